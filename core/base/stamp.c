@@ -1,0 +1,156 @@
+#include "core/base/stamp.h"
+
+#include "core/base/attributes.h"
+
+/* A leap year stands in for a missing one, so that 29 February is a date. */
+enum {
+	STAND_IN_YEAR = 2000
+};
+
+/* timegm gives the same, but takes a lock and costs more than the rest of reading a line. */
+msec
+stamp_midnight(int year, int month, int day)
+{
+	static const int days_before[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334};
+	const int leap_days_before_1970 = 477;
+	int last_february = month > 2 ? year : year - 1;
+	int leap_days = last_february / 4 - last_february / 100 + last_february / 400;
+
+	return ((year - 1970) * 365 + leap_days - leap_days_before_1970 + days_before[month - 1] +
+	        day - 1) *
+	       DAY;
+}
+
+static inline bool
+take_digits(struct str *s, size_t count, int low, int high, int *value)
+{
+	int number = 0;
+
+	if (s->len < count)
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		if (!is_digit(s->data[i]))
+			return false;
+		number = number * 10 + (s->data[i] - '0');
+	}
+	if (number < low || number > high)
+		return false;
+	*value = number;
+	*s = str_skip(*s, count);
+	return true;
+}
+
+static bool
+take_date(struct str *s, msec *midnight)
+{
+	struct str rest = *s;
+	int year, month, day;
+
+	if (!take_digits(&rest, 4, 1970, 9998, &year) ||
+	    !(str_take(&rest, "-") || str_take(&rest, "/")) ||
+	    !take_digits(&rest, 2, 1, 12, &month) ||
+	    !(str_take(&rest, "-") || str_take(&rest, "/")) ||
+	    !take_digits(&rest, 2, 1, 31, &day) || !(str_take(&rest, "T") || str_take(&rest, " ")))
+		return false;
+	*midnight = stamp_midnight(year, month, day);
+	*s = rest;
+	return true;
+}
+
+bool
+stamp_take_month(struct str *s, int *month)
+{
+	static const char names[][4] = {"Jan", "Feb", "Mar", "Apr", "May", "Jun",
+	                                "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
+
+	for (size_t i = 0; s->len >= 3 && i < COUNT_OF(names); i++) {
+		if (memcmp(s->data, names[i], 3) == 0) {
+			*month = (int)i + 1;
+			*s = str_skip(*s, 3);
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool
+take_yearless_date(struct str *s, msec *midnight)
+{
+	struct str rest = *s;
+	int month, day;
+
+	if (rest.len < 4 || rest.data[3] != ' ' || !stamp_take_month(&rest, &month))
+		return false;
+	rest = str_trim_left(rest);
+	if (!(take_digits(&rest, 2, 1, 31, &day) || take_digits(&rest, 1, 1, 9, &day)) ||
+	    !str_take(&rest, " "))
+		return false;
+	*midnight = stamp_midnight(STAND_IN_YEAR, month, day) - stamp_midnight(STAND_IN_YEAR, 1, 1);
+	*s = rest;
+	return true;
+}
+
+static bool
+take_time_of_day(struct str *s, struct stamp *stamp)
+{
+	int hour, minute, second;
+
+	if (!take_digits(s, 2, 0, 23, &hour) || !str_take(s, ":") ||
+	    !take_digits(s, 2, 0, 59, &minute) || !str_take(s, ":") ||
+	    !take_digits(s, 2, 0, 60, &second))
+		return false;
+	stamp->at += hour * HOUR + minute * MINUTE + second * SECOND;
+	stamp->resolution = SECOND;
+	if (s->len < 2 || (s->data[0] != '.' && s->data[0] != ',') || !is_digit(s->data[1]))
+		return true;
+	for (*s = str_skip(*s, 1); s->len > 0 && is_digit(s->data[0]); *s = str_skip(*s, 1)) {
+		if (stamp->resolution > 1) {
+			stamp->resolution /= 10;
+			stamp->at += (s->data[0] - '0') * stamp->resolution;
+		}
+	}
+	return true;
+}
+
+static msec
+take_zone_offset(struct str *s)
+{
+	struct str rest = *s;
+	bool west = str_take(&rest, "-");
+	int hours, minutes;
+
+	if (str_take(s, "Z") || !(west || str_take(&rest, "+")) ||
+	    !take_digits(&rest, 2, 0, 14, &hours))
+		return 0;
+	str_take(&rest, ":");
+	if (!take_digits(&rest, 2, 0, 59, &minutes))
+		return 0;
+	*s = rest;
+	return (west ? -1 : 1) * (hours * HOUR + minutes * MINUTE);
+}
+
+bool
+stamp_take(struct str *s, struct stamp *stamp)
+{
+	struct stamp found = {.kind = STAMP_TIME_OF_DAY};
+	struct str rest = *s;
+
+	if (take_date(&rest, &found.at))
+		found.kind = STAMP_DATED;
+	else if (take_yearless_date(&rest, &found.at))
+		found.kind = STAMP_NO_YEAR;
+	if (!take_time_of_day(&rest, &found))
+		return false;
+	found.at -= take_zone_offset(&rest);
+	*stamp = found;
+	*s = rest;
+	return true;
+}
+
+struct stamp
+stamp_parse(struct str text)
+{
+	struct stamp stamp;
+
+	return stamp_take(&text, &stamp) && text.len == 0 ? stamp : NO_STAMP;
+}

@@ -1,0 +1,95 @@
+/* The JSON of `show`, `diff` and `submit`. Fields may be added, but never changed or removed. */
+#include "core/base/json.h"
+#include "core/report/report.h"
+
+static const char *
+key_at(const struct run *run, int32_t index)
+{
+	return index == NO_STEP ? NULL : run->steps.items[index].key;
+}
+
+static void
+write_keys(struct json *json, const char *name, const struct run *run, const step_list *steps)
+{
+	json_begin_array(json, name);
+	VEC_EACH(index, steps)
+		json_text(json, NULL, key_at(run, *index));
+	json_end_array(json);
+}
+
+static void
+write_step(struct json *json, const struct run *run, const struct step *step)
+{
+	json_begin_object(json, NULL);
+	json_text(json, "key", step->key);
+	json_text(json, "parent", key_at(run, step->parent));
+	json_seconds(json, "start_s", step->start);
+	json_seconds(json, "duration_s", step->duration);
+	json_seconds(json, "wait_s", step->wait);
+	json_bool(json, "lower_bound", step->lower_bound);
+	json_integer(json, "attempts", step->attempts);
+	json_ordinal(json, "line", step->line);
+	json_text(json, "outcome", step_outcome_name(step->outcome));
+	json_text(json, "error", step->error);
+	json_seconds(json, "resolution_s", step->resolution);
+	json_bool(json, "group", step->group);
+	json_bool(json, "background", step->background);
+	json_text(json, "file", run->sources.count ? run->sources.items[step->source] : NULL);
+	json_end_object(json);
+}
+
+static void
+write_links(struct json *json, const struct run *run)
+{
+	json_begin_array(json, "edges");
+	VEC_EACH(edge, &run->edges) {
+		json_begin_object(json, NULL);
+		json_text(json, "key", key_at(run, edge->step));
+		json_text(json, "needs", key_at(run, edge->needs));
+		json_end_object(json);
+	}
+	json_end_array(json);
+	json_begin_array(json, "notes");
+	VEC_EACH(note, &run->notes) {
+		json_begin_object(json, NULL);
+		json_text(json, "key", key_at(run, note->step));
+		json_text(json, "text", note->text);
+		json_seconds(json, "at_s", note->at);
+		json_integer(json, "count", note->count);
+		json_ordinal(json, "line", note->line);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+static void
+render_show(struct buffer *out, const struct show_report *report, const struct report_style *style)
+{
+	const struct run *run = report->profile->run;
+	struct json *json = json_open(out);
+
+	json_integer(json, "schema", JSON_SCHEMA);
+	json_text(json, "format", run->format);
+	json_text(json, "kind", run_kind_name(run->kind));
+	json_text(json, "title", run->title);
+	json_text(json, "outcome", run_outcome_name(run->outcome));
+	json_text(json, "error", run->error);
+	json_date(json, "started_at", run->started_at);
+	json_seconds(json, "duration_s", run->duration);
+	json_integer(json, "runs_in_file", (int64_t)report->runs_in_file);
+	json_texts(json, "warnings", &run->warnings);
+	json_begin_object(json, "labels");
+	VEC_EACH(label, &run->labels)
+		json_text(json, label->name, label->value);
+	json_end_object(json);
+	json_begin_array(json, "steps");
+	VEC_EACH(step, &run->steps)
+		write_step(json, run, step);
+	json_end_array(json);
+	write_links(json, run);
+	write_keys(json, "critical_path", run, &report->profile->critical_path);
+	write_keys(json, "root_causes", run, &report->profile->root_causes);
+	json_close(json);
+}
+
+const struct renderer json_renderer = {.name = "json", .show = render_show};

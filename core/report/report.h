@@ -1,0 +1,42 @@
+/* Renders profiles and diffs. Renderers decide nothing, and append to a buffer. */
+#pragma once
+
+#include "core/analysis/diff.h"
+#include "core/base/buffer.h"
+
+struct report_style {
+	size_t width; /* of the terminal, in columns; 0 when the output is not one */
+	bool colour;
+	bool all_steps; /* list every step, not only those that matter most */
+};
+
+/* All names are clean text (see text.h). */
+struct show_report {
+	const struct profile *profile;
+	const char *name; /* a path, or "prod@7" */
+	size_t runs_in_file;
+};
+
+struct diff_report {
+	const struct diff *diff;
+	const char *before_name; /* a path or stored run; NULL for a baseline of many */
+	const char *after_name;
+	/* For `submit`, and otherwise NULL. `stored_as` is also NULL when nothing was stored. */
+	const char *series;
+	const char *stored_as;
+};
+
+/* One value of --output. */
+struct renderer {
+	const char *name;
+	void (*show)(struct buffer *out, const struct show_report *report,
+	             const struct report_style *style);
+	void (*diff)(struct buffer *out, const struct diff_report *report,
+	             const struct report_style *style);
+};
+
+extern const struct renderer text_renderer;
+extern const struct renderer json_renderer;
+
+/* Fails with the list of known names. */
+int renderer_find(const char *name, const struct renderer **renderer, struct err *err);

@@ -1,0 +1,295 @@
+#include "parsers/build.h"
+
+#include <stdlib.h>
+
+#include "core/base/text.h"
+
+/* Leaves room for the "#200000" of a repeated key. */
+#define KEY_STEM_BYTES (KEY_MAX_BYTES - 16)
+
+struct builder {
+	struct arena *arena;
+	struct arena *scratch;
+	struct draft *draft;
+	struct run *run;
+	struct map repeats; /* key -> how often it was seen */
+};
+
+/* Settles the duration into `printed`, and its resolution into `printed_resolution`. */
+static void
+reconcile(struct span *span, msec clock_resolution)
+{
+	msec measured = msec_sub(span->end, span->start);
+
+	if (!msec_known(span->resolution))
+		span->resolution = msec_max(clock_resolution, 1);
+	if (msec_known(measured)) {
+		msec excess = msec_sub(measured, span->printed);
+		bool finer_and_agrees = msec_known(excess) &&
+		                        span->resolution < span->printed_resolution &&
+		                        llabs(excess) <= span->printed_resolution;
+
+		if (!msec_known(excess) || finer_and_agrees || (span->lower_bound && excess > 0)) {
+			span->printed = MAX(measured, 0);
+			span->printed_resolution = span->resolution;
+		} else if (-excess > MAX(span->resolution, span->printed_resolution)) {
+			/* The start line was held in a buffer and stamped late. */
+			span->start = MSEC_UNKNOWN;
+		}
+	}
+	if (!msec_known(span->start))
+		span->start = msec_sub(span->end, span->printed);
+}
+
+static bool
+takes_extent_of_children(const struct span *span)
+{
+	return span->group && !msec_known(span->start) && !msec_known(span->end) &&
+	       !msec_known(span->printed);
+}
+
+static int
+outcome_severity(enum step_outcome outcome)
+{
+	static const int severity[] = {[STEP_SKIPPED] = 0,
+	                               [STEP_OK] = 1,
+	                               [STEP_CANCELLED] = 2,
+	                               [STEP_UNFINISHED] = 3,
+	                               [STEP_FAILED] = 4};
+
+	return severity[outcome];
+}
+
+static void
+stretch_group(struct span *group, const struct span *child)
+{
+	if (child->background && !group->background)
+		return;
+	group->start = msec_min(group->start, child->start);
+	group->end = msec_max(group->end, msec_add(child->start, child->printed));
+	group->printed = msec_sub(group->end, group->start);
+	if (msec_known(child->printed))
+		group->printed_resolution =
+			MAX(group->printed_resolution, child->printed_resolution);
+	group->lower_bound |= child->lower_bound;
+	if (outcome_severity(child->outcome) > outcome_severity(group->outcome))
+		group->outcome = child->outcome;
+}
+
+/* Removes dropped spans, from the list and from the chains of parents. */
+static int
+prune(struct draft *draft, struct err *err)
+{
+	size_t kept = 0;
+
+	VEC_EACH(item, &draft->spans) {
+		struct span *span = *item;
+		int depth = 1;
+
+		for (struct span *up = span->parent; up; up = up->parent) {
+			if (++depth > RUN_MAX_DEPTH)
+				return err_set(err, ERR_LIMIT,
+				               "the step at line %u is nested more than %d deep",
+				               span->line, RUN_MAX_DEPTH);
+		}
+		while (span->parent && span->parent->dropped)
+			span->parent = span->parent->parent;
+		if (!span->dropped)
+			draft->spans.items[kept++] = span;
+	}
+	draft->spans.count = kept;
+	return 0;
+}
+
+static void
+settle_times(struct builder *b)
+{
+	struct draft *draft = b->draft;
+	bool *derived = ARENA_ARRAY(b->scratch, bool, draft->spans.count);
+	bool own_end = msec_known(draft->end), own_start = msec_known(draft->start);
+
+	for (size_t i = 0; i < draft->spans.count; i++) {
+		struct span *span = draft->spans.items[i];
+
+		span->index = (int32_t)i;
+		derived[i] = takes_extent_of_children(span);
+		if (derived[i]) {
+			span->outcome = STEP_SKIPPED;
+			span->printed_resolution = 1;
+		}
+		if (!own_end && !span->background)
+			draft->end = msec_max(draft->end, msec_max(span->start, span->end));
+	}
+	VEC_EACH(item, &draft->spans) {
+		struct span *span = *item;
+
+		if (derived[span->index])
+			continue;
+		if (span->outcome == STEP_UNFINISHED) {
+			span->lower_bound = true;
+			if (!msec_known(span->end) && msec_known(span->start))
+				span->end = draft->end;
+		}
+		reconcile(span, draft->resolution);
+		if (!own_start && !span->background)
+			draft->start = msec_min(draft->start, span->start);
+		if (!own_end && !span->background)
+			draft->end = msec_max(draft->end, msec_add(span->start, span->printed));
+		for (struct span *up = span->parent; up && derived[up->index]; up = up->parent)
+			stretch_group(up, span);
+	}
+}
+
+/* A run begins no later than its first step, also when its first line was stamped late. */
+static void
+settle_extent(struct builder *b)
+{
+	struct draft *draft = b->draft;
+	struct span whole = {.printed = draft->printed,
+	                     .printed_resolution = SECOND,
+	                     .resolution = MSEC_UNKNOWN};
+
+	VEC_EACH(span, &draft->spans) {
+		if (!(*span)->background)
+			draft->start = msec_min(draft->start, (*span)->start);
+	}
+	whole.start = draft->start;
+	whole.end = draft->end;
+	reconcile(&whole, draft->resolution);
+	b->run->duration =
+		msec_known(whole.printed) ? MIN(whole.printed, MSEC_LONGEST) : MSEC_UNKNOWN;
+	if (!msec_known(draft->start))
+		return;
+	b->run->resolution = msec_max(draft->resolution, 1);
+	if (draft->dated && draft->start >= 0)
+		b->run->started_at = draft->start;
+}
+
+static int
+compare_starts(const void *left, const void *right)
+{
+	const struct span *a = *(struct span *const *)left, *b = *(struct span *const *)right;
+
+	if (msec_known(a->start) != msec_known(b->start))
+		return msec_known(a->start) ? -1 : 1;
+	return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->index, b->index);
+}
+
+static const char *
+unique_key(struct builder *b, const char *wanted)
+{
+	const char *stem = text_clean(b->arena, str_of(wanted[0] ? wanted : "-"), KEY_STEM_BYTES);
+	size_t *seen = map_get(&b->repeats, str_of(stem));
+	const char *key = stem;
+
+	while (seen && map_get(&b->repeats, str_of(key)))
+		key = arena_printf(b->arena, "%s#%zu", stem, ++*seen);
+	seen = ARENA_NEW(b->scratch, size_t);
+	*seen = 1;
+	*map_slot_borrowed(b->scratch, &b->repeats, str_of(key)) = seen;
+	return key;
+}
+
+static msec
+in_range(msec time)
+{
+	return msec_known(time) ? MIN(MAX(time, 0), MSEC_LONGEST) : MSEC_UNKNOWN;
+}
+
+static const char *
+clean_or_null(struct arena *arena, const char *text, size_t limit)
+{
+	return text ? text_clean(arena, str_of(text), limit) : NULL;
+}
+
+static void
+add_step(struct builder *b, struct span *span)
+{
+	struct step *step;
+
+	if (span->index != NO_STEP)
+		return;
+	if (span->parent)
+		add_step(b, span->parent);
+	span->index = (int32_t)b->run->steps.count;
+	step = run_add_step(b->arena, b->run, unique_key(b, span->key));
+	step->error = clean_or_null(b->arena, span->error, EXCERPT_MAX_BYTES);
+	step->lock = clean_or_null(b->arena, span->lock, TEXT_MAX_BYTES);
+	step->start = in_range(msec_sub(span->start, b->draft->start));
+	step->duration = in_range(span->printed);
+	step->wait = in_range(span->wait);
+	step->resolution = MAX(in_range(span->printed_resolution), 1);
+	step->parent = span->parent ? span->parent->index : NO_STEP;
+	step->attempts = span->attempts;
+	step->line = span->line;
+	step->source = b->run->sources.count ? span->source : 0;
+	step->outcome = span->outcome;
+	step->lower_bound = span->lower_bound && msec_known(step->duration);
+	step->group = span->group;
+	step->background = span->background;
+}
+
+static void
+add_links(struct builder *b)
+{
+	VEC_EACH(edge, &b->draft->edges) {
+		if (!edge->span->dropped && !edge->needs->dropped)
+			*VEC_PUSH(b->arena, &b->run->edges) =
+				(struct edge){edge->span->index, edge->needs->index};
+	}
+	VEC_EACH(note, &b->draft->notes) {
+		if (note->span && note->span->dropped)
+			continue;
+		*VEC_PUSH(b->arena, &b->run->notes) = (struct note){
+			.text = arena_strdup(b->arena, note->text),
+			.at = in_range(msec_sub(note->at, b->draft->start)),
+			.step = note->span ? note->span->index : NO_STEP,
+			.line = note->line,
+			.count = note->count,
+		};
+	}
+}
+
+static void
+add_header(struct builder *b)
+{
+	const struct draft *draft = b->draft;
+
+	b->run->kind = draft->kind;
+	b->run->outcome = draft->outcome;
+	b->run->title = clean_or_null(b->arena, draft->title, TEXT_MAX_BYTES);
+	b->run->error = clean_or_null(b->arena, draft->error, EXCERPT_MAX_BYTES);
+	VEC_EACH(warning, &draft->parse->warnings)
+		run_warn(b->arena, b->run, "%s", *warning);
+	VEC_EACH(warning, &draft->warnings)
+		run_warn(b->arena, b->run, "%s", *warning);
+	if (draft->parse->sources.count < 2)
+		return;
+	VEC_EACH(source, &draft->parse->sources)
+		*VEC_PUSH(b->arena, &b->run->sources) =
+			clean_or_null(b->arena, *source, TEXT_MAX_BYTES);
+}
+
+int
+build_run(struct arena *arena, struct draft *draft, struct run *run, struct err *err)
+{
+	struct builder b = {.arena = arena, .draft = draft, .run = run};
+
+	if (prune(draft, err) < 0)
+		return -1;
+	b.scratch = arena_open();
+	add_header(&b);
+	settle_times(&b);
+	settle_extent(&b);
+	VEC_SORT(&draft->spans, compare_starts);
+	VEC_EACH(span, &draft->spans)
+		(*span)->index = NO_STEP;
+	run->steps.items = ARENA_ARRAY(arena, struct step, draft->spans.count);
+	run->steps.capacity = draft->spans.count;
+	map_reserve(b.scratch, &b.repeats, draft->spans.count);
+	VEC_EACH(span, &draft->spans)
+		add_step(&b, *span);
+	add_links(&b);
+	arena_close(b.scratch);
+	return 0;
+}

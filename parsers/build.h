@@ -1,0 +1,7 @@
+/* Turns a parser's draft into a run, by the rules in draft.h. */
+#pragma once
+
+#include "parsers/draft.h"
+
+/* Fills `run`, which comes from run_new, with copies in `arena`. The draft is used up. */
+int build_run(struct arena *arena, struct draft *draft, struct run *run, struct err *err);

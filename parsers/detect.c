@@ -1,0 +1,102 @@
+#include "parsers/detect.h"
+
+/* A lead that the rest of the window will not undo. */
+enum {
+	DECISIVE_SUM = 30 * BID_SURE,
+	DECISIVE_RATIO = 4,
+};
+
+struct bidder {
+	const struct format *format;
+	const struct form *form;
+	long sum;
+};
+
+struct auction {
+	VEC(struct bidder) bidders;
+	const struct bidder *leader;
+	long runner_up;
+};
+
+static void
+invite(struct arena *arena, struct auction *auction, const struct format *format)
+{
+	for (const struct form *const *form = format->forms; *form; form++)
+		*VEC_PUSH(arena, &auction->bidders) = (struct bidder){format, *form, 0};
+}
+
+/* True once the result is clear. */
+static bool
+take_bids(struct auction *auction, const struct line *line)
+{
+	VEC_EACH(bidder, &auction->bidders) {
+		bidder->sum += bidder->form->bid(line);
+		if (bidder == auction->leader)
+			continue;
+		if (!auction->leader || bidder->sum > auction->leader->sum) {
+			auction->runner_up = auction->leader ? auction->leader->sum : 0;
+			auction->leader = bidder;
+		} else {
+			auction->runner_up = MAX(auction->runner_up, bidder->sum);
+		}
+	}
+	return auction->leader && auction->leader->sum >= DECISIVE_SUM &&
+	       auction->leader->sum >= DECISIVE_RATIO * auction->runner_up;
+}
+
+/* 1 if there is more input, 0 at its end, -1 on an error. */
+static int
+bid_on_window(struct auction *auction, struct lines *lines, struct detection *found,
+              struct err *err)
+{
+	struct line line;
+	int result;
+
+	VEC_EACH(bidder, &auction->bidders)
+		bidder->sum = 0;
+	auction->leader = NULL;
+	lines_mark(lines);
+	while ((result = lines_next(lines, &line, err)) > 0) {
+		found->empty &= str_trim(line.whole).len == 0;
+		found->binary |= line.whole.len > 0 && memchr(line.whole.data, 0, line.whole.len);
+		if ((line.text.len > 0 && take_bids(auction, &line)) || lines_window_full(lines))
+			break;
+	}
+	return result;
+}
+
+/* A window that nobody wants is dropped, so a log may begin with any amount of other text. */
+int
+detect_format(struct lines *lines, const struct format *only, struct detection *found,
+              struct err *err)
+{
+	struct arena *arena = arena_open();
+	struct auction auction = {0};
+	int result;
+
+	*found = (struct detection){.empty = true};
+	if (only)
+		invite(arena, &auction, only);
+	for (size_t i = 0; !only && formats[i]; i++)
+		invite(arena, &auction, formats[i]);
+	while ((result = bid_on_window(&auction, lines, found, err)) >= 0) {
+		struct str piece;
+
+		if (auction.leader && auction.leader->sum >= (only ? BID_HINT : BID_SURE)) {
+			found->format = auction.leader->format;
+			found->form = auction.leader->form;
+			lines_rewind(lines);
+			break;
+		}
+		if (result == 0)
+			break;
+		/* The rest of a cut line must not pile up behind the next mark. */
+		do
+			lines_mark(lines);
+		while ((result = lines_next_piece(lines, &piece, err)) > 0);
+		if (result < 0)
+			break;
+	}
+	arena_close(arena);
+	return result < 0 ? -1 : 0;
+}

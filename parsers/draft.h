@@ -1,0 +1,107 @@
+/*
+ * What a parser writes: drafts of runs, made of spans on the log's own clock.
+ *
+ * A parser fills in what the log says, in any order, and leaves the rest unknown. When the input
+ * ends, each draft becomes a struct run by rules that are the same for all formats:
+ * - A duration is `end - start` if the clock is finer than `printed` and agrees with it to within
+ *   its rounding, or if nothing was printed; otherwise it is `printed`.
+ * - A missing start is the end less the duration. With no clock there are no starts.
+ * - An unfinished span has lasted, at least, until its `end` or else the end of the run.
+ * - A group with no times of its own takes the extent and the worst outcome of its children.
+ * - Equal keys get "#2", "#3" in the order of their starts. Text is cleaned and cut to size.
+ * - Without a `start` or `end` of its own, the run takes the extent of its foreground spans.
+ */
+#pragma once
+
+#include "core/base/stamp.h"
+#include "core/model/run.h"
+
+/* The fields without a comment are those of struct step. */
+struct span {
+	const char *key;   /* may be set or changed until the input ends */
+	const char *error; /* set it with span_fail */
+	const char *lock;
+	struct span *parent; /* in the same draft */
+	msec start;          /* on the log's clock */
+	msec end;
+	msec printed;            /* the duration that the tool printed */
+	msec printed_resolution; /* SECOND unless changed */
+	msec resolution;         /* of `start` and `end`; the draft's while unknown */
+	msec wait;
+	uint32_t attempts;
+	uint32_t line;
+	uint32_t source;
+	enum step_outcome outcome; /* STEP_UNFINISHED until changed */
+	bool lower_bound;          /* implied by STEP_UNFINISHED */
+	bool group;
+	bool background;
+	bool dropped;  /* leave it out; its children move up, and its edges and notes go */
+	int32_t index; /* for the builder alone */
+};
+
+struct span_edge {
+	struct span *span;
+	struct span *needs;
+};
+
+struct span_note {
+	struct span *span;
+	const char *text;
+	msec at;
+	uint32_t line;
+	uint32_t count;
+};
+
+struct draft {
+	struct parse *parse;
+	enum run_kind kind;
+	enum run_outcome outcome; /* RUN_INCOMPLETE until changed */
+	const char *title;
+	const char *error; /* set it with draft_fail */
+	msec start;
+	msec end;
+	msec printed;    /* a wall time that the tool printed, in whole seconds */
+	msec resolution; /* of the clock; draft_clock keeps it */
+	bool dated;      /* the clock counts from the Unix epoch; draft_clock keeps it */
+	bool dropped;    /* not a run after all */
+	VEC(struct span *) spans;
+	VEC(struct span_edge) edges;
+	VEC(struct span_note) notes;
+	text_list warnings;
+};
+
+/* The reading of one RUN argument. */
+struct parse {
+	struct arena *arena; /* for the parser's own use too; it lasts until the runs are built */
+	const char *file;    /* the name of the file being read */
+	uint32_t source;     /* its index in `sources` */
+	text_list sources;
+	VEC(struct draft *) drafts; /* oldest first */
+	text_list warnings;         /* for every run */
+	size_t span_count;
+	bool damaged;     /* a JSON or YAML document was cut off or broken */
+	struct err error; /* the first failure; reading stops after the current line or node */
+};
+
+struct draft *parse_begin_run(struct parse *parse) NEVER_NULL;
+void parse_warn(struct parse *parse, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Refuses the input. Say why and what to try; the caller adds the file's name. */
+void parse_fail(struct parse *parse, enum err_kind kind, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* Copies `key`. A span never moves. Past the limit on steps, this fails the parse. */
+struct span *draft_add_span(struct draft *draft, struct str key, uint32_t line) NEVER_NULL;
+void draft_add_edge(struct draft *draft, struct span *span, struct span *needs);
+/* `span` may be NULL and `at` unknown. Notes past RUN_MAX_NOTES are dropped. */
+void draft_add_note(struct draft *draft, struct span_note note, struct str text);
+void draft_warn(struct draft *draft, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Notes the clock's resolution and returns the stamp's time, which is unknown for NO_STAMP. */
+msec draft_clock(struct draft *draft, struct stamp stamp);
+/* The same, and stretches the run from `start` to `end` to include that time. */
+msec draft_tick(struct draft *draft, struct stamp stamp);
+
+/* These set the outcome to failed and, unless it is empty, keep an excerpt of `error`. */
+void draft_fail(struct draft *draft, struct str error);
+void span_fail(struct draft *draft, struct span *span, struct str error);
+/* The short form in which text from a log may leave the agent. */
+const char *draft_excerpt(struct draft *draft, struct str text) NEVER_NULL;

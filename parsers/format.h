@@ -1,0 +1,55 @@
+/* What a log format provides, and the table of all formats. */
+#pragma once
+
+#include "parsers/draft.h"
+#include "parsers/input/document.h"
+
+/* What one line says about the format. The highest sum wins, if it reaches BID_SURE. */
+enum {
+	BID_NONE = 0,
+	BID_HINT = 1,   /* other formats could write this line too */
+	BID_LIKELY = 4, /* three such lines settle it */
+	BID_SURE = 10,  /* no other format writes this line */
+};
+
+enum syntax {
+	SYNTAX_LINES,
+	SYNTAX_JSON,
+	SYNTAX_YAML,
+};
+
+/*
+ * One form of one tool's output. A parser sees lines or nodes and writes drafts: it opens no
+ * files, reads no clock and prints nothing. `state` is `state_size` zeroed bytes. There is no
+ * clean-up call, so keep everything in parse->arena, and let it grow with steps, not with lines.
+ */
+struct form {
+	const char *name; /* for `lapwing formats`, such as "table" */
+	const char *summary;
+	enum syntax syntax;
+	size_t state_size;
+	int (*bid)(const struct line *line);
+	/* Optional. Called before each file, with parse->file set. */
+	void (*begin_file)(struct parse *parse, void *state);
+	/* With SYNTAX_LINES. */
+	void (*line)(struct parse *parse, void *state, const struct line *line);
+	/* With the other two. */
+	void (*node)(struct parse *parse, void *state, const struct node *node);
+	/* Optional. Called once, after the last file. */
+	void (*finish)(struct parse *parse, void *state);
+};
+
+/* One tool. All its forms give the same keys. */
+struct format {
+	const char *name;     /* for --format, and stored with each run */
+	uint32_t key_version; /* raise it when a released key rule changes */
+	/* One deployment can be spread over several files, which one state then reads in turn. */
+	bool spans_files;
+	const struct form *const *forms; /* ends with NULL */
+};
+
+/* Ends with NULL. */
+extern const struct format *const formats[];
+
+/* Fails with the list of known names. */
+int format_find(const char *name, const struct format **format, struct err *err);

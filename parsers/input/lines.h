@@ -1,0 +1,28 @@
+/* Splits a stream into lines, in constant memory. LF, CRLF and a lone CR each end a line. */
+#pragma once
+
+#include "parsers/input/line.h"
+#include "parsers/input/source.h"
+
+/* A longer line is cut here, and reading goes on with the next. */
+#define LINE_MAX_BYTES MIB(1)
+/* How far one can read ahead of a mark. */
+#define LINES_WINDOW_BYTES MIB(1)
+
+struct lines;
+
+struct lines *lines_open(struct source source);
+void lines_close(struct lines *lines);
+
+/* 1 with the next line, 0 at the end, -1 on an error. */
+int lines_next(struct lines *lines, struct line *line, struct err *err);
+/* After a cut line: 1 with its next raw piece, 0 at its end, -1 on an error. */
+int lines_next_piece(struct lines *lines, struct str *piece, struct err *err);
+
+/* Remembers this place. Rewind or mark again as soon as lines_window_full is true. */
+void lines_mark(struct lines *lines);
+bool lines_window_full(const struct lines *lines);
+void lines_rewind(struct lines *lines);
+
+/* The lines whose ends were dropped. */
+size_t lines_cut_count(const struct lines *lines);

@@ -1,0 +1,5 @@
+#include "parsers/format.h"
+
+static const struct form *const forms[] = {NULL};
+
+const struct format kubernetes_format = {.name = "kubernetes", .key_version = 1, .forms = forms};

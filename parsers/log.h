@@ -1,0 +1,22 @@
+/* Reads a log into the runs that it holds: the one entry to parsers/. */
+#pragma once
+
+#include "parsers/format.h"
+
+struct log_options {
+	const struct format *format; /* NULL to detect it */
+};
+
+struct log {
+	VEC(struct run *) runs; /* oldest first; never empty */
+	uint64_t digest[2];     /* of the content */
+};
+
+/* `path` may be "-" for standard input. Errors name it. */
+int log_read_path(struct arena *arena, const char *path, const struct log_options *options,
+                  struct log *log, struct err *err);
+int log_read_source(struct arena *arena, const char *name, struct source source,
+                    const struct log_options *options, struct log *log, struct err *err);
+
+/* The index of the run that people mean: the last deployment, or else teardown, or else run. */
+size_t log_default_run(const struct log *log);
