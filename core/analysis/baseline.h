@@ -3,6 +3,17 @@
 
 #include "core/model/baseline.h"
 
-/* `runs` are oldest first, at least one. The result may point into them. */
+/*
+ * `runs` are oldest first, at least one. The result may point into them. Runs that failed or have
+ * no steps are left out, unless there are no others. In the result's `usual`:
+ * - A duration or wait is the median over the runs that finished the step.
+ * - The wall time and the starts come only from the runs that do the usual work, so that an
+ *   incremental apply does not drag them down.
+ * - A step that is no part of the usual work is STEP_SKIPPED and has no start.
+ * - Labels and line numbers are those of the newest run.
+ */
 struct baseline *baseline_from_runs(struct arena *arena, const struct run *const *runs,
                                     size_t count);
+
+/* Whether two runs with so many steps, `shared` of them in both, do largely the same work. */
+bool is_same_work(size_t shared, size_t one, size_t other);

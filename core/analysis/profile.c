@@ -6,5 +6,6 @@ profile_run(struct arena *arena, const struct run *run)
 	struct profile *profile = ARENA_NEW(arena, struct profile);
 
 	profile->run = run;
+	profile->timings = ARENA_ARRAY(arena, struct timing, run->steps.count);
 	return profile;
 }

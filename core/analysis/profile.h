@@ -5,10 +5,61 @@
 
 typedef VEC(int32_t) step_list; /* indexes into run.steps */
 
+/* How a step's predecessor is known. */
+enum link {
+	LINK_NONE,
+	LINK_EDGE,     /* the log names it as a dependency */
+	LINK_LOCK,     /* it held the lock that the step waited for */
+	LINK_INFERRED, /* it ended last before the step began */
+};
+
+/* The place of one step in the run's schedule. */
+struct timing {
+	msec slack; /* how much later it could have ended at no cost; unknown with no clock */
+	msec own;   /* its duration outside the extent of its children */
+	int32_t predecessor;
+	enum link link;
+	bool slack_inferred; /* from timing alone, and then the least that it can be */
+	bool critical;
+	bool leaf; /* no work is nested in it */
+};
+
+/* A stretch of the critical path that one step spent on work of its own. */
+struct leg {
+	int32_t step;
+	msec from;
+	msec to;
+};
+
+struct wait {
+	int32_t step;
+	int32_t blocker; /* held the lock longest, or else is what it waited for; or NO_STEP */
+	msec held;       /* how much of the wait `blocker` held the lock; unknown if it held none */
+};
+
 struct profile {
 	const struct run *run;
-	step_list critical_path; /* in order of time; empty with no clock */
+	step_list critical_path; /* in order of time, parents first; empty with no clock */
+	bool path_inferred;      /* some of its links are LINK_INFERRED */
+	VEC(struct leg) legs;    /* in order of time; the gaps between them are waiting */
+	struct timing *timings;  /* for each step */
 	step_list root_causes;
+	step_list longest; /* steps by their own time, longest first; no background or groups */
+	VEC(struct wait) waits; /* longest first; no background steps */
 };
 
 struct profile *profile_run(struct arena *arena, const struct run *run);
+/*
+ * The same, given how much later than expected each step ended. Where timing leaves the choice of
+ * a predecessor open, the latest of them is taken to have held the run up.
+ */
+struct profile *profile_late_run(struct arena *arena, const struct run *run, const msec *lateness);
+
+static inline const struct timing *
+profile_timing(const struct profile *profile, const struct step *step)
+{
+	return &profile->timings[step - profile->run->steps.items];
+}
+
+/* NULL for LINK_NONE. */
+const char *link_name(enum link link);

@@ -39,6 +39,18 @@ write_step(struct json *json, const struct run *run, const struct step *step)
 }
 
 static void
+write_note(struct json *json, const struct run *run, const struct note *note)
+{
+	json_begin_object(json, NULL);
+	json_text(json, "key", key_at(run, note->step));
+	json_text(json, "text", note->text);
+	json_seconds(json, "at_s", note->at);
+	json_integer(json, "count", note->count);
+	json_ordinal(json, "line", note->line);
+	json_end_object(json);
+}
+
+static void
 write_links(struct json *json, const struct run *run)
 {
 	json_begin_array(json, "edges");
@@ -50,15 +62,8 @@ write_links(struct json *json, const struct run *run)
 	}
 	json_end_array(json);
 	json_begin_array(json, "notes");
-	VEC_EACH(note, &run->notes) {
-		json_begin_object(json, NULL);
-		json_text(json, "key", key_at(run, note->step));
-		json_text(json, "text", note->text);
-		json_seconds(json, "at_s", note->at);
-		json_integer(json, "count", note->count);
-		json_ordinal(json, "line", note->line);
-		json_end_object(json);
-	}
+	VEC_EACH(note, &run->notes)
+		write_note(json, run, note);
 	json_end_array(json);
 }
 
@@ -92,4 +97,99 @@ render_show(struct buffer *out, const struct show_report *report, const struct r
 	json_close(json);
 }
 
-const struct renderer json_renderer = {.name = "json", .show = render_show};
+static msec
+duration_of(const struct step *step)
+{
+	return step ? step->duration : MSEC_UNKNOWN;
+}
+
+/* The members that describe one step, then and now. */
+static void
+write_comparison(struct json *json, const struct change *change)
+{
+	json_seconds(json, "before_s", duration_of(change->before));
+	json_seconds(json, "after_s", duration_of(change->after));
+	json_bool(json, "lower_bound", change->after && change->after->lower_bound);
+	json_ordinal(json, "before_line", change->before ? change->before->line : 0);
+	json_ordinal(json, "after_line", change->after ? change->after->line : 0);
+}
+
+static void
+write_cause(struct json *json, const struct run *run, const struct cause *cause)
+{
+	json_begin_object(json, NULL);
+	json_text(json, "kind", cause_kind_name(cause->kind));
+	json_text(json, "key", cause->key);
+	json_seconds(json, "delta_s", cause->delta);
+	json_text(json, "scope", cause_scope_name(cause->scope));
+	json_integer(json, "count", (int64_t)cause->count);
+	if (cause->change) {
+		write_comparison(json, cause->change);
+		json_seconds(json, "absorbed_s", cause->absorbed);
+		json_text(json, "waited_for", cause->waited_for);
+		json_begin_array(json, "notes");
+		VEC_EACH(note, &cause->notes)
+			write_note(json, run, *note);
+		json_end_array(json);
+	}
+	json_end_object(json);
+}
+
+static void
+write_change(struct json *json, const struct profile *profile, const struct change *change)
+{
+	const struct step *after = change->after;
+
+	json_begin_object(json, NULL);
+	json_text(json, "key", change->key);
+	json_text(json, "change", change_kind_name(change->kind));
+	write_comparison(json, change);
+	json_bool(json, "critical", after && profile_timing(profile, after)->critical);
+	json_seconds(json, "slack_s", after ? profile_timing(profile, after)->slack : MSEC_UNKNOWN);
+	if (after && after->error)
+		json_text(json, "error", after->error);
+	if (change->renamed)
+		json_text(json, after ? "renamed_from" : "renamed_to", change->renamed->key);
+	json_end_object(json);
+}
+
+static void
+render_diff(struct buffer *out, const struct diff_report *report, const struct report_style *style)
+{
+	const struct diff *diff = report->diff;
+	const struct run *run = diff->profile->run;
+	struct json *json = json_open(out);
+
+	json_integer(json, "schema", JSON_SCHEMA);
+	if (report->series) {
+		json_text(json, "series", report->series);
+		json_text(json, "run", report->stored_as);
+	}
+	json_text(json, "verdict", verdict_name(diff->verdict));
+	json_text(json, "reason", diff->reason);
+	json_text(json, "outcome", run_outcome_name(run->outcome));
+	json_text(json, "basis", basis_name(diff->basis));
+	json_seconds(json, "before_s", diff->before);
+	json_seconds(json, "after_s", diff->after);
+	json_seconds(json, "delta_s", diff->delta);
+	json_integer(json, "baseline_runs", diff->baseline ? diff->baseline->run_count : 0);
+	json_text(json, "commit_before", diff->commit_before);
+	json_text(json, "commit_after", diff->commit_after);
+	json_texts(json, "warnings", &diff->warnings);
+	json_begin_array(json, "causes");
+	VEC_EACH(cause, &diff->causes)
+		write_cause(json, run, cause);
+	json_end_array(json);
+	json_begin_array(json, "off_path");
+	VEC_EACH(change, &diff->off_path)
+		json_text(json, NULL, (*change)->key);
+	json_end_array(json);
+	write_keys(json, "root_causes", run, &diff->profile->root_causes);
+	json_begin_array(json, "steps");
+	VEC_EACH(change, &diff->changes)
+		write_change(json, diff->profile, change);
+	json_end_array(json);
+	json_close(json);
+}
+
+const struct renderer json_renderer = {.name = "json", .show = render_show, .diff = render_diff};

@@ -1,7 +1,7 @@
 /* The table of output formats. */
 #include "core/report/report.h"
 
-static const struct renderer *const renderers[] = {&json_renderer};
+static const struct renderer *const renderers[] = {&text_renderer, &json_renderer};
 
 int
 renderer_find(const char *name, const struct renderer **renderer, struct err *err)

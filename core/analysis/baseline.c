@@ -1,0 +1,359 @@
+/* Lines up the steps of several runs by key, and takes the median of each. */
+#include "core/analysis/baseline.h"
+
+#include <assert.h>
+
+#include "core/analysis/spread.h"
+
+/* One of the runs behind the baseline. */
+struct member {
+	const struct run *run;
+	int32_t *places; /* of its steps in `usual`; NO_STEP for those that did not fit */
+	size_t work;     /* how many of its steps are work */
+	bool typical;    /* it does the usual work */
+};
+
+struct sighting {
+	const struct step *step;
+	const struct member *member;
+};
+
+/* What is known of one step of `usual`. */
+struct column {
+	int32_t place;
+	uint32_t depth;
+	uint32_t count;
+	struct sighting *sightings;
+	bool in_model; /* the most typical run does it */
+};
+
+struct summary {
+	struct arena *arena;
+	struct arena *scratch;
+	struct run *usual;
+	VEC(struct member) members; /* newest first */
+	VEC(struct column *) columns;
+	struct map by_key;
+	size_t typical_count;
+	msec *sample; /* room for one time from each member */
+};
+
+bool
+is_same_work(size_t shared, size_t one, size_t other)
+{
+	return shared * 2 >= MAX(one, other);
+}
+
+static bool
+is_work(const struct step *step)
+{
+	return !step->background && !step->group && step->outcome != STEP_SKIPPED;
+}
+
+static int
+merit(const struct run *run)
+{
+	return run->steps.count == 0 ? 0 : run->outcome == RUN_OK ? 2 : 1;
+}
+
+static void
+choose_members(struct summary *s, const struct run *const *runs, size_t count)
+{
+	int best = 0;
+
+	for (size_t i = 0; i < count; i++)
+		best = MAX(best, merit(runs[i]));
+	for (size_t i = count; i-- > 0;) {
+		if (merit(runs[i]) == best)
+			VEC_PUSH(s->scratch, &s->members)->run = runs[i];
+	}
+}
+
+static int32_t
+add_column(struct summary *s, const struct member *member, const struct step *step)
+{
+	int32_t parent = step->parent == NO_STEP ? NO_STEP : member->places[step->parent];
+	struct column *column;
+	struct step *usual;
+
+	if (s->columns.count == RUN_MAX_STEPS)
+		return NO_STEP;
+	column = ARENA_NEW(s->scratch, struct column);
+	column->place = (int32_t)s->columns.count;
+	if (parent != NO_STEP && s->columns.items[parent]->depth + 1 < RUN_MAX_DEPTH)
+		column->depth = s->columns.items[parent]->depth + 1;
+	*VEC_PUSH(s->scratch, &s->columns) = column;
+	*map_slot_borrowed(s->scratch, &s->by_key, str_of(step->key)) = column;
+	usual = run_add_step(s->arena, s->usual, step->key);
+	usual->parent = column->depth ? parent : NO_STEP;
+	usual->lock = step->lock;
+	usual->group = step->group;
+	usual->background = step->background;
+	if (member == s->members.items) {
+		usual->line = step->line;
+		usual->source = step->source;
+	}
+	return column->place;
+}
+
+static void
+place_steps(struct summary *s, struct member *member)
+{
+	size_t guess = 0;
+
+	member->places = ARENA_ARRAY(s->scratch, int32_t, member->run->steps.count);
+	for (size_t i = 0; i < member->run->steps.count; i++) {
+		const struct step *step = &member->run->steps.items[i];
+		const struct column *column;
+		int32_t place;
+
+		/* Runs mostly list the same keys in the same order, which saves the look-up. */
+		if (guess < s->columns.count &&
+		    strcmp(s->usual->steps.items[guess].key, step->key) == 0)
+			column = s->columns.items[guess];
+		else
+			column = map_get(&s->by_key, str_of(step->key));
+		place = column ? column->place : add_column(s, member, step);
+		member->places[i] = place;
+		if (place == NO_STEP)
+			continue;
+		s->columns.items[place]->count++;
+		member->work += is_work(step);
+		guess = (size_t)place + 1;
+	}
+}
+
+/* The column of a member's step, or NULL. */
+static struct column *
+column_of(const struct summary *s, const struct member *member, const struct step *step)
+{
+	int32_t place = member->places[step - member->run->steps.items];
+
+	return place == NO_STEP ? NULL : s->columns.items[place];
+}
+
+static void
+gather_sightings(struct summary *s)
+{
+	VEC_EACH(column, &s->columns) {
+		(*column)->sightings = ARENA_ARRAY(s->scratch, struct sighting, (*column)->count);
+		(*column)->count = 0;
+	}
+	VEC_EACH(member, &s->members) {
+		VEC_EACH(step, &member->run->steps) {
+			struct column *column = column_of(s, member, step);
+
+			if (column && step->outcome != STEP_SKIPPED)
+				column->sightings[column->count++] =
+					(struct sighting){step, member};
+		}
+	}
+}
+
+/* The run that shares the largest part of its work with the others; the newest of equals. */
+static const struct member *
+find_model(const struct summary *s)
+{
+	const struct member *model = s->members.items;
+	size_t all_work = 1;
+	double best = 0;
+
+	VEC_EACH(member, &s->members)
+		all_work += member->work;
+	VEC_EACH(member, &s->members) {
+		size_t shared = 0;
+		double likeness;
+
+		VEC_EACH(step, &member->run->steps) {
+			const struct column *column = column_of(s, member, step);
+
+			shared += column && is_work(step) ? column->count : 0;
+		}
+		likeness = (double)shared / (double)(member->work * s->members.count + all_work);
+		if (likeness > best) {
+			best = likeness;
+			model = member;
+		}
+	}
+	return model;
+}
+
+static void
+mark_typical(struct summary *s, const struct member *model)
+{
+	VEC_EACH(step, &model->run->steps) {
+		struct column *column = column_of(s, model, step);
+
+		if (column)
+			column->in_model = is_work(step);
+	}
+	VEC_EACH(member, &s->members) {
+		size_t shared = 0;
+
+		VEC_EACH(step, &member->run->steps) {
+			const struct column *column = column_of(s, member, step);
+
+			shared += column && column->in_model && is_work(step);
+		}
+		member->typical = is_same_work(shared, member->work, model->work);
+		s->typical_count += member->typical;
+	}
+}
+
+enum measure {
+	MEASURE_DURATION,
+	MEASURE_WAIT,
+	MEASURE_START,
+	MEASURE_ATTEMPTS,
+};
+
+static msec
+measure(const struct sighting *sighting, enum measure what)
+{
+	const struct step *step = sighting->step;
+
+	switch (what) {
+	case MEASURE_DURATION:
+		return step->outcome == STEP_OK && !step->lower_bound ? step->duration
+		                                                      : MSEC_UNKNOWN;
+	case MEASURE_WAIT:
+		return step->wait;
+	case MEASURE_START:
+		return sighting->member->typical ? step->start : MSEC_UNKNOWN;
+	default:
+		return step->attempts;
+	}
+}
+
+/* Fills `s->sample` with the known values, and counts them. */
+static size_t
+take_sample(struct summary *s, const struct column *column, enum measure what)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < column->count; i++) {
+		s->sample[count] = measure(&column->sightings[i], what);
+		count += msec_known(s->sample[count]);
+	}
+	return count;
+}
+
+static struct spread
+summarise_step(struct summary *s, const struct column *column)
+{
+	struct step *usual = &s->usual->steps.items[column->place];
+	size_t typical = 0;
+
+	usual->outcome = STEP_SKIPPED;
+	for (size_t i = 0; i < column->count; i++) {
+		typical += column->sightings[i].member->typical;
+		usual->resolution = MAX(usual->resolution, column->sightings[i].step->resolution);
+	}
+	if (typical * 2 > s->typical_count ||
+	    (typical * 2 == s->typical_count && column->in_model)) {
+		usual->outcome = column->sightings[0].step->outcome;
+		usual->start = median_of(s->sample, take_sample(s, column, MEASURE_START));
+	}
+	usual->wait = median_of(s->sample, take_sample(s, column, MEASURE_WAIT));
+	if (column->count > 0)
+		usual->attempts =
+			(uint32_t)median_of(s->sample, take_sample(s, column, MEASURE_ATTEMPTS));
+	return spread_of(s->sample, take_sample(s, column, MEASURE_DURATION), &usual->duration);
+}
+
+static struct spread
+summarise_wall(struct summary *s)
+{
+	size_t count = 0;
+
+	VEC_EACH(member, &s->members) {
+		if (!member->typical || !msec_known(member->run->duration))
+			continue;
+		s->sample[count++] = member->run->duration;
+		s->usual->resolution = msec_max(s->usual->resolution, member->run->resolution);
+	}
+	return spread_of(s->sample, count, &s->usual->duration);
+}
+
+static void
+copy_edges(struct summary *s, const struct member *member)
+{
+	VEC_EACH(edge, &member->run->edges) {
+		struct edge copy = {member->places[edge->step], member->places[edge->needs]};
+
+		if (copy.step != NO_STEP && copy.needs != NO_STEP)
+			*VEC_PUSH(s->arena, &s->usual->edges) = copy;
+	}
+}
+
+/* Keeps each distinct note once, so that a diff can tell which notes are new. */
+static void
+copy_notes(struct summary *s)
+{
+	struct map seen = {0};
+
+	VEC_EACH(member, &s->members) {
+		VEC_EACH(note, &member->run->notes) {
+			int32_t place =
+				note->step == NO_STEP ? NO_STEP : member->places[note->step];
+			const char *name = arena_printf(s->scratch, "%d %s", place, note->text);
+			void **slot = map_slot_borrowed(s->scratch, &seen, str_of(name));
+
+			if (s->usual->notes.count == RUN_MAX_NOTES)
+				return;
+			if (!*slot)
+				*VEC_PUSH(s->arena, &s->usual->notes) = (struct note){
+					note->text, MSEC_UNKNOWN, place, 0, note->count};
+			*slot = s;
+		}
+	}
+}
+
+static struct run *
+start_usual(struct arena *arena, const struct run *newest)
+{
+	struct run *usual = run_new(arena, newest->format);
+
+	usual->key_version = newest->key_version;
+	usual->kind = newest->kind;
+	usual->outcome = newest->outcome;
+	usual->title = newest->title;
+	usual->labels = newest->labels;
+	usual->sources = newest->sources;
+	usual->labels.capacity = usual->labels.count;
+	return usual;
+}
+
+struct baseline *
+baseline_from_runs(struct arena *arena, const struct run *const *runs, size_t count)
+{
+	struct baseline *baseline = ARENA_NEW(arena, struct baseline);
+	struct summary s = {.arena = arena, .scratch = arena_open()};
+	const struct member *model;
+	struct spread *spreads;
+
+	choose_members(&s, runs, count);
+	assert(s.members.count > 0);
+	s.usual = start_usual(arena, s.members.items[0].run);
+	s.sample = ARENA_ARRAY(s.scratch, msec, s.members.count);
+	if (s.members.count < count)
+		run_warn(arena, s.usual,
+		         "the baseline leaves out %zu of its %zu runs: they failed, are incomplete "
+		         "or have no steps",
+		         count - s.members.count, count);
+	map_reserve(s.scratch, &s.by_key, s.members.items[0].run->steps.count);
+	VEC_EACH(member, &s.members)
+		place_steps(&s, member);
+	gather_sightings(&s);
+	model = find_model(&s);
+	mark_typical(&s, model);
+	spreads = ARENA_ARRAY(arena, struct spread, s.columns.count);
+	for (size_t i = 0; i < s.columns.count; i++)
+		spreads[i] = summarise_step(&s, s.columns.items[i]);
+	copy_edges(&s, model);
+	copy_notes(&s);
+	*baseline =
+		(struct baseline){(uint32_t)s.members.count, s.usual, summarise_wall(&s), spreads};
+	arena_close(s.scratch);
+	return baseline;
+}

@@ -1,0 +1,164 @@
+/* The stages of a diff: match the steps, choose what to compare, account for it, and judge. */
+#include "core/analysis/diff.h"
+
+#include "core/analysis/baseline.h"
+#include "core/analysis/match.h"
+#include "core/analysis/verdict.h"
+
+/* Fewer shared steps than this stand for a run only if they are half of it. */
+enum {
+	FEW_STEPS = 3
+};
+
+static bool
+has_clock(const struct run *run)
+{
+	return msec_known(run->resolution) && msec_known(run->duration);
+}
+
+static bool
+has_enough_in_common(const struct match *match)
+{
+	size_t known = match->known_work;
+
+	return known > 0 &&
+	       (known * 2 >= match->run_work ||
+	        (known >= FEW_STEPS && known * 4 >= MIN(match->run_work, match->usual_work)));
+}
+
+/* NULL when the wall times can be compared. */
+static const char *
+why_not_wall_time(const struct match *match)
+{
+	if (!has_clock(match->run))
+		return "the log has no clock";
+	if (match->usual->outcome != RUN_OK)
+		return "the earlier run did not finish";
+	if (!has_clock(match->usual))
+		return "the baseline has no clock";
+	if (is_same_work(match->shared_work, match->run_work, match->usual_work))
+		return NULL;
+	return match->run->outcome == RUN_OK ? "this run did a different part of the work"
+	                                     : "this run did not finish";
+}
+
+static void
+warn(struct match *match, const char *text)
+{
+	*VEC_PUSH(match->arena, &match->diff->warnings) = text;
+}
+
+static void
+warn_of_mismatch(struct match *match)
+{
+	const struct run *run = match->run, *usual = match->usual;
+
+	VEC_EACH(warning, &usual->warnings)
+		warn(match, *warning);
+	if (usual->outcome != RUN_OK)
+		warn(match, "the earlier run failed or is incomplete, so only its finished steps "
+		            "are compared");
+	if (usual->kind != run->kind)
+		warn(match, arena_printf(match->arena, "the runs are of different kinds: %s and %s",
+		                         run_kind_name(usual->kind), run_kind_name(run->kind)));
+	if (strcmp(usual->format, run->format) == 0 && usual->key_version != run->key_version)
+		warn(match, "the baseline was read by a version of Lapwing that names steps "
+		            "differently, so some may show as added and removed");
+}
+
+static void
+sum_shared_steps(struct diff *diff)
+{
+	diff->before = diff->after = 0;
+	VEC_EACH(change, &diff->changes) {
+		if (change->innermost) {
+			diff->before += change->before->duration;
+			diff->after += change->after->duration;
+		}
+	}
+}
+
+static void
+take_totals(struct match *match)
+{
+	struct diff *diff = match->diff;
+	const char *why_not = why_not_wall_time(match);
+
+	warn_of_mismatch(match);
+	if (!has_enough_in_common(match) || (why_not && diff->compared == 0)) {
+		if (match->run->outcome == RUN_OK)
+			warn(match,
+			     arena_printf(match->arena,
+			                  "too little in common to compare: the baseline has "
+			                  "a time for %zu of this run's %zu steps",
+			                  diff->compared, match->run_work));
+		return;
+	}
+	diff->basis = why_not ? BASIS_STEPS : BASIS_WALL;
+	diff->basis_reason = why_not;
+	diff->before = match->usual->duration;
+	if (why_not)
+		sum_shared_steps(diff);
+	diff->delta = diff->after - diff->before;
+}
+
+struct diff *
+diff_run(struct arena *arena, const struct baseline *baseline, const struct run *run,
+         struct thresholds thresholds)
+{
+	struct diff *diff = ARENA_NEW(arena, struct diff);
+	struct match match = {.arena = arena,
+	                      .scratch = arena_open(),
+	                      .diff = diff,
+	                      .thresholds = thresholds,
+	                      .run = run};
+
+	match.usual = baseline ? baseline->usual : run_new(match.scratch, run->format);
+	diff->baseline = baseline;
+	diff->basis = has_clock(run) ? BASIS_WALL : BASIS_STEPS;
+	diff->before = diff->delta = MSEC_UNKNOWN;
+	diff->after = run->duration;
+	match_steps(&match);
+	if (baseline && run->steps.count > 0)
+		take_totals(&match);
+	diff->profile = profile_run(arena, run);
+	if (msec_known(diff->delta) && diff->delta != 0)
+		*VEC_PUSH(arena, &diff->causes) =
+			(struct cause){.kind = CAUSE_UNEXPLAINED, .delta = diff->delta};
+	verdict_judge(arena, diff, thresholds);
+	arena_close(match.scratch);
+	return diff;
+}
+
+const char *
+cause_kind_name(enum cause_kind kind)
+{
+	static const char *const names[] = {"slower", "faster",  "added",      "removed",
+	                                    "queued", "retried", "unexplained"};
+
+	return names[kind];
+}
+
+const char *
+change_kind_name(enum change_kind kind)
+{
+	static const char *const names[] = {"same",    "slower", "faster",    "added",
+	                                    "removed", "failed", "unfinished"};
+
+	return names[kind];
+}
+
+const char *
+basis_name(enum basis basis)
+{
+	return basis == BASIS_WALL ? "wall" : "steps";
+}
+
+const char *
+cause_scope_name(enum cause_scope scope)
+{
+	static const char *const names[] = {"step",    "small",     "waits",
+	                                    "outside", "unreached", "remainder"};
+
+	return names[scope];
+}

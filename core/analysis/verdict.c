@@ -1,0 +1,118 @@
+/* The rule for short histories: fixed thresholds around the baseline's median. */
+#include "core/analysis/verdict.h"
+
+#include <stdlib.h>
+
+/* With no wall time, one step decides a verdict only if it changed by this part of itself. */
+#define DECISIVE_SHARE 0.5
+
+static bool
+reaches(msec change, msec base, struct thresholds thresholds)
+{
+	return change > 0 && change >= thresholds.time &&
+	       (double)change * 100 >= (double)base * thresholds.percent;
+}
+
+static void
+conclude(struct diff *diff, enum verdict verdict, const char *reason)
+{
+	diff->verdict = verdict;
+	diff->reason = reason;
+}
+
+static void
+judge_total(struct arena *arena, struct diff *diff, struct thresholds thresholds)
+{
+	const char *what = diff->basis == BASIS_WALL ? "wall time" : "the time of the shared steps";
+	struct time_text time = msec_format(thresholds.time);
+
+	if (!reaches(llabs(diff->delta), diff->before, thresholds))
+		conclude(diff, VERDICT_OK,
+		         arena_printf(arena, "%s is within %g%% or %s of the baseline", what,
+		                      thresholds.percent, time.text));
+	else
+		conclude(diff, diff->delta > 0 ? VERDICT_SLOWER : VERDICT_FASTER,
+		         arena_printf(arena, "%s is at least %g%% and %s %s the baseline", what,
+		                      thresholds.percent, time.text,
+		                      diff->delta > 0 ? "over" : "under"));
+}
+
+/*
+ * Steps overlap, so their sum dilutes one that held up the whole run. The longest step is the least
+ * that the run can have taken, so a change is measured against that.
+ */
+static void
+judge_single_steps(struct arena *arena, struct diff *diff, struct thresholds thresholds)
+{
+	const struct change *decisive = NULL;
+	msec longest = 0, net = 0;
+
+	VEC_EACH(change, &diff->changes) {
+		if (!change->innermost)
+			continue;
+		longest = MAX(longest, change->before->duration);
+		if (change->kind != CHANGE_SLOWER && change->kind != CHANGE_FASTER)
+			continue;
+		net += change->delta;
+		if ((double)llabs(change->delta) >=
+		            (double)change->before->duration * DECISIVE_SHARE &&
+		    (!decisive || llabs(change->delta) > llabs(decisive->delta)))
+			decisive = change;
+	}
+	if (decisive) {
+		int sign = decisive->delta > 0 ? 1 : -1;
+		msec rounding = MAX(decisive->before->resolution, decisive->after->resolution) - 1;
+
+		if (reaches(llabs(decisive->delta) - rounding, longest, thresholds) &&
+		    reaches(sign * net, longest, thresholds) && sign * diff->delta > 0)
+			conclude(diff, sign > 0 ? VERDICT_SLOWER : VERDICT_FASTER,
+			         arena_printf(arena, "%s took %s, against a usual %s",
+			                      decisive->key,
+			                      msec_format(decisive->after->duration).text,
+			                      msec_format(decisive->before->duration).text));
+	}
+}
+
+/* A run with a clock shows which of the shared steps cost wall time, and only those count. */
+static void
+judge_critical_steps(struct arena *arena, struct diff *diff, struct thresholds thresholds)
+{
+	const struct profile *profile = diff->profile;
+	msec before = 0, growth = 0;
+
+	VEC_EACH(change, &diff->changes) {
+		if (change->innermost && profile_timing(profile, change->after)->critical) {
+			before += change->before->duration;
+			growth += change->delta;
+		}
+	}
+	if (reaches(growth, before, thresholds) && diff->delta > 0)
+		conclude(diff, VERDICT_SLOWER,
+		         arena_printf(arena, "the shared steps on the critical path took %s longer",
+		                      msec_format(growth).text));
+	else if (diff->verdict == VERDICT_SLOWER)
+		conclude(diff, VERDICT_OK, "the steps that slowed are off the critical path");
+}
+
+void
+verdict_judge(struct arena *arena, struct diff *diff, struct thresholds thresholds)
+{
+	const struct run *run = diff->profile->run;
+
+	if (run->outcome != RUN_OK) {
+		conclude(diff, VERDICT_FAILED,
+		         run->outcome == RUN_FAILED ? "the run failed" : "the run is incomplete");
+	} else if (run->steps.count == 0) {
+		conclude(diff, VERDICT_OK, "the run had nothing to do");
+	} else if (!diff->baseline) {
+		conclude(diff, VERDICT_UNKNOWN, "there is no baseline to compare with yet");
+	} else if (!msec_known(diff->delta)) {
+		conclude(diff, VERDICT_UNKNOWN, "too few steps in common with the baseline");
+	} else {
+		judge_total(arena, diff, thresholds);
+		if (diff->basis == BASIS_STEPS && diff->profile->critical_path.count > 0)
+			judge_critical_steps(arena, diff, thresholds);
+		else if (diff->basis == BASIS_STEPS && diff->verdict == VERDICT_OK)
+			judge_single_steps(arena, diff, thresholds);
+	}
+}
