@@ -1,0 +1,41 @@
+/* Tells the commands in a log apart, and gives each to a job. */
+#pragma once
+
+#include "parsers/openshift/job.h"
+
+/* Zeroed, it is no command. */
+struct command {
+	struct job *job;    /* NULL until a line shows what the command does */
+	struct stamp first; /* valid if `announced` */
+	struct stamp last;
+	bool announced; /* by a banner */
+	bool versioned; /* the banner's version has been read */
+	bool split_operators;
+	bool succeeded;
+	bool failed;
+	bool ended; /* it wrote its last words */
+	bool in_summary;
+	bool has_summary;
+};
+
+struct commands {
+	struct parse *parse;
+	struct command current;
+	struct job *install; /* the latest, while a wait could belong to it */
+	struct job *paused;  /* a create that the current banner may only have interrupted */
+	VEC(struct job *) jobs;
+};
+
+/* Moves the current command's clock to `entry`. */
+void command_tick(struct commands *commands, const struct entry *entry);
+/* Ends the current command, as `entry` is the banner of the next. */
+void command_announce(struct commands *commands, const struct entry *entry);
+/* Makes the current command a job of its own. One that has a job already is ended first. */
+struct job *command_start(struct commands *commands, const struct entry *entry, enum job_kind kind,
+                          const char *title) NEVER_NULL;
+/* The install that a line about `stage` belongs to: the current one, an earlier or a new one. */
+struct job *command_install(struct commands *commands, const struct entry *entry,
+                            enum stage_id stage) NEVER_NULL;
+void command_fail(struct commands *commands, const struct entry *entry, struct str error);
+void command_succeed(struct commands *commands);
+void commands_finish(struct commands *commands);

@@ -1,0 +1,39 @@
+/* One line of openshift-install, in any of the ways that its logger writes it. */
+#pragma once
+
+#include "parsers/input/line.h"
+
+enum level {
+	LEVEL_DEBUG,
+	LEVEL_INFO,
+	LEVEL_WARNING,
+	LEVEL_ERROR,
+	LEVEL_FATAL,
+};
+
+/* The slices are borrowed until the next line. */
+struct entry {
+	struct str message; /* unquoted and trimmed; a bare one runs on into its fields */
+	struct str rest;    /* the message and its fields, as written */
+	struct stamp stamp; /* the installer's own, or else a wrapper's */
+	uint32_t line;
+	enum level level;
+	bool indented;
+};
+
+enum entry_result {
+	ENTRY_READ,
+	ENTRY_FOREIGN,
+	ENTRY_BROKEN, /* it begins like a line of the log file */
+};
+
+/* Holds a message that has escapes. A longer one is cut: those are dumps of Ignition files. */
+struct entry_room {
+	char text[8192];
+};
+
+enum entry_result entry_read(struct entry *entry, const struct line *line, struct entry_room *room);
+/* The value of a field; `name` is like " arn=". Empty if there is none. */
+struct str entry_field(const struct entry *entry, const char *name);
+/* True when the message starts with one of `prefixes`, which ends with NULL. */
+bool entry_starts(const struct entry *entry, const char *const *prefixes);

@@ -1,0 +1,125 @@
+/*
+ * Reads the table that ends a successful command, from 2020 on:
+ *     Time elapsed per stage:
+ *     Bootstrap Complete: 12m35s
+ *                    API: 1m17s
+ * A row gives its duration to the stage that the other lines began, or else adds that stage.
+ */
+#include "parsers/openshift/job.h"
+
+bool
+summary_read_row(struct str message, struct str *name, msec *duration)
+{
+	struct str value;
+
+	*name = message;
+	/* Go ends every duration in "s", so one that was cut short is refused. */
+	return str_take_last(name, ": ", &value) && name->len > 0 && str_ends(value, "s") &&
+	       msec_take_duration(&value, duration) && value.len == 0;
+}
+
+enum stage_id
+summary_stage(struct str name)
+{
+	enum stage_id id = 0;
+
+	if (str_is(name, "Cluster Operators Available"))
+		return STAGE_OPERATORS;
+	while (id < STAGE_COUNT && !str_is(name, stage_name(id)))
+		id++;
+	return id;
+}
+
+/* The table is stamped at the end of the command, so it tells no start. */
+static struct span *
+add_untimed(struct job *job, struct str name, struct span *parent)
+{
+	struct span *span = job_add_span(job, name, parent);
+
+	span->start = MSEC_UNKNOWN;
+	span->outcome = STEP_OK;
+	return span;
+}
+
+static struct stage *
+listed_stage(struct job *job, enum stage_id id)
+{
+	struct stage *stage = &job->stages[id];
+	enum stage_id parent = stage_parent(id);
+
+	if (!stage->span) {
+		struct span *above = parent == STAGE_NONE ? NULL : listed_stage(job, parent)->span;
+
+		stage->span = add_untimed(job, str_of(stage_name(id)), above);
+		stage->command = job->commands;
+	}
+	return stage;
+}
+
+static struct span *
+listed_terraform_stage(struct job *job, struct str name)
+{
+	/* Later stages with new names are not part of the infrastructure. */
+	bool early = !job->stages[STAGE_BOOTSTRAP].span ||
+	             !msec_known(job->stages[STAGE_BOOTSTRAP].span->printed);
+	struct span *parent = early ? listed_stage(job, STAGE_INFRASTRUCTURE)->span : NULL;
+	void **slot = map_slot(job->draft->parse->arena, &job->named, name);
+
+	if (!*slot)
+		*slot = add_untimed(job, name, parent);
+	return *slot;
+}
+
+void
+summary_add_row(struct job *job, struct str name, msec duration)
+{
+	enum stage_id id = summary_stage(name);
+	const struct stage *stage;
+
+	if (id == STAGE_NONE) {
+		listed_terraform_stage(job, name)->printed = duration;
+		return;
+	}
+	stage = listed_stage(job, id);
+	if (id == STAGE_OPERATORS)
+		job->split_operators = str_ends(name, "Available");
+	if (id == STAGE_IGNITION && job->stages[STAGE_MACHINES].span)
+		stage->span->end = job->stages[STAGE_MACHINES].span->start;
+	/* A later command times only its own part of the wait. */
+	if (stage->command == job->commands)
+		stage->span->printed = duration;
+	else if (!msec_known(stage->span->start))
+		stage->span->lower_bound |= !msec_known(stage->span->printed);
+}
+
+/* Without a clock, its stages, which run one after another, are all that is known of it. */
+static void
+add_up_infrastructure(struct job *job)
+{
+	struct span *whole = job->stages[STAGE_INFRASTRUCTURE].span;
+
+	if (!whole || msec_known(whole->start) || msec_known(whole->printed))
+		return;
+	VEC_EACH(span, &job->draft->spans) {
+		if ((*span)->parent == whole && msec_known((*span)->printed))
+			whole->printed =
+				MIN(msec_max(whole->printed, 0) + (*span)->printed, MSEC_LONGEST);
+	}
+}
+
+/* Stages of 0 s are left out of the table, and must not look as if they had been removed. */
+void
+summary_finish(struct job *job)
+{
+	if (job->stages[STAGE_BOOTSTRAP].span)
+		listed_stage(job, STAGE_API);
+	if (job->stages[STAGE_OPERATORS].span)
+		listed_stage(job, STAGE_CONSOLE);
+	if (job->commands == 1)
+		add_up_infrastructure(job);
+	for (struct stage *stage = job->stages; stage < job->stages + STAGE_COUNT; stage++) {
+		if (stage->span && stage->command == job->commands &&
+		    !msec_known(stage->span->start) && !msec_known(stage->span->printed))
+			stage->span->printed = 0;
+	}
+}
