@@ -7,9 +7,6 @@
  */
 #include "parsers/openshift/job.h"
 
-/* What a command reports this soon was under way before it started. */
-#define FIRST_POLL (2 * SECOND)
-
 struct host {
 	struct span *span;
 	struct span *stage;
@@ -64,22 +61,20 @@ leave(struct job *job, enum stage_id id)
 	stage_end(job, id);
 }
 
-/* The operators begin when the bootstrap ends. */
+/* The operators begin when the bootstrap ends, if a command was there to see it. */
 static void
 enter_operators(struct job *job)
 {
 	const struct span *bootstrap = job->stages[STAGE_BOOTSTRAP].span;
-	bool follows = bootstrap && bootstrap->outcome == STEP_OK;
+	bool follows = bootstrap && bootstrap->outcome == STEP_OK && job->saw_bootstrap_end;
 	bool is_new = !job->stages[STAGE_OPERATORS].span;
 
 	enter(job, STAGE_OPERATORS, false);
 	if (is_new && follows) {
 		struct span *operators = job->stages[STAGE_OPERATORS].span;
-		msec watched = msec_sub(bootstrap->end, job->command_start);
 
 		operators->start = bootstrap->end;
-		operators->lower_bound =
-			msec_known(watched) && watched >= 0 && watched <= FIRST_POLL;
+		operators->lower_bound = false;
 	}
 }
 
@@ -95,8 +90,9 @@ find_host(struct job *job, struct str name)
 	if (!job->stages[STAGE_OPERATORS].span)
 		enter(job, STAGE_BOOTSTRAP, false);
 	*slot = host = ARENA_NEW(arena, struct host);
-	host->span = job_add_span(job, str_of(arena_printf(arena, "host/%.*s", STR_ARG(name))),
-	                          stages_current(job));
+	host->span = job_add_span(
+		job, str_of(arena_printf(arena, "host/%.*s", STR_ARG(name))),
+		job->stages[STAGE_OPERATORS].span ? NULL : job->stages[STAGE_BOOTSTRAP].span);
 	host->span->start = MSEC_UNKNOWN;
 	host->span->group = true;
 	*VEC_PUSH(arena, &job->hosts) = host;
@@ -154,6 +150,10 @@ agent_read(struct job *job, const struct entry *entry, struct str *failure)
 		leave(job, STAGE_API);
 	} else if (str_starts(message, "Bootstrap is complete") ||
 	           str_starts(message, "cluster bootstrap is complete")) {
+		const struct span *bootstrap = job->stages[STAGE_BOOTSTRAP].span;
+
+		if (!bootstrap || bootstrap->outcome != STEP_OK)
+			job->saw_bootstrap_end = !is_first_poll(job);
 		leave(job, STAGE_BOOTSTRAP);
 	} else if (str_starts(message, "Still waiting for the cluster to initialize")) {
 		enter_operators(job);

@@ -55,9 +55,8 @@ attach(struct commands *commands, struct job *job, const struct entry *entry)
 	job->command_start =
 		draft_tick(job->draft, command->announced ? command->first : entry->stamp);
 	job->split_operators |= command->split_operators;
-	job->draft->outcome = RUN_INCOMPLETE;
-	job->draft->error = NULL;
 	job->draft->printed = MSEC_UNKNOWN;
+	command_go_on(commands);
 	command_tick(commands, entry);
 }
 
@@ -69,7 +68,7 @@ add_job(struct commands *commands, const struct entry *entry, enum job_kind kind
 	job->draft = parse_begin_run(commands->parse);
 	job->draft->title = title;
 	job->kind = kind;
-	job->applied = MSEC_UNKNOWN;
+	job->applied = job->listed_infrastructure = MSEC_UNKNOWN;
 	*VEC_PUSH(commands->parse->arena, &commands->jobs) = job;
 	attach(commands, job, entry);
 	if (kind == JOB_WAIT)
@@ -213,14 +212,21 @@ command_fail(struct commands *commands, const struct entry *entry, struct str er
 }
 
 void
+command_go_on(struct commands *commands)
+{
+	commands->current.failed = false;
+	commands->current.job->draft->outcome = RUN_INCOMPLETE;
+	commands->current.job->draft->error = NULL;
+}
+
+void
 command_succeed(struct commands *commands)
 {
 	struct command *command = &commands->current;
 	struct job *job = command->job;
 
+	command_go_on(commands);
 	command->succeeded = true;
-	command->failed = false;
-	job->draft->error = NULL;
 	job_end_span(job, job->teardown);
 	stages_complete(job);
 }

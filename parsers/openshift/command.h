@@ -37,5 +37,7 @@ struct job *command_start(struct commands *commands, const struct entry *entry, 
 struct job *command_install(struct commands *commands, const struct entry *entry,
                             enum stage_id stage) NEVER_NULL;
 void command_fail(struct commands *commands, const struct entry *entry, struct str error);
+/* Forgets an error that did not stop the command. */
+void command_go_on(struct commands *commands);
 void command_succeed(struct commands *commands);
 void commands_finish(struct commands *commands);

@@ -13,9 +13,9 @@ destroy_speaks(const struct entry *entry, bool sure)
 	static const char *const own[] = {"search for and delete matching resources",
 	                                  "search for matching resources by tag",
 	                                  "Uninstallation complete!", "goroutine delete", NULL};
-	static const char *const shared[] = {"Deleted",           "deleted",     "Deleting ",
-	                                     "deleting ",         "Terminat",    "Disassociated",
-	                                     "Stopped instance ", "search for ", NULL};
+	static const char *const shared[] = {
+		"Deleted",       "deleted",  "Deleting ",         "deleting ",   "Terminat",
+		"Disassociated", "Released", "Stopped instance ", "search for ", NULL};
 
 	return entry_starts(entry, own) ||
 	       (str_starts(entry->message, "Deleting ") && str_has(entry->message, " (map[")) ||
@@ -65,7 +65,7 @@ read_deleted(struct job *job, const struct entry *entry)
 {
 	struct arena *arena = job->draft->parse->arena;
 	struct str kind = deleted_kind(entry);
-	void **slot = map_slot(arena, &job->named, kind);
+	void **slot = map_slot(arena, &job->deleted, kind);
 
 	if (!*slot)
 		*slot = add_deletion(job,
@@ -85,7 +85,8 @@ destroy_read(struct job *job, const struct entry *entry)
 		return str_starts(message, " (0 left)");
 	}
 	/* In 2018 the goroutines are the steps, and their deletions have no fields. */
-	if (entry->level == LEVEL_INFO && str_starts(message, "Deleted") && !job->goroutines)
+	if (entry->level == LEVEL_INFO && !job->goroutines &&
+	    (str_starts(message, "Deleted") || str_starts(message, "Released")))
 		read_deleted(job, entry);
 	job->goroutines |= str_starts(message, "Deleting ") && str_has(message, " (map[");
 	/* The installer forgets its assets only after a complete teardown. */

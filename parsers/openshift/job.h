@@ -7,6 +7,9 @@
 #include "parsers/draft.h"
 #include "parsers/openshift/entry.h"
 
+/* What an agent wait reports this soon had happened before it started. */
+#define FIRST_POLL (2 * SECOND)
+
 /* In the order in which they run; a stage comes before those inside it. */
 enum stage_id {
 	STAGE_INFRASTRUCTURE,
@@ -54,7 +57,6 @@ struct job {
 	bool agent;
 	bool split_operators; /* this version waits for available, then for stable operators */
 	struct stage stages[STAGE_COUNT];
-	struct map named; /* the spans that the log names: Terraform stages, deleted kinds */
 
 	struct span *assets;
 	struct span *asset; /* the one being generated */
@@ -62,12 +64,18 @@ struct job {
 	bool prompted;
 
 	struct terraform_human *terraform;
-	struct span *terraform_stage;
-	msec applied; /* when Terraform last finished */
+	struct span *apply; /* the Terraform stage under way; dropped unless it gets a name */
+	VEC(struct span *) applies;
+	size_t listed_applies; /* how many of them the summary has named */
+	msec applied;          /* when `apply` finished */
+	bool apply_complete;
+	msec listed_infrastructure; /* the sum of its stages in the summary */
 
 	VEC(struct host *) hosts;
 	struct map hosts_by_name;
+	bool saw_bootstrap_end;
 	struct span *teardown;
+	struct map deleted; /* kind of resource -> its span */
 	bool goroutines;
 };
 
@@ -88,7 +96,7 @@ bool stages_read(struct job *job, struct str message);
 /* The innermost open stage, or NULL. */
 struct span *stages_current(const struct job *job);
 void stages_fail(struct job *job, struct str error);
-/* Ends every stage, as the install is complete. */
+/* The command has succeeded: ends its stages, and all others once the install is complete. */
 void stages_complete(struct job *job);
 /* The command has ended: what is open stays unfinished or failed, unless another one goes on. */
 void stages_suspend(struct job *job);
@@ -106,6 +114,8 @@ void summary_finish(struct job *job);
 /* provision.c */
 /* Passes the line on if the open stage runs Terraform. */
 void provision_read(struct job *job, const struct entry *entry);
+/* The Terraform stage that the next such row of the summary means, or NULL if none was seen. */
+struct span *provision_listed(struct job *job, struct str name);
 /* `outcome` is that of the stage that ran Terraform. */
 void provision_close(struct job *job, enum step_outcome outcome);
 

@@ -103,6 +103,7 @@ read_beginning(struct commands *commands, const struct entry *entry)
 	    !(job && job->stages[STAGE_INFRASTRUCTURE].open))
 		return false;
 	job = command_install(commands, entry, stage);
+	command_go_on(commands);
 	assets_close(job, true);
 	stage_begin(job, stage);
 	return true;
@@ -128,7 +129,8 @@ read_total(struct commands *commands, const struct entry *entry, msec total)
 		if (!command->announced)
 			job->draft->start = msec_min(job->draft->start, msec_sub(job->now, total));
 	}
-	job->installed |= job->stages[STAGE_OPERATORS].span != NULL;
+	job->installed |= job->stages[STAGE_OPERATORS].span &&
+	                  job->stages[STAGE_OPERATORS].span->outcome == STEP_OK;
 	command->ended = true;
 }
 

@@ -1,6 +1,6 @@
 /*
  * Hands the Terraform output inside the log to the Terraform reader, under the stage that ran it.
- * From 4.9 the infrastructure is several applies, which only their directories name:
+ * From 4.9 the infrastructure is several applies, named by the summary and by their directories:
  *     [INFO] running Terraform command: ... -var-file=/tmp/openshift-install-cluster-1234/...
  */
 #include "parsers/openshift/job.h"
@@ -12,11 +12,11 @@ provision_close(struct job *job, enum step_outcome outcome)
 	if (job->terraform)
 		terraform_human_close(job->terraform, outcome == STEP_FAILED);
 	job->terraform = NULL;
-	if (job->terraform_stage) {
-		job->terraform_stage->outcome = outcome;
-		job->terraform_stage->end = job->now;
+	if (job->apply) {
+		job->apply->outcome = outcome;
+		job->apply->end = job->now;
 	}
-	job->terraform_stage = NULL;
+	job->apply = NULL;
 }
 
 static bool
@@ -39,21 +39,59 @@ names_stage(struct str message, struct str *name)
 }
 
 static void
-begin_terraform_stage(struct job *job, struct str name)
+begin_apply(struct job *job)
 {
 	struct span *infrastructure = job->stages[STAGE_INFRASTRUCTURE].span;
-	struct span *previous = job->terraform_stage;
-	void **slot = map_slot(job->draft->parse->arena, &job->named, name);
-	msec start = previous ? job->applied : infrastructure->start;
+	struct span *previous = job->apply;
 
-	if (*slot)
-		return;
 	provision_close(job, STEP_OK);
-	*slot = job->terraform_stage = job_add_span(job, name, infrastructure);
-	job->terraform_stage->start = msec_min(start, job->now);
+	job->apply = job_add_span(job, str_of("apply"), infrastructure);
+	job->apply->dropped = true;
+	job->apply->start = previous ? job->applied : infrastructure->start;
 	if (previous)
-		previous->end = job->terraform_stage->start;
-	job->applied = MSEC_UNKNOWN;
+		previous->end = job->applied;
+	job->apply_complete = false;
+	*VEC_PUSH(job->draft->parse->arena, &job->applies) = job->apply;
+}
+
+static void
+name_apply(struct job *job, struct span *apply, struct str name)
+{
+	apply->key = arena_str(job->draft->parse->arena, name);
+	apply->dropped = false;
+}
+
+struct span *
+provision_listed(struct job *job, struct str name)
+{
+	struct span *apply;
+
+	if (job->listed_applies == job->applies.count)
+		return NULL;
+	apply = job->applies.items[job->listed_applies];
+	if (!apply->dropped && !str_is(name, apply->key))
+		return NULL;
+	job->listed_applies++;
+	name_apply(job, apply, name);
+	return apply;
+}
+
+static void
+follow_applies(struct job *job, struct str message)
+{
+	struct str name;
+	bool named = names_stage(message, &name);
+	bool begins = str_starts(message, "Initializing ") ||
+	              (named && !(job->apply && str_is(name, job->apply->key)));
+
+	if (begins && (!job->apply || job->apply_complete))
+		begin_apply(job);
+	if (named && job->apply && job->apply->dropped)
+		name_apply(job, job->apply, name);
+	if (str_starts(message, "Apply complete!")) {
+		job->apply_complete = true;
+		job->applied = job->now;
+	}
 }
 
 void
@@ -62,18 +100,16 @@ provision_read(struct job *job, const struct entry *entry)
 	const struct stage *stage = &job->stages[STAGE_INFRASTRUCTURE];
 	struct str text = entry->message, part;
 
-	if (!stage->open)
+	if (stage->open)
+		follow_applies(job, text);
+	else
 		stage = &job->stages[STAGE_BOOTSTRAP_DESTROY];
-	else if (names_stage(text, &part))
-		begin_terraform_stage(job, part);
-	else if (str_starts(text, "Apply complete!"))
-		job->applied = job->now;
 	/* Terraform's two streams arrive as debug and error lines. */
 	if (!stage->open || (entry->level != LEVEL_DEBUG && entry->level != LEVEL_ERROR))
 		return;
 	if (!job->terraform)
-		job->terraform = terraform_human_open(
-			job->draft, job->terraform_stage ? job->terraform_stage : stage->span);
+		job->terraform =
+			terraform_human_open(job->draft, job->apply ? job->apply : stage->span);
 	while (str_take_until(&text, "\n", &part))
 		terraform_human_line(job->terraform, str_trim(part), job->now, entry->line);
 	terraform_human_line(job->terraform, str_trim(text), job->now, entry->line);

@@ -44,7 +44,7 @@ static const struct cue beginnings[] = {
 	{"Creating infra manifests", NULL, STAGE_NETWORK},
 	{"Waiting ", "for network infrastructure", STAGE_NETWORK},
 	{"Network infrastructure is ready", NULL, STAGE_POST_NETWORK},
-	{"Netork infrastructure is ready", NULL, STAGE_POST_NETWORK}, /* as 4.16 spells it */
+	{"Netork infrastructure is ready", NULL, STAGE_POST_NETWORK}, /* an early misspelling */
 	{"Waiting ", "for machines ", STAGE_MACHINES},
 	{"Control-plane machines are ready", NULL, STAGE_POST_PROVISIONING},
 	{"Waiting ", "for the Kubernetes API", STAGE_API},
@@ -98,38 +98,41 @@ stage_parent(enum stage_id id)
 	return stages[id].parent;
 }
 
-/* Something later has happened, so the stage is over, though perhaps while nobody watched. */
+static bool
+found_finished(const struct job *job)
+{
+	msec watched = msec_sub(job->now, job->command_start);
+
+	return (job->kind == JOB_WAIT || job->commands > 1) && msec_known(watched) &&
+	       watched <= (job->agent ? FIRST_POLL : FOUND_FINISHED);
+}
+
+/* The stage is over. If it ended while nobody watched, it lasted at least as long as was seen. */
 static void
 pass(struct job *job, enum stage_id id)
 {
 	struct stage *stage = &job->stages[id];
 	struct span *span = stage->span;
-	msec watched = msec_sub(job->now, job->command_start);
+	bool unseen = !stage->open || found_finished(job);
 
 	if (!span || span->outcome == STEP_OK)
 		return;
-	if (!stage->open) {
-		span->outcome = STEP_OK;
-		span->lower_bound = true;
-		return;
-	}
 	if (id == STAGE_INFRASTRUCTURE || id == STAGE_BOOTSTRAP_DESTROY)
 		provision_close(job, STEP_OK);
-	job_end_span(job, span);
+	if (!unseen || (stage->open && stage->command == job->commands))
+		span->end = job->now;
+	span->outcome = STEP_OK;
+	span->lower_bound |= unseen;
 	stage->open = false;
-	if ((job->kind == JOB_WAIT || job->commands > 1) && msec_known(watched) &&
-	    watched < FOUND_FINISHED)
-		span->lower_bound = true;
 }
 
 void
 stage_end(struct job *job, enum stage_id id)
 {
-	for (enum stage_id inner = id + 1; inner < STAGE_COUNT; inner++) {
-		if (stages[inner].parent == id)
-			pass(job, inner);
+	for (enum stage_id other = 0; other < STAGE_COUNT; other++) {
+		if (other <= id ? other != stages[id].parent : stages[other].parent == id)
+			pass(job, other);
 	}
-	pass(job, id);
 }
 
 static void
@@ -172,8 +175,9 @@ stage_begin(struct job *job, enum stage_id id)
 		add_pre_provisioning(job);
 	if (id == STAGE_NETWORK || id == STAGE_OPERATORS_STABLE)
 		job->split_operators = true;
+	/* That a new command waits for this stage does not show that the earlier ones are over. */
 	for (enum stage_id earlier = 0; earlier < id; earlier++) {
-		if (earlier != parent)
+		if (earlier != parent && job->stages[earlier].open)
 			pass(job, earlier);
 	}
 	if (parent != STAGE_NONE) {
@@ -221,8 +225,10 @@ stages_fail(struct job *job, struct str error)
 void
 stages_complete(struct job *job)
 {
-	for (enum stage_id id = 0; id < STAGE_COUNT; id++)
-		pass(job, id);
+	for (enum stage_id id = 0; id < STAGE_COUNT; id++) {
+		if (job->installed || job->stages[id].open)
+			pass(job, id);
+	}
 }
 
 void

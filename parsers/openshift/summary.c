@@ -56,18 +56,29 @@ listed_stage(struct job *job, enum stage_id id)
 	return stage;
 }
 
-static struct span *
-listed_terraform_stage(struct job *job, struct str name)
+static void
+add_to_infrastructure(struct job *job, msec duration)
 {
-	/* Later stages with new names are not part of the infrastructure. */
-	bool early = !job->stages[STAGE_BOOTSTRAP].span ||
-	             !msec_known(job->stages[STAGE_BOOTSTRAP].span->printed);
-	struct span *parent = early ? listed_stage(job, STAGE_INFRASTRUCTURE)->span : NULL;
-	void **slot = map_slot(job->draft->parse->arena, &job->named, name);
+	job->listed_infrastructure =
+		MIN(msec_max(job->listed_infrastructure, 0) + duration, MSEC_LONGEST);
+}
 
-	if (!*slot)
-		*slot = add_untimed(job, name, parent);
-	return *slot;
+/* Before the bootstrap, any other name is that of a Terraform stage. */
+static void
+add_other_row(struct job *job, struct str name, msec duration)
+{
+	const struct span *bootstrap = job->stages[STAGE_BOOTSTRAP].span;
+	struct span *span;
+
+	if (job->kind != JOB_CREATE || (bootstrap && msec_known(bootstrap->printed))) {
+		add_untimed(job, name, NULL)->printed = duration;
+		return;
+	}
+	span = provision_listed(job, name);
+	if (!span)
+		span = add_untimed(job, name, listed_stage(job, STAGE_INFRASTRUCTURE)->span);
+	span->printed = duration;
+	add_to_infrastructure(job, duration);
 }
 
 void
@@ -77,33 +88,22 @@ summary_add_row(struct job *job, struct str name, msec duration)
 	const struct stage *stage;
 
 	if (id == STAGE_NONE) {
-		listed_terraform_stage(job, name)->printed = duration;
+		add_other_row(job, name, duration);
 		return;
 	}
 	stage = listed_stage(job, id);
+	if (stage_parent(id) == STAGE_INFRASTRUCTURE)
+		add_to_infrastructure(job, duration);
 	if (id == STAGE_OPERATORS)
 		job->split_operators = str_ends(name, "Available");
 	if (id == STAGE_IGNITION && job->stages[STAGE_MACHINES].span)
 		stage->span->end = job->stages[STAGE_MACHINES].span->start;
-	/* A later command times only its own part of the wait. */
-	if (stage->command == job->commands)
+	if (stage->command == job->commands) {
 		stage->span->printed = duration;
-	else if (!msec_known(stage->span->start))
-		stage->span->lower_bound |= !msec_known(stage->span->printed);
-}
-
-/* Without a clock, its stages, which run one after another, are all that is known of it. */
-static void
-add_up_infrastructure(struct job *job)
-{
-	struct span *whole = job->stages[STAGE_INFRASTRUCTURE].span;
-
-	if (!whole || msec_known(whole->start) || msec_known(whole->printed))
-		return;
-	VEC_EACH(span, &job->draft->spans) {
-		if ((*span)->parent == whole && msec_known((*span)->printed))
-			whole->printed =
-				MIN(msec_max(whole->printed, 0) + (*span)->printed, MSEC_LONGEST);
+	} else if (!msec_known(stage->span->start) && !msec_known(stage->span->printed)) {
+		/* A later command times only its own part of the wait. */
+		stage->span->printed = duration;
+		stage->span->lower_bound = true;
 	}
 }
 
@@ -111,15 +111,20 @@ add_up_infrastructure(struct job *job)
 void
 summary_finish(struct job *job)
 {
+	struct span *infrastructure = job->stages[STAGE_INFRASTRUCTURE].span;
+
 	if (job->stages[STAGE_BOOTSTRAP].span)
 		listed_stage(job, STAGE_API);
 	if (job->stages[STAGE_OPERATORS].span)
 		listed_stage(job, STAGE_CONSOLE);
-	if (job->commands == 1)
-		add_up_infrastructure(job);
+	/* Without a clock, its stages, which run one after another, are all that is known of it. */
+	if (infrastructure && !msec_known(infrastructure->start) &&
+	    !msec_known(infrastructure->printed))
+		infrastructure->printed = job->listed_infrastructure;
 	for (struct stage *stage = job->stages; stage < job->stages + STAGE_COUNT; stage++) {
-		if (stage->span && stage->command == job->commands &&
-		    !msec_known(stage->span->start) && !msec_known(stage->span->printed))
+		if (stage->span && stage->span != infrastructure &&
+		    stage->command == job->commands && !msec_known(stage->span->start) &&
+		    !msec_known(stage->span->printed))
 			stage->span->printed = 0;
 	}
 }
