@@ -259,7 +259,7 @@ explain(const struct job *job)
 		           job->commands);
 	if (job->kind == JOB_WAIT)
 		draft_warn(draft, "wait-for times only its own wait; the install began earlier");
-	if (job->kind == JOB_WAIT && draft->outcome == RUN_OK && !job->stages[STAGE_OPERATORS].span)
+	if (draft->outcome == RUN_OK && job->stages[STAGE_BOOTSTRAP].span && !job->installed)
 		draft_warn(draft,
 		           "the log ends after the bootstrap, before the install is complete");
 	if (job->kind == JOB_DESTROY && draft->spans.count > 1)

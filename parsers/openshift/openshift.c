@@ -315,6 +315,10 @@ bid(const struct line *line)
 		return BID_SURE;
 	if (stage_begun_by(entry.message) != STAGE_NONE)
 		return str_starts(entry.message, "Waiting up to ") ? BID_SURE : BID_LIKELY;
+	/* In 2018 there is no banner, and the first lines fetch assets by their quoted names. */
+	if (entry.level == LEVEL_DEBUG && str_starts(entry.message, "Fetching \"") &&
+	    str_ends(entry.message, "\"...") && !str_has(entry.message, "/"))
+		return BID_LIKELY;
 	if (agent_speaks(&entry) || destroy_speaks(&entry, true) || is_terraform_progress(&entry) ||
 	    (str_starts(entry.message, "Deleted") && entry_field(&entry, " arn=").len > 0))
 		return BID_LIKELY;
