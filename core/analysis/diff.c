@@ -2,7 +2,8 @@
 #include "core/analysis/diff.h"
 
 #include "core/analysis/baseline.h"
-#include "core/analysis/match.h"
+#include "core/analysis/evidence.h"
+#include "core/analysis/ledger.h"
 #include "core/analysis/verdict.h"
 
 /* Fewer shared steps than this stand for a run only if they are half of it. */
@@ -102,6 +103,43 @@ take_totals(struct match *match)
 	diff->delta = diff->after - diff->before;
 }
 
+/* How much later each step of `run` ended than in the other run; NULL with no wall time. */
+static const msec *
+lateness(const struct match *match, const struct run *run, struct change **changes)
+{
+	msec *times;
+
+	if (match->diff->basis != BASIS_WALL || !msec_known(match->diff->delta))
+		return NULL;
+	times = ARENA_ARRAY(match->scratch, msec, run->steps.count);
+	for (size_t i = 0; i < run->steps.count; i++) {
+		const struct step *step = &run->steps.items[i], *other = NULL;
+
+		if (changes[i])
+			other = step == changes[i]->after ? changes[i]->before : changes[i]->after;
+		/* A step that only this run has is as late as it is long. */
+		times[i] = other ? msec_sub(step_end(step), step_end(other)) : MSEC_UNKNOWN;
+		if (!msec_known(times[i]))
+			times[i] = msec_max(step->duration, 0);
+	}
+	return times;
+}
+
+static void
+find_causes(struct match *match)
+{
+	struct ledger ledger = {.match = match};
+	struct path_hints hints = {lateness(match, match->usual, match->of_usual),
+	                           match->diff->baseline->run_count > 1};
+
+	if (match->diff->basis == BASIS_WALL)
+		account_for_wall_time(&ledger,
+		                      profile_with_hints(match->scratch, match->usual, hints));
+	else
+		account_for_steps(&ledger);
+	ledger_close(&ledger);
+}
+
 struct diff *
 diff_run(struct arena *arena, const struct baseline *baseline, const struct run *run,
          struct thresholds thresholds)
@@ -121,10 +159,11 @@ diff_run(struct arena *arena, const struct baseline *baseline, const struct run 
 	match_steps(&match);
 	if (baseline && run->steps.count > 0)
 		take_totals(&match);
-	diff->profile = profile_run(arena, run);
-	if (msec_known(diff->delta) && diff->delta != 0)
-		*VEC_PUSH(arena, &diff->causes) =
-			(struct cause){.kind = CAUSE_UNEXPLAINED, .delta = diff->delta};
+	diff->profile = profile_with_hints(
+		arena, run, (struct path_hints){.lateness = lateness(&match, run, match.of_run)});
+	if (msec_known(diff->delta))
+		find_causes(&match);
+	evidence_gather(&match);
 	verdict_judge(arena, diff, thresholds);
 	arena_close(match.scratch);
 	return diff;

@@ -34,7 +34,8 @@ struct leg {
 struct wait {
 	int32_t step;
 	int32_t blocker; /* held the lock longest, or else is what it waited for; or NO_STEP */
-	msec held;       /* how much of the wait `blocker` held the lock; unknown if it held none */
+	msec time;
+	msec held; /* how much of the wait `blocker` held the lock; unknown if it held none */
 };
 
 struct profile {
@@ -42,6 +43,7 @@ struct profile {
 	step_list critical_path; /* in order of time, parents first; empty with no clock */
 	bool path_inferred;      /* some of its links are LINK_INFERRED */
 	VEC(struct leg) legs;    /* in order of time; the gaps between them are waiting */
+	VEC(struct leg) gaps;    /* between legs, with the step that came next; longest first */
 	struct timing *timings;  /* for each step */
 	step_list root_causes;
 	step_list longest; /* steps by their own time, longest first; no background or groups */
@@ -49,11 +51,15 @@ struct profile {
 };
 
 struct profile *profile_run(struct arena *arena, const struct run *run);
-/*
- * The same, given how much later than expected each step ended. Where timing leaves the choice of
- * a predecessor open, the latest of them is taken to have held the run up.
- */
-struct profile *profile_late_run(struct arena *arena, const struct run *run, const msec *lateness);
+
+/* What a diff knows that helps to find the critical path where timing leaves it open. */
+struct path_hints {
+	const msec *lateness; /* how much later each step ended than in the other run; or NULL */
+	bool medians;         /* the times are medians, so a step may overlap the next */
+};
+
+struct profile *profile_with_hints(struct arena *arena, const struct run *run,
+                                   struct path_hints hints);
 
 static inline const struct timing *
 profile_timing(const struct profile *profile, const struct step *step)

@@ -18,8 +18,11 @@ write_keys(struct json *json, const char *name, const struct run *run, const ste
 }
 
 static void
-write_step(struct json *json, const struct run *run, const struct step *step)
+write_step(struct json *json, const struct profile *profile, const struct step *step)
 {
+	const struct run *run = profile->run;
+	const struct timing *timing = profile_timing(profile, step);
+
 	json_begin_object(json, NULL);
 	json_text(json, "key", step->key);
 	json_text(json, "parent", key_at(run, step->parent));
@@ -34,6 +37,9 @@ write_step(struct json *json, const struct run *run, const struct step *step)
 	json_seconds(json, "resolution_s", step->resolution);
 	json_bool(json, "group", step->group);
 	json_bool(json, "background", step->background);
+	json_seconds(json, "slack_s", timing->slack);
+	json_text(json, "predecessor", key_at(run, timing->predecessor));
+	json_text(json, "link", link_name(timing->link));
 	json_text(json, "file", run->sources.count ? run->sources.items[step->source] : NULL);
 	json_end_object(json);
 }
@@ -68,6 +74,21 @@ write_links(struct json *json, const struct run *run)
 }
 
 static void
+write_waits(struct json *json, const struct profile *profile)
+{
+	json_begin_array(json, "waits");
+	VEC_EACH(wait, &profile->waits) {
+		json_begin_object(json, NULL);
+		json_text(json, "key", key_at(profile->run, wait->step));
+		json_seconds(json, "wait_s", wait->time);
+		json_text(json, "waited_for", key_at(profile->run, wait->blocker));
+		json_seconds(json, "held_s", wait->held);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+static void
 render_show(struct buffer *out, const struct show_report *report, const struct report_style *style)
 {
 	const struct run *run = report->profile->run;
@@ -89,9 +110,11 @@ render_show(struct buffer *out, const struct show_report *report, const struct r
 	json_end_object(json);
 	json_begin_array(json, "steps");
 	VEC_EACH(step, &run->steps)
-		write_step(json, run, step);
+		write_step(json, report->profile, step);
 	json_end_array(json);
 	write_links(json, run);
+	write_waits(json, report->profile);
+	json_bool(json, "critical_path_inferred", report->profile->path_inferred);
 	write_keys(json, "critical_path", run, &report->profile->critical_path);
 	write_keys(json, "root_causes", run, &report->profile->root_causes);
 	json_close(json);

@@ -1,0 +1,385 @@
+/*
+ * Accounts for a change in wall time, by laying the run's critical path beside the usual one.
+ *
+ * A step on both paths costs exactly its own change. Between two such steps the paths may take
+ * different ways, a detour. The time that a detour gained or lost goes to the changed steps of the
+ * longer way, less the slack that they had. What no step's work explains is waiting.
+ */
+#include <stdlib.h>
+
+#include "core/analysis/ledger.h"
+
+enum {
+	/* Slack up to this fraction of a step's change means that it all but drove the path. */
+	NEAR_CRITICAL_DIVISOR = 4,
+	/* One step is named for the waiting if it has this percentage of it. */
+	MAIN_WAIT_PERCENT = 70,
+};
+
+/* One of the two runs. */
+struct side {
+	const struct profile *profile;
+	struct change **changes;
+	bool *on_path;
+	size_t next; /* the first leg that is not yet accounted for */
+	msec time;   /* up to which it is accounted for */
+};
+
+struct account {
+	struct ledger *ledger;
+	struct match *match;
+	struct side now;
+	struct side usual;
+	bool *booked;  /* for each change */
+	msec unnetted; /* slack that was used up, but is not taken off any step */
+};
+
+static int32_t
+index_in(const struct side *side, const struct step *step)
+{
+	return (int32_t)(step - side->profile->run->steps.items);
+}
+
+static bool
+is_on(const struct side *side, const struct step *step)
+{
+	return step && side->on_path[index_in(side, step)];
+}
+
+static bool
+is_on_both(const struct account *account, const struct change *change)
+{
+	return is_on(&account->now, change->after) && is_on(&account->usual, change->before);
+}
+
+/* A step's own time, without any by which it clearly outlived its parent. */
+static msec
+own_time(const struct side *side, const struct step *step)
+{
+	msec own, overrun = MSEC_UNKNOWN;
+
+	if (!step || step->outcome == STEP_SKIPPED)
+		return 0;
+	own = profile_timing(side->profile, step)->own;
+	if (step->parent != NO_STEP)
+		overrun = msec_sub(step_end(step),
+		                   step_end(&side->profile->run->steps.items[step->parent]));
+	if (msec_known(own) && overrun > step->resolution + own / 2)
+		return MAX(own - overrun, 0);
+	return own;
+}
+
+static msec
+own_change(const struct account *account, const struct change *change)
+{
+	msec delta = msec_sub(own_time(&account->now, change->after),
+	                      own_time(&account->usual, change->before));
+	bool cut_short = change->kind == CHANGE_FAILED || change->kind == CHANGE_UNFINISHED ||
+	                 (change->after && change->after->lower_bound) ||
+	                 (!change->after && account->match->run->outcome != RUN_OK);
+
+	return !msec_known(delta) || (cut_short && delta < 0) ? 0 : delta;
+}
+
+/* Books a step once, with at most `limit` of its change. Returns what it booked. */
+static msec
+book(struct account *account, const struct change *change, msec limit)
+{
+	bool *booked = &account->booked[change - account->match->diff->changes.items];
+	msec own = own_change(account, change), delta = MAX(MIN(own, limit), -limit);
+
+	if (*booked || delta == 0)
+		return 0;
+	*booked = true;
+	ledger_book_step(account->ledger, change, delta)->absorbed = own - delta;
+	return delta;
+}
+
+/* One side of a detour: its legs from `side->next` up to `end`. */
+struct way {
+	struct side *side;
+	size_t end;
+	msec length;
+};
+
+#define EACH_LEG(leg, way)                                                                         \
+	for (const struct leg *leg = (way)->side->profile->legs.items + (way)->side->next;         \
+	     leg < (way)->side->profile->legs.items + (way)->end; leg++)
+
+/* Leaves out the steps on both paths, such as parents and steps that only changed places. */
+static struct way
+measure_way(const struct account *account, struct side *side, size_t end, msec until)
+{
+	struct way way = {side, end, until - side->time};
+
+	EACH_LEG(leg, &way)
+	{
+		if (is_on_both(account, side->changes[leg->step]))
+			way.length -= leg->to - leg->from;
+	}
+	return way;
+}
+
+static bool
+has_kind(const struct way *way, enum change_kind kind)
+{
+	EACH_LEG(leg, way)
+	{
+		if (way->side->changes[leg->step]->kind == kind)
+			return true;
+	}
+	return false;
+}
+
+/* Books the steps of one kind in full, and takes them out of the way's length. */
+static void
+book_kind(struct account *account, struct way *way, enum change_kind kind)
+{
+	EACH_LEG(leg, way)
+	{
+		if (way->side->changes[leg->step]->kind == kind)
+			way->length -=
+				llabs(book(account, way->side->changes[leg->step], INT64_MAX));
+	}
+}
+
+/* Takes `slack` off the entries from `first` on that point the way of `sign`, in proportion. */
+static void
+net_slack(struct account *account, size_t first, msec slack, int sign)
+{
+	struct ledger *ledger = account->ledger;
+	msec whole = 0;
+
+	for (size_t i = first; i < ledger->entries.count; i++)
+		whole += MAX(sign * ledger->entries.items[i].delta, 0);
+	if (slack <= whole / NEAR_CRITICAL_DIVISOR) {
+		account->unnetted -= sign * slack;
+		return;
+	}
+	slack = MIN(slack, whole);
+	for (size_t i = first; i < ledger->entries.count && whole > 0; i++) {
+		struct cause *entry = &ledger->entries.items[i];
+		msec size = MAX(sign * entry->delta, 0);
+		msec share = size == whole ? slack
+		                           : (msec)((double)slack * (double)size / (double)whole);
+
+		entry->delta -= sign * share;
+		entry->absorbed += sign * share;
+		ledger->total -= sign * share;
+		slack -= share;
+		whole -= size;
+	}
+}
+
+static void
+account_for_detour(struct account *account, struct way now, struct way usual)
+{
+	const struct way *longer, *shorter;
+	size_t first;
+	msec open;
+	int sign;
+
+	/* One step in place of another is two findings, and neither is the other's slack. */
+	if (has_kind(&now, CHANGE_ADDED) && has_kind(&usual, CHANGE_REMOVED)) {
+		book_kind(account, &now, CHANGE_ADDED);
+		book_kind(account, &usual, CHANGE_REMOVED);
+	}
+	sign = now.length >= usual.length ? 1 : -1;
+	longer = sign > 0 ? &now : &usual;
+	shorter = sign > 0 ? &usual : &now;
+	open = longer->length - shorter->length;
+	first = account->ledger->entries.count;
+	EACH_LEG(leg, longer)
+	open -= sign * book(account, longer->side->changes[leg->step], INT64_MAX);
+	if (open < 0)
+		net_slack(account, first, -open, sign);
+	/* An inferred path can miss a step that the other path shows. */
+	EACH_LEG(leg, shorter)
+	{
+		const struct change *change = shorter->side->changes[leg->step];
+
+		if (open > 0 && change->kind == (sign > 0 ? CHANGE_SLOWER : CHANGE_FASTER) &&
+		    sign * own_change(account, change) > 0)
+			open -= sign * book(account, change, open);
+	}
+}
+
+/* The leg of the usual path at which the two paths meet again, plus one, for each usual step. */
+static size_t *
+index_meeting_points(const struct account *account)
+{
+	const struct profile *usual = account->usual.profile;
+	size_t *places = ARENA_ARRAY(account->match->scratch, size_t, usual->run->steps.count);
+
+	for (size_t i = 0; i < usual->legs.count; i++) {
+		if (usual->timings[usual->legs.items[i].step].leaf)
+			places[usual->legs.items[i].step] = i + 1;
+	}
+	return places;
+}
+
+static void
+pass_leg(struct side *side, size_t leg)
+{
+	side->next = leg + 1;
+	side->time = side->profile->legs.items[leg].to;
+}
+
+/* Accounts for every detour up to the last step that both paths share. */
+static void
+walk_both_paths(struct account *account)
+{
+	struct side *now = &account->now, *usual = &account->usual;
+	const size_t *places = index_meeting_points(account);
+
+	for (size_t i = 0; i < now->profile->legs.count; i++) {
+		const struct leg *leg = &now->profile->legs.items[i];
+		const struct step *before = now->changes[leg->step]->before;
+		size_t place = before ? places[index_in(usual, before)] : 0;
+
+		if (place <= usual->next || !now->profile->timings[leg->step].leaf)
+			continue;
+		account_for_detour(account, measure_way(account, now, i, leg->from),
+		                   measure_way(account, usual, place - 1,
+		                               usual->profile->legs.items[place - 1].from));
+		pass_leg(now, i);
+		pass_leg(usual, place - 1);
+	}
+}
+
+static const struct leg *
+last_leg(const struct side *side)
+{
+	return &side->profile->legs.items[side->profile->legs.count - 1];
+}
+
+static struct way
+rest_of_way(const struct account *account, struct side *side)
+{
+	return measure_way(account, side, side->profile->legs.count, last_leg(side)->to);
+}
+
+/* A run that stopped early saved no time: it has the usual work from there on still to do. */
+static void
+account_for_early_end(struct account *account)
+{
+	const struct side *now = &account->now;
+	struct way way = rest_of_way(account, &account->now);
+	msec reached = account->usual.time;
+
+	EACH_LEG(leg, &way)
+	book(account, now->changes[leg->step], INT64_MAX);
+	VEC_EACH(leg, &now->profile->legs) {
+		const struct change *change = now->changes[leg->step];
+		msec done;
+
+		if (!change->before || !now->profile->timings[leg->step].leaf)
+			continue;
+		done = msec_min(change->before->duration, change->after->duration);
+		reached = msec_max(reached, msec_add(change->before->start, done));
+	}
+	reached = MIN(reached, last_leg(&account->usual)->to);
+	if (way.side->time < last_leg(now)->to && reached == account->usual.time)
+		return;
+	ledger_book(account->ledger, CAUSE_REMOVED, SCOPE_UNREACHED,
+	            reached - last_leg(&account->usual)->to);
+}
+
+static msec
+time_outside_steps(const struct side *side)
+{
+	return side->profile->legs.items[0].from + side->profile->run->duration -
+	       last_leg(side)->to;
+}
+
+/* The time between the step's predecessor and its start, or the wait that the log reports. */
+static msec
+wait_before(const struct side *side, const struct step *step)
+{
+	int32_t predecessor = step ? profile_timing(side->profile, step)->predecessor : NO_STEP;
+	msec gap = 0;
+
+	if (predecessor != NO_STEP)
+		gap = step->start - step_end(&side->profile->run->steps.items[predecessor]);
+	return MAX(gap, step ? msec_max(step->wait, 0) : 0);
+}
+
+static const char *
+find_blocker(const struct profile *profile, int32_t step)
+{
+	int32_t blocker = profile->timings[step].predecessor;
+
+	VEC_EACH(wait, &profile->waits) {
+		if (wait->step == step && wait->blocker != NO_STEP)
+			blocker = wait->blocker;
+	}
+	return blocker == NO_STEP ? NULL : profile->run->steps.items[blocker].key;
+}
+
+static void
+book_waiting(struct account *account, msec waiting)
+{
+	struct cause *entry = ledger_book(account->ledger, CAUSE_QUEUED, SCOPE_WAITS, waiting);
+	const struct side *side = waiting > 0 ? &account->now : &account->usual;
+	msec most = llabs(waiting) * MAIN_WAIT_PERCENT / 100;
+
+	VEC_EACH(step, &side->profile->critical_path) {
+		const struct change *change = side->changes[*step];
+		msec growth = wait_before(&account->now, change->after) -
+		              wait_before(&account->usual, change->before);
+
+		if (change->after && (waiting > 0 ? growth : -growth) > most) {
+			most = llabs(growth);
+			entry->change = change;
+		}
+	}
+	if (!entry->change)
+		return;
+	entry->key = entry->change->key;
+	entry->waited_for =
+		find_blocker(account->now.profile, index_in(&account->now, entry->change->after));
+}
+
+static struct side
+open_side(struct arena *scratch, const struct profile *profile, struct change **changes)
+{
+	struct side side = {profile, changes, ARENA_ARRAY(scratch, bool, profile->run->steps.count),
+	                    0, profile->legs.items[0].from};
+
+	VEC_EACH(leg, &profile->legs)
+		side.on_path[leg->step] = true;
+	return side;
+}
+
+void
+account_for_wall_time(struct ledger *ledger, const struct profile *usual)
+{
+	struct match *match = ledger->match;
+	struct diff *diff = match->diff;
+	struct account account = {.ledger = ledger, .match = match};
+	msec waiting, noise;
+
+	if (diff->profile->legs.count == 0 || usual->legs.count == 0)
+		return;
+	account.now = open_side(match->scratch, diff->profile, match->of_run);
+	account.usual = open_side(match->scratch, usual, match->of_usual);
+	account.booked = ARENA_ARRAY(match->scratch, bool, diff->changes.count);
+	VEC_EACH(leg, &diff->profile->legs) {
+		if (is_on_both(&account, match->of_run[leg->step]))
+			book(&account, match->of_run[leg->step], INT64_MAX);
+	}
+	walk_both_paths(&account);
+	if (match->run->outcome == RUN_OK)
+		account_for_detour(&account, rest_of_way(&account, &account.now),
+		                   rest_of_way(&account, &account.usual));
+	else
+		account_for_early_end(&account);
+	ledger_book(ledger, CAUSE_UNEXPLAINED, SCOPE_OUTSIDE,
+	            time_outside_steps(&account.now) - time_outside_steps(&account.usual));
+	/* Medians do not add up exactly, and that must not pass for waiting. */
+	waiting = diff->delta - ledger->total - account.unnetted;
+	noise = 2 * MAX(MAX(match->run->resolution, match->usual->resolution),
+	                diff->baseline->wall.deviation);
+	if (llabs(waiting) > noise)
+		book_waiting(&account, waiting);
+}

@@ -1,0 +1,121 @@
+#include "core/analysis/ledger.h"
+
+#include <stdlib.h>
+
+enum {
+	MOST_NAMED_CAUSES = 20,
+	/* A cause is named if it is this fraction of the largest, */
+	LARGEST_DIVISOR = 25,
+	/* and a second or, in a short run, this fraction of the whole. */
+	WHOLE_DIVISOR = 50,
+};
+
+static enum cause_kind
+kind_of(const struct change *change, msec delta)
+{
+	if (!change->before || change->before->outcome == STEP_SKIPPED)
+		return msec_known(change->delta) && delta == change->delta
+		               ? (delta > 0 ? CAUSE_SLOWER : CAUSE_FASTER)
+		               : CAUSE_ADDED;
+	if (change->kind == CHANGE_REMOVED)
+		return CAUSE_REMOVED;
+	if (delta > 0 && change->after->attempts > MAX(change->before->attempts, 1))
+		return CAUSE_RETRIED;
+	return delta > 0 ? CAUSE_SLOWER : CAUSE_FASTER;
+}
+
+struct cause *
+ledger_book(struct ledger *ledger, enum cause_kind kind, enum cause_scope scope, msec delta)
+{
+	struct cause *entry = VEC_PUSH(ledger->match->scratch, &ledger->entries);
+
+	*entry = (struct cause){.kind = kind, .scope = scope, .delta = delta};
+	ledger->total += delta;
+	return entry;
+}
+
+struct cause *
+ledger_book_step(struct ledger *ledger, const struct change *change, msec delta)
+{
+	struct cause *entry = ledger_book(ledger, kind_of(change, delta), SCOPE_STEP, delta);
+
+	entry->key = change->key;
+	entry->change = change;
+	entry->count = 1;
+	return entry;
+}
+
+void
+account_for_steps(struct ledger *ledger)
+{
+	VEC_EACH(change, &ledger->match->diff->changes) {
+		if (change->innermost && change->delta != 0)
+			ledger_book_step(ledger, change, change->delta);
+	}
+}
+
+static int
+compare_causes(const void *left, const void *right)
+{
+	const struct cause *a = left, *b = right;
+
+	if (llabs(a->delta) != llabs(b->delta))
+		return COMPARE(llabs(b->delta), llabs(a->delta));
+	if (a->scope != b->scope)
+		return COMPARE(a->scope, b->scope);
+	return a->key && b->key ? strcmp(a->key, b->key) : COMPARE(a->kind, b->kind);
+}
+
+/* A change that rounding alone could give is not worth a name. */
+static bool
+is_rounding(const struct cause *entry)
+{
+	const struct change *change = entry->change;
+
+	return change && change->before && change->after &&
+	       llabs(entry->delta) <= MAX(change->before->resolution, change->after->resolution);
+}
+
+static void
+keep(struct match *match, struct cause cause)
+{
+	if (cause.delta != 0)
+		*VEC_PUSH(match->arena, &match->diff->causes) = cause;
+}
+
+void
+ledger_close(struct ledger *ledger)
+{
+	struct match *match = ledger->match;
+	struct diff *diff = match->diff;
+	struct cause small = {.scope = SCOPE_SMALL};
+	struct cause rest = {.kind = CAUSE_UNEXPLAINED,
+	                     .scope = SCOPE_REMAINDER,
+	                     .delta = diff->delta - ledger->total};
+	msec least = MIN(SECOND, MAX(diff->before, diff->after) / WHOLE_DIVISOR);
+
+	VEC_SORT(&ledger->entries, compare_causes);
+	if (ledger->entries.count > 0)
+		least = MAX(least, llabs(ledger->entries.items[0].delta) / LARGEST_DIVISOR);
+	VEC_EACH(entry, &ledger->entries) {
+		if (llabs(entry->delta) >= least && !is_rounding(entry) &&
+		    (diff->causes.count < MOST_NAMED_CAUSES || entry->scope != SCOPE_STEP)) {
+			keep(match, *entry);
+		} else if (entry->scope == SCOPE_STEP) {
+			small.delta += entry->delta;
+			small.count += entry->delta != 0;
+		} else {
+			rest.delta += entry->delta;
+		}
+	}
+	if (small.count > 0 && llabs(rest.delta) < least) {
+		small.delta += rest.delta;
+		rest.delta = 0;
+	}
+	small.kind = llabs(small.delta) < least ? CAUSE_UNEXPLAINED
+	             : small.delta > 0          ? CAUSE_SLOWER
+	                                        : CAUSE_FASTER;
+	keep(match, small);
+	keep(match, rest);
+	VEC_SORT(&diff->causes, compare_causes);
+}
