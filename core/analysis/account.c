@@ -7,7 +7,7 @@
  */
 #include <stdlib.h>
 
-#include "core/analysis/ledger.h"
+#include "core/analysis/tally.h"
 
 enum {
 	/* Slack up to this fraction of a step's change means that it all but drove the path. */
@@ -26,7 +26,7 @@ struct side {
 };
 
 struct account {
-	struct ledger *ledger;
+	struct tally *tally;
 	struct match *match;
 	struct side now;
 	struct side usual;
@@ -91,7 +91,7 @@ book(struct account *account, const struct change *change, msec limit)
 	if (*booked || delta == 0)
 		return 0;
 	*booked = true;
-	ledger_book_step(account->ledger, change, delta)->absorbed = own - delta;
+	tally_book_step(account->tally, change, delta)->absorbed = own - delta;
 	return delta;
 }
 
@@ -147,25 +147,25 @@ book_kind(struct account *account, struct way *way, enum change_kind kind)
 static void
 net_slack(struct account *account, size_t first, msec slack, int sign)
 {
-	struct ledger *ledger = account->ledger;
+	struct tally *tally = account->tally;
 	msec whole = 0;
 
-	for (size_t i = first; i < ledger->entries.count; i++)
-		whole += MAX(sign * ledger->entries.items[i].delta, 0);
+	for (size_t i = first; i < tally->entries.count; i++)
+		whole += MAX(sign * tally->entries.items[i].delta, 0);
 	if (slack <= whole / NEAR_CRITICAL_DIVISOR) {
 		account->unnetted -= sign * slack;
 		return;
 	}
 	slack = MIN(slack, whole);
-	for (size_t i = first; i < ledger->entries.count && whole > 0; i++) {
-		struct cause *entry = &ledger->entries.items[i];
+	for (size_t i = first; i < tally->entries.count && whole > 0; i++) {
+		struct cause *entry = &tally->entries.items[i];
 		msec size = MAX(sign * entry->delta, 0);
 		msec share = size == whole ? slack
 		                           : (msec)((double)slack * (double)size / (double)whole);
 
 		entry->delta -= sign * share;
 		entry->absorbed += sign * share;
-		ledger->total -= sign * share;
+		tally->total -= sign * share;
 		slack -= share;
 		whole -= size;
 	}
@@ -188,7 +188,7 @@ account_for_detour(struct account *account, struct way now, struct way usual)
 	longer = sign > 0 ? &now : &usual;
 	shorter = sign > 0 ? &usual : &now;
 	open = longer->length - shorter->length;
-	first = account->ledger->entries.count;
+	first = account->tally->entries.count;
 	EACH_LEG(leg, longer)
 	open -= sign * book(account, longer->side->changes[leg->step], INT64_MAX);
 	if (open < 0)
@@ -281,8 +281,8 @@ account_for_early_end(struct account *account)
 	reached = MIN(reached, last_leg(&account->usual)->to);
 	if (way.side->time < last_leg(now)->to && reached == account->usual.time)
 		return;
-	ledger_book(account->ledger, CAUSE_REMOVED, SCOPE_UNREACHED,
-	            reached - last_leg(&account->usual)->to);
+	tally_book(account->tally, CAUSE_REMOVED, SCOPE_UNREACHED,
+	           reached - last_leg(&account->usual)->to);
 }
 
 static msec
@@ -319,7 +319,7 @@ find_blocker(const struct profile *profile, int32_t step)
 static void
 book_waiting(struct account *account, msec waiting)
 {
-	struct cause *entry = ledger_book(account->ledger, CAUSE_QUEUED, SCOPE_WAITS, waiting);
+	struct cause *entry = tally_book(account->tally, CAUSE_QUEUED, SCOPE_WAITS, waiting);
 	const struct side *side = waiting > 0 ? &account->now : &account->usual;
 	msec most = llabs(waiting) * MAIN_WAIT_PERCENT / 100;
 
@@ -352,11 +352,11 @@ open_side(struct arena *scratch, const struct profile *profile, struct change **
 }
 
 void
-account_for_wall_time(struct ledger *ledger, const struct profile *usual)
+account_for_wall_time(struct tally *tally, const struct profile *usual)
 {
-	struct match *match = ledger->match;
+	struct match *match = tally->match;
 	struct diff *diff = match->diff;
-	struct account account = {.ledger = ledger, .match = match};
+	struct account account = {.tally = tally, .match = match};
 	msec waiting, noise;
 
 	if (diff->profile->legs.count == 0 || usual->legs.count == 0)
@@ -374,10 +374,10 @@ account_for_wall_time(struct ledger *ledger, const struct profile *usual)
 		                   rest_of_way(&account, &account.usual));
 	else
 		account_for_early_end(&account);
-	ledger_book(ledger, CAUSE_UNEXPLAINED, SCOPE_OUTSIDE,
-	            time_outside_steps(&account.now) - time_outside_steps(&account.usual));
+	tally_book(tally, CAUSE_UNEXPLAINED, SCOPE_OUTSIDE,
+	           time_outside_steps(&account.now) - time_outside_steps(&account.usual));
 	/* Medians do not add up exactly, and that must not pass for waiting. */
-	waiting = diff->delta - ledger->total - account.unnetted;
+	waiting = diff->delta - tally->total - account.unnetted;
 	noise = 2 * MAX(MAX(match->run->resolution, match->usual->resolution),
 	                diff->baseline->wall.deviation);
 	if (llabs(waiting) > noise)

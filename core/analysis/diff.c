@@ -3,7 +3,7 @@
 
 #include "core/analysis/baseline.h"
 #include "core/analysis/evidence.h"
-#include "core/analysis/ledger.h"
+#include "core/analysis/tally.h"
 #include "core/analysis/verdict.h"
 
 /* Fewer shared steps than this stand for a run only if they are half of it. */
@@ -128,16 +128,16 @@ lateness(const struct match *match, const struct run *run, struct change **chang
 static void
 find_causes(struct match *match)
 {
-	struct ledger ledger = {.match = match};
+	struct tally tally = {.match = match};
 	struct path_hints hints = {lateness(match, match->usual, match->of_usual),
 	                           match->diff->baseline->run_count > 1};
 
 	if (match->diff->basis == BASIS_WALL)
-		account_for_wall_time(&ledger,
+		account_for_wall_time(&tally,
 		                      profile_with_hints(match->scratch, match->usual, hints));
 	else
-		account_for_steps(&ledger);
-	ledger_close(&ledger);
+		account_for_steps(&tally);
+	tally_close(&tally);
 }
 
 struct diff *

@@ -1,22 +1,103 @@
-/* Reports for people at a terminal. */
-#include "core/report/report.h"
+#include "core/report/text.h"
+
+enum {
+	MOST_ROOT_CAUSES = 10
+};
+
+const char *
+phrase_count(struct page *page, size_t count, const char *noun)
+{
+	return arena_printf(page->arena, "%zu %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+const char *
+phrase_duration(struct page *page, const struct step *step)
+{
+	if (!step)
+		return "-";
+	return arena_printf(page->arena, "%s%s", step->lower_bound ? ">" : "",
+	                    msec_format(step->duration).text);
+}
+
+const char *
+phrase_place(struct page *page, const struct run *run, const struct step *step)
+{
+	if (!step || step->line == 0)
+		return NULL;
+	if (run->sources.count == 0)
+		return arena_printf(page->arena, "line %u", step->line);
+	return arena_printf(page->arena, "%s:%u", run->sources.items[step->source], step->line);
+}
+
+const char *
+phrase_slack(struct page *page, const struct timing *timing)
+{
+	if (!msec_known(timing->slack))
+		return NULL;
+	if (timing->slack < SECOND)
+		return timing->slack_inferred ? "maybe no slack" : "no slack";
+	return arena_printf(page->arena, "%s%s of slack", timing->slack_inferred ? "at least " : "",
+	                    msec_format(timing->slack).text);
+}
+
+static void
+add_root_cause(struct page *page, struct table *table, const struct run *run,
+               const struct step *step, const struct step *usual)
+{
+	bool failed = step->outcome == STEP_FAILED;
+	struct row *row = table_add(page, table, failed ? "failed" : "stuck", step->key);
+	const char *place = phrase_place(page, run, step);
+
+	row->tone = TONE_BAD;
+	if (msec_known(step->duration))
+		row_remark(page, row, "%s %s%s", failed ? "after" : "for",
+		           step->lower_bound ? "at least " : "", msec_format(step->duration).text);
+	if (usual && msec_known(usual->duration))
+		row_remark(page, row, "usually takes %s", msec_format(usual->duration).text);
+	if (step->attempts > 1)
+		row_remark(page, row, "%u attempts", step->attempts);
+	if (place)
+		row_remark(page, row, "%s", place);
+	if (step->error)
+		row_detail(page, row, "%s", step->error);
+}
+
+void
+text_root_causes(struct page *page, const struct profile *profile, const change_list *changes)
+{
+	const struct run *run = profile->run;
+	size_t count = profile->root_causes.count;
+	struct table table = {.title = run->outcome == RUN_OK ? "Failures that did not stop the run"
+	                               : count == 1           ? "Root cause"
+	                                                      : "Root causes"};
+
+	for (size_t i = 0; i < count && !table_is_full(page, &table, MOST_ROOT_CAUSES, count); i++)
+		add_root_cause(page, &table, run, &run->steps.items[profile->root_causes.items[i]],
+		               changes ? changes->items[i]->before : NULL);
+	page_table(page, &table);
+	if (run->error) {
+		buffer_putc(page->out, '\n');
+		page_paragraph(page, 0, TONE_STRONG, "The run's error");
+		page_paragraph(page, 2, TONE_PLAIN, run->error);
+	}
+}
 
 static void
 render_show(struct buffer *out, const struct show_report *report, const struct report_style *style)
 {
-	const struct run *run = report->profile->run;
+	struct page page = {out, style, arena_open()};
 
-	buffer_printf(out, "%s  %s took %s\n", run_outcome_name(run->outcome), report->name,
-	              msec_format(run->duration).text);
-	VEC_EACH(step, &run->steps)
-		buffer_printf(out, "%9s  %s\n", msec_format(step->duration).text, step->key);
+	text_show(&page, report);
+	arena_close(page.arena);
 }
 
 static void
 render_diff(struct buffer *out, const struct diff_report *report, const struct report_style *style)
 {
-	buffer_printf(out, "%s  %s: %s\n", verdict_name(report->diff->verdict), report->after_name,
-	              report->diff->reason);
+	struct page page = {out, style, arena_open()};
+
+	text_diff(&page, report);
+	arena_close(page.arena);
 }
 
 const struct renderer text_renderer = {.name = "text", .show = render_show, .diff = render_diff};

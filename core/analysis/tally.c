@@ -1,4 +1,4 @@
-#include "core/analysis/ledger.h"
+#include "core/analysis/tally.h"
 
 #include <stdlib.h>
 
@@ -25,19 +25,19 @@ kind_of(const struct change *change, msec delta)
 }
 
 struct cause *
-ledger_book(struct ledger *ledger, enum cause_kind kind, enum cause_scope scope, msec delta)
+tally_book(struct tally *tally, enum cause_kind kind, enum cause_scope scope, msec delta)
 {
-	struct cause *entry = VEC_PUSH(ledger->match->scratch, &ledger->entries);
+	struct cause *entry = VEC_PUSH(tally->match->scratch, &tally->entries);
 
 	*entry = (struct cause){.kind = kind, .scope = scope, .delta = delta};
-	ledger->total += delta;
+	tally->total += delta;
 	return entry;
 }
 
 struct cause *
-ledger_book_step(struct ledger *ledger, const struct change *change, msec delta)
+tally_book_step(struct tally *tally, const struct change *change, msec delta)
 {
-	struct cause *entry = ledger_book(ledger, kind_of(change, delta), SCOPE_STEP, delta);
+	struct cause *entry = tally_book(tally, kind_of(change, delta), SCOPE_STEP, delta);
 
 	entry->key = change->key;
 	entry->change = change;
@@ -46,11 +46,11 @@ ledger_book_step(struct ledger *ledger, const struct change *change, msec delta)
 }
 
 void
-account_for_steps(struct ledger *ledger)
+account_for_steps(struct tally *tally)
 {
-	VEC_EACH(change, &ledger->match->diff->changes) {
+	VEC_EACH(change, &tally->match->diff->changes) {
 		if (change->innermost && change->delta != 0)
-			ledger_book_step(ledger, change, change->delta);
+			tally_book_step(tally, change, change->delta);
 	}
 }
 
@@ -84,20 +84,20 @@ keep(struct match *match, struct cause cause)
 }
 
 void
-ledger_close(struct ledger *ledger)
+tally_close(struct tally *tally)
 {
-	struct match *match = ledger->match;
+	struct match *match = tally->match;
 	struct diff *diff = match->diff;
 	struct cause small = {.scope = SCOPE_SMALL};
 	struct cause rest = {.kind = CAUSE_UNEXPLAINED,
 	                     .scope = SCOPE_REMAINDER,
-	                     .delta = diff->delta - ledger->total};
+	                     .delta = diff->delta - tally->total};
 	msec least = MIN(SECOND, MAX(diff->before, diff->after) / WHOLE_DIVISOR);
 
-	VEC_SORT(&ledger->entries, compare_causes);
-	if (ledger->entries.count > 0)
-		least = MAX(least, llabs(ledger->entries.items[0].delta) / LARGEST_DIVISOR);
-	VEC_EACH(entry, &ledger->entries) {
+	VEC_SORT(&tally->entries, compare_causes);
+	if (tally->entries.count > 0)
+		least = MAX(least, llabs(tally->entries.items[0].delta) / LARGEST_DIVISOR);
+	VEC_EACH(entry, &tally->entries) {
 		if (llabs(entry->delta) >= least && !is_rounding(entry) &&
 		    (diff->causes.count < MOST_NAMED_CAUSES || entry->scope != SCOPE_STEP)) {
 			keep(match, *entry);

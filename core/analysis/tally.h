@@ -3,19 +3,19 @@
 
 #include "core/analysis/match.h"
 
-struct ledger {
+struct tally {
 	struct match *match;
 	VEC(struct cause) entries;
 	msec total; /* of the entries */
 };
 
 /* Books `delta` to a step, as slower, faster, added, removed or retried. */
-struct cause *ledger_book_step(struct ledger *ledger, const struct change *change, msec delta);
-struct cause *ledger_book(struct ledger *ledger, enum cause_kind kind, enum cause_scope scope,
-                          msec delta);
+struct cause *tally_book_step(struct tally *tally, const struct change *change, msec delta);
+struct cause *tally_book(struct tally *tally, enum cause_kind kind, enum cause_scope scope,
+                         msec delta);
 /* Sets the diff's causes. What is not booked becomes the remainder, so they sum to its delta. */
-void ledger_close(struct ledger *ledger);
+void tally_close(struct tally *tally);
 
 /* Each of these books the whole of the diff's delta, for its basis. */
-void account_for_wall_time(struct ledger *ledger, const struct profile *usual);
-void account_for_steps(struct ledger *ledger);
+void account_for_wall_time(struct tally *tally, const struct profile *usual);
+void account_for_steps(struct tally *tally);

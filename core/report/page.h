@@ -1,0 +1,53 @@
+/* Lays out text for a terminal: headlines, paragraphs and tables that fit its width. */
+#pragma once
+
+#include "core/report/report.h"
+
+enum tone {
+	TONE_PLAIN,
+	TONE_STRONG,
+	TONE_FAINT,
+	TONE_GOOD,
+	TONE_WARNING,
+	TONE_BAD,
+};
+
+enum {
+	TABLE_CELLS = 2
+};
+
+struct page {
+	struct buffer *out;
+	const struct report_style *style;
+	struct arena *arena; /* for the texts of one report */
+};
+
+/* Any text may be NULL. */
+struct row {
+	const char *lead; /* the figure that the row is about */
+	const char *key;  /* loses its middle if the terminal is too narrow */
+	const char *cells[TABLE_CELLS];
+	enum tone tone;    /* of the lead */
+	text_list remarks; /* beside the cells if they fit, and otherwise below */
+	text_list details; /* each on lines of its own */
+};
+
+struct table {
+	const char *title;
+	const char *headings[TABLE_CELLS];
+	VEC(struct row) rows;
+	const char *footnote;
+};
+
+/* `word` in capitals, then the sentence. */
+void page_headline(struct page *page, enum tone tone, const char *word, const char *sentence);
+void page_paragraph(struct page *page, size_t indent, enum tone tone, const char *text);
+/* After an empty line. A table with no rows prints nothing. */
+void page_table(struct page *page, const struct table *table);
+
+/* The row is valid until the next is added. */
+struct row *table_add(struct page *page, struct table *table, const char *lead, const char *key);
+/* Whether a table of `total` rows has its `limit`; if so, its footnote counts the rest. */
+bool table_is_full(struct page *page, struct table *table, size_t limit, size_t total);
+void row_remark(struct page *page, struct row *row, const char *format, ...) PRINTF_LIKE(3, 4);
+void row_detail(struct page *page, struct row *row, const char *format, ...) PRINTF_LIKE(3, 4);

@@ -1,0 +1,298 @@
+/* The text of `diff` and `submit`: the verdict, and where the time went. */
+#include "core/report/text.h"
+
+enum {
+	MOST_LISTED = 5
+};
+
+static enum tone
+tone_of(enum verdict verdict)
+{
+	static const enum tone tones[] = {
+		[VERDICT_UNKNOWN] = TONE_STRONG, [VERDICT_OK] = TONE_GOOD,
+		[VERDICT_FASTER] = TONE_GOOD,    [VERDICT_SLOWER] = TONE_WARNING,
+		[VERDICT_REGRESSED] = TONE_BAD,  [VERDICT_FAILED] = TONE_BAD};
+
+	return tones[verdict];
+}
+
+static bool
+has_history(const struct diff *diff)
+{
+	return diff->baseline && diff->baseline->run_count > 1;
+}
+
+static const char *
+describe_baseline(struct page *page, const struct diff_report *report)
+{
+	if (!has_history(report->diff))
+		return report->before_name ? report->before_name : "1 earlier run";
+	return arena_printf(page->arena, "the median of %u runs",
+	                    report->diff->baseline->run_count);
+}
+
+static const char *
+describe_change(struct page *page, const struct diff_report *report)
+{
+	const struct diff *diff = report->diff;
+	const char *percent = "";
+
+	if (diff->before > 0)
+		percent = arena_printf(page->arena, " (%+.0f%%)",
+		                       100.0 * (double)diff->delta / (double)diff->before);
+	return arena_printf(page->arena, "%s%s against %s", msec_format_change(diff->delta).text,
+	                    percent, describe_baseline(page, report));
+}
+
+static const char *
+describe_result(struct page *page, const struct diff_report *report)
+{
+	const struct diff *diff = report->diff;
+	const struct run *run = diff->profile->run;
+	const char *name = report->stored_as ? report->stored_as : report->after_name;
+	struct time_text wall = msec_format(run->duration);
+
+	if (run->outcome != RUN_OK) {
+		const char *text =
+			arena_printf(page->arena, "%s %s%s%s", name,
+		                     run->outcome == RUN_FAILED ? "failed" : "breaks off",
+		                     msec_known(run->duration) ? " after " : "",
+		                     msec_known(run->duration) ? wall.text : "");
+
+		if (diff->basis != BASIS_WALL || !msec_known(diff->before))
+			return text;
+		return arena_printf(page->arena, "%s, against %s for %s", text,
+		                    msec_format(diff->before).text,
+		                    describe_baseline(page, report));
+	}
+	if (!msec_known(diff->delta))
+		return msec_known(run->duration)
+		               ? arena_printf(page->arena, "%s took %s", name, wall.text)
+		               : name;
+	if (diff->basis == BASIS_WALL)
+		return arena_printf(page->arena, "%s took %s, %s", name, wall.text,
+		                    describe_change(page, report));
+	return arena_printf(
+		page->arena, "%s spent %s in %s, %s", name, msec_format(diff->after).text,
+		phrase_count(page, diff->compared, "shared step"), describe_change(page, report));
+}
+
+static void
+put_headline(struct page *page, const struct diff_report *report)
+{
+	const struct diff *diff = report->diff;
+	msec wall = diff->profile->run->duration;
+
+	page_headline(page, tone_of(diff->verdict), verdict_name(diff->verdict),
+	              describe_result(page, report));
+	if (diff->reason && diff->verdict != VERDICT_FAILED)
+		page_paragraph(page, 2, TONE_FAINT, diff->reason);
+	if (diff->basis_reason)
+		page_paragraph(page, 2, TONE_FAINT,
+		               arena_printf(page->arena,
+		                            "%s, so step durations are compared, and not %s%s",
+		                            diff->basis_reason,
+		                            msec_known(wall) ? "the wall time of " : "wall time",
+		                            msec_known(wall) ? msec_format(wall).text : ""));
+	if (diff->commit_after)
+		page_paragraph(page, 2, TONE_FAINT,
+		               arena_printf(page->arena, "commits %s..%s", diff->commit_before,
+		                            diff->commit_after));
+}
+
+static struct table
+comparison_table(const struct diff *diff, const char *title)
+{
+	return (struct table){.title = title,
+	                      .headings = {has_history(diff) ? "usual" : "before", "now"}};
+}
+
+static struct row *
+add_comparison(struct page *page, struct table *table, const struct change *change, msec delta)
+{
+	struct row *row = table_add(
+		page, table, msec_known(delta) ? msec_format_change(delta).text : "", change->key);
+
+	row->cells[0] = phrase_duration(page, change->before);
+	row->cells[1] = phrase_duration(page, change->after);
+	return row;
+}
+
+static void
+remark_on_places(struct page *page, struct row *row, const struct diff *diff,
+                 const struct change *change)
+{
+	const char *now = phrase_place(page, diff->profile->run, change->after), *before = NULL;
+
+	if (diff->baseline && !has_history(diff))
+		before = phrase_place(page, diff->baseline->usual, change->before);
+	if (now && before)
+		row_remark(page, row, "%s, was %s", now, before);
+	else if (now || before)
+		row_remark(page, row, "%s%s", now ? "" : "was ", now ? now : before);
+}
+
+static void
+remark_on_kind(struct page *page, struct row *row, const struct diff *diff,
+               const struct cause *cause)
+{
+	const struct change *change = cause->change;
+	bool spread = change->spread && change->spread->count > 1;
+
+	if (cause->kind == CAUSE_QUEUED && cause->delta > 0 && cause->waited_for)
+		row_remark(page, row, "waited longer, behind %s", cause->waited_for);
+	else if (cause->kind == CAUSE_QUEUED)
+		row_remark(page, row, "waited %s", cause->delta > 0 ? "longer" : "less");
+	else if (cause->kind == CAUSE_ADDED)
+		row_remark(page, row, "%s", change->before ? "not in most runs" : "new step");
+	else if (cause->kind == CAUSE_REMOVED)
+		row_remark(page, row, "removed");
+	else if (cause->kind == CAUSE_RETRIED)
+		row_remark(page, row, "%u attempts", change->after->attempts);
+	else if (change->after->outcome != STEP_OK)
+		row_remark(page, row, "%s", step_outcome_name(change->after->outcome));
+	else if (!profile_timing(diff->profile, change->after)->leaf)
+		row_remark(page, row, "outside the steps in it");
+	else if (spread && cause->delta > 0)
+		row_remark(page, row, "slowest before: %s",
+		           msec_format(change->spread->slowest).text);
+	else if (spread)
+		row_remark(page, row, "fastest before: %s",
+		           msec_format(change->spread->fastest).text);
+}
+
+static void
+add_step_cause(struct page *page, struct table *table, const struct diff *diff,
+               const struct cause *cause)
+{
+	struct row *row = add_comparison(page, table, cause->change, cause->delta);
+
+	remark_on_kind(page, row, diff, cause);
+	if (cause->absorbed >= SECOND)
+		row_remark(page, row, "slack took up %s", msec_format(cause->absorbed).text);
+	else if (cause->absorbed <= -SECOND)
+		row_remark(page, row, "other work took up %s", msec_format(-cause->absorbed).text);
+	remark_on_places(page, row, diff, cause->change);
+	if (cause->kind == CAUSE_RETRIED && cause->change->after->error)
+		row_detail(page, row, "%s", cause->change->after->error);
+	VEC_EACH(note, &cause->notes)
+		row_detail(page, row, "new in the log: %s", (*note)->text);
+}
+
+static const char *
+describe_scope(struct page *page, const struct cause *cause)
+{
+	switch (cause->scope) {
+	case SCOPE_SMALL:
+		return phrase_count(page, cause->count, "small change");
+	case SCOPE_WAITS:
+		return cause->delta > 0 ? "more waiting between steps"
+		                        : "less waiting between steps";
+	case SCOPE_OUTSIDE:
+		return "before the first step or after the last";
+	case SCOPE_UNREACHED:
+		return "work that the run never reached";
+	default:
+		return "unexplained";
+	}
+}
+
+static void
+put_causes(struct page *page, const struct diff *diff)
+{
+	struct table table = comparison_table(diff, "Where the time went");
+
+	VEC_EACH(cause, &diff->causes) {
+		if (cause->change)
+			add_step_cause(page, &table, diff, cause);
+		else
+			table_add(page, &table, msec_format_change(cause->delta).text,
+			          describe_scope(page, cause));
+		if (cause->scope == SCOPE_WAITS && !cause->change && cause->delta > 0)
+			row_remark(page, &table.rows.items[table.rows.count - 1],
+			           "fewer workers, a lock or a new dependency");
+	}
+	if (table.rows.count > 0)
+		table.rows.items[0].tone = tone_of(diff->verdict);
+	page_table(page, &table);
+}
+
+static void
+put_off_path(struct page *page, const struct diff *diff)
+{
+	struct table table =
+		comparison_table(diff, "Slower, but cost no time (off the critical path)");
+
+	if (diff->basis != BASIS_WALL)
+		table.title = "Slower, but off the critical path";
+	VEC_EACH(change, &diff->off_path) {
+		struct row *row;
+
+		if (table_is_full(page, &table, MOST_LISTED, diff->off_path.count))
+			break;
+		row = add_comparison(page, &table, *change, (*change)->delta);
+		row_remark(page, row, "%s left",
+		           phrase_slack(page, profile_timing(diff->profile, (*change)->after)));
+		remark_on_places(page, row, diff, *change);
+	}
+	page_table(page, &table);
+}
+
+static void
+put_uncounted(struct page *page, const struct diff *diff)
+{
+	struct table table = {.title = "Not compared, as there is no earlier time for them"};
+
+	VEC_EACH(change, &diff->uncounted) {
+		if (table_is_full(page, &table, MOST_LISTED, diff->uncounted.count))
+			break;
+		remark_on_places(page,
+		                 table_add(page, &table, phrase_duration(page, (*change)->after),
+		                           (*change)->key),
+		                 diff, *change);
+	}
+	page_table(page, &table);
+}
+
+static void
+put_renames(struct page *page, const struct diff *diff)
+{
+	struct table table = {.title = "Likely renamed"};
+
+	VEC_EACH(change, &diff->renames) {
+		if (table_is_full(page, &table, MOST_LISTED, diff->renames.count))
+			break;
+		row_remark(page, table_add(page, &table, NULL, (*change)->key), "was %s",
+		           (*change)->renamed->key);
+	}
+	page_table(page, &table);
+}
+
+static void
+put_all_steps(struct page *page, const struct diff *diff)
+{
+	struct table table = comparison_table(diff, "All steps");
+
+	VEC_EACH(change, &diff->changes) {
+		struct row *row = add_comparison(page, &table, change, change->delta);
+
+		if (change->kind != CHANGE_SAME)
+			row_remark(page, row, "%s", change_kind_name(change->kind));
+	}
+	page_table(page, &table);
+}
+
+void
+text_diff(struct page *page, const struct diff_report *report)
+{
+	const struct diff *diff = report->diff;
+
+	put_headline(page, report);
+	text_root_causes(page, diff->profile, &diff->root_causes);
+	put_causes(page, diff);
+	put_off_path(page, diff);
+	put_uncounted(page, diff);
+	put_renames(page, diff);
+	if (page->style->all_steps)
+		put_all_steps(page, diff);
+}
