@@ -5,7 +5,9 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 # CI makes warnings errors. A user's newer compiler may know more of them, and must still build.
 WERROR ?=
-PACKAGES := deploy/packages.sh
+PACKAGES = CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' deploy/packages.sh
+# For the targets that set up a machine and then build, unless make was given -j itself.
+JOBS = --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wvla -Wno-unused-parameter -Wno-missing-field-initializers
@@ -22,10 +24,11 @@ sources = $(sort $(wildcard $(foreach dir,$(1),$(dir)/*.c $(dir)/*/*.c)))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(call sources,$(1)))
 
 LAYERS := client server parsers store proto core
-PROGRAMS := $(BUILD)/lapwing
+PROGRAMS := $(BUILD)/lapwing $(BUILD)/lapwingd
+GENERATED := $(BUILD)/generated/proto/lapwing.pb-c
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
 
-.PHONY: all help install test unit scenarios sanitize lint format clean
+.PHONY: all help packages install uninstall demo test unit scenarios sanitize lint tidy format clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -34,15 +37,52 @@ all: $(PROGRAMS)
 help: ## list these targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 18
 
-$(BUILD)/obj/%.o: %.c
+packages: ## install the Debian packages that the build needs
+	@$(PACKAGES) install build
+
+$(BUILD)/packages.ok: deploy/packages.sh
+	@$(PACKAGES) check build
+	@mkdir -p $(BUILD)/generated && touch $@
+
+$(GENERATED).c $(GENERATED).h &: proto/lapwing.proto | $(BUILD)/packages.ok
+	protoc-c --c_out=$(BUILD)/generated $<
+
+$(GENERATED).o: $(GENERATED).c
+	$(CC) $(LANGUAGE) $(CPPFLAGS) $(CFLAGS) -c $< -o $@
+
+$(BUILD)/obj/%.o: %.c | $(GENERATED).h
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
 
-$(BUILD)/lapwing: $(call objects,client parsers proto core)
+# The compiler lists neither the generated header nor embedded files as dependencies.
+$(call objects,client server proto tests): $(GENERATED).h
+$(BUILD)/obj/store/migrate.o: $(wildcard store/migrations/*.sql)
+
+$(BUILD)/lapwing: $(call objects,client parsers proto core) $(GENERATED).o
 	$(LINK) $^ $(PARSER_LIBS) $(PROTO_LIBS) $(CORE_LIBS) -o $@
 
+$(BUILD)/lapwingd: $(call objects,server store proto core) $(GENERATED).o
+	$(LINK) $^ $(SERVER_LIBS) $(PROTO_LIBS) $(CORE_LIBS) -o $@
+
+install: $(PROGRAMS) ## install under PREFIX (/usr/local), below DESTDIR if it is set
+	install -D -t '$(DESTDIR)$(PREFIX)/bin' $(PROGRAMS)
+	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/share/lapwing' proto/lapwing.proto
+
+uninstall: ## remove what `make install` installed
+	rm -f '$(DESTDIR)$(PREFIX)/bin/lapwing' '$(DESTDIR)$(PREFIX)/bin/lapwingd'
+	rm -rf '$(DESTDIR)$(PREFIX)/share/lapwing'
+
+demo: packages ## install what is missing, build, and show a diff and an alert
+	@$(MAKE) -s $(JOBS) all
+	@docs/examples/demo.sh $(BUILD)
+
+test: ## install what is missing, build, and run the unit tests and scenarios
+	@$(PACKAGES) install build test
+	@$(MAKE) -s $(JOBS) $(PROGRAMS) $(UNIT_TESTS)
+	@$(MAKE) --no-print-directory -j1 unit scenarios
+
 # Unit tests take what they need from every layer, and bring their own main.
-$(BUILD)/everything.a: $(filter-out %/main.o,$(call objects,$(LAYERS) tests/support))
+$(BUILD)/everything.a: $(filter-out %/main.o,$(call objects,$(LAYERS) tests/support)) $(GENERATED).o
 	@rm -f $@
 	@$(AR) qcs $@ $^
 
@@ -59,7 +99,7 @@ scenarios: $(PROGRAMS) ## run the real binaries; ONLY=WORD picks tests by name
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 sanitize: ## the tests under AddressSanitizer and UndefinedBehaviorSanitizer
-	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)' unit scenarios
+	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)' test
 
 C_FILES = $(call sources,$(LAYERS) tests)
 H_FILES = $(wildcard $(foreach dir,$(LAYERS) tests,$(dir)/*.h $(dir)/*/*.h))
@@ -69,8 +109,17 @@ $(BUILD)/tidy/%.ok: %.c $(BUILD)/obj/%.o .clang-tidy
 	@mkdir -p $(@D)
 	@clang-tidy --quiet $< -- $(LANGUAGE) >$@ 2>&1 || { cat $@; exit 1; }
 
+tidy: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(C_FILES))
+
+lint: ## install what is missing, and run the formatter's check and the linters
+	@$(PACKAGES) install build test lint
+	@clang-format --dry-run --Werror $(C_FILES) $(H_FILES)
+	shellcheck .ci/run $(wildcard deploy/*.sh docs/examples/*.sh tests/*/*.sh)
+	flake8 tests
+	$(MAKE) -s $(JOBS) -k tidy
+
 format: ## rewrite the C sources in the project's layout
-	clang-format -i $(C_FILES) $(H_FILES)
+	@clang-format -i $(C_FILES) $(H_FILES)
 
 clean: ## remove everything that was built
 	rm -rf $(BUILD)

@@ -9,7 +9,7 @@
 #define __has_feature(feature) 0
 #endif
 #if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
-#define BLOCK_BYTES ((size_t)0)
+#define BLOCK_BYTES ((size_t)4) /* only empty allocations share one */
 #else
 #define BLOCK_BYTES KIB(32)
 #endif

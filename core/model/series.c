@@ -1,0 +1,51 @@
+#include "core/model/series.h"
+
+#include <inttypes.h>
+
+#include "core/base/text.h"
+
+static bool
+is_series_name(struct str name)
+{
+	/* Dots alone would not survive as a segment of a URL. */
+	return name.len <= SERIES_NAME_MAX_BYTES && !str_only(name, ".") &&
+	       str_only(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-");
+}
+
+int
+series_check_name(const char *name, struct err *err)
+{
+	struct str text = str_of(name);
+
+	if (is_series_name(text))
+		return 0;
+	if (text.len > SERIES_NAME_MAX_BYTES || !text_is_clean(text))
+		name = "...";
+	return err_set(err, ERR_INVALID,
+	               "'%s' cannot name a series; use 1 to %d letters, digits, '.', '_' and '-'",
+	               name ? name : "", SERIES_NAME_MAX_BYTES);
+}
+
+bool
+run_name_parse(struct arena *arena, const char *text, struct run_name *name)
+{
+	struct str rest = str_of(text), series;
+
+	*name = (struct run_name){0};
+	if (!str_take_until(&rest, "@", &series) || !is_series_name(series))
+		return false;
+	name->series = arena_str(arena, series);
+	if (str_take(&rest, "latest"))
+		name->selector = SELECT_LATEST;
+	else if (str_take(&rest, "baseline"))
+		name->selector = SELECT_BASELINE;
+	else if (!str_take_number(&rest, &name->number))
+		return false;
+	return rest.len == 0;
+}
+
+const char *
+run_name_text(struct arena *arena, const char *series, int64_t number)
+{
+	return arena_printf(arena, "%s@%" PRId64, series, number);
+}

@@ -1,0 +1,76 @@
+/* Series of comparable runs, and how stored runs are named and listed. */
+#pragma once
+
+#include "core/model/run.h"
+#include "core/model/verdict.h"
+
+enum {
+	SERIES_NAME_MAX_BYTES = 128,
+	RUN_ID_MAX_BYTES = 256,
+	PAGE_DEFAULT_ITEMS = 100,
+	PAGE_MAX_ITEMS = 1000,
+};
+
+/* Labels that Lapwing itself reads. */
+#define LABEL_BRANCH "branch"
+#define LABEL_COMMIT "commit"
+#define LABEL_JOB_URL "job_url"
+#define LABEL_PULL_REQUEST "pull_request"
+
+/* A stored run without its steps. */
+struct run_summary {
+	int64_t number;
+	enum run_outcome outcome;
+	enum verdict verdict;
+	msec received_at;
+	msec started_at;
+	msec duration;
+	int64_t step_count;
+	const char *branch; /* these three may be NULL */
+	const char *commit;
+	const char *job_url;
+	bool in_baseline; /* later runs may be judged against it */
+};
+
+struct series_summary {
+	const char *name;
+	int64_t run_count;
+	int64_t open_alerts;
+	struct run_summary latest;
+};
+
+/* Which part of a list is wanted. Lists are in ascending order. */
+struct page {
+	int64_t after; /* the `next` of the page before; 0 to begin */
+	int64_t limit;
+	bool last; /* the last `limit` items, not the first */
+};
+
+/* In each of these `next` is 0 on the last page. */
+struct series_page {
+	VEC(struct series_summary) series;
+	int64_t next;
+};
+
+struct run_page {
+	VEC(struct run_summary) runs;
+	int64_t next;
+};
+
+enum run_selector {
+	SELECT_NUMBER,
+	SELECT_LATEST,
+	SELECT_BASELINE,
+};
+
+/* SERIES@7, SERIES@latest or SERIES@baseline. */
+struct run_name {
+	const char *series;
+	enum run_selector selector;
+	int64_t number;
+};
+
+int series_check_name(const char *name, struct err *err);
+/* False when `text` does not have the form of a stored run. */
+bool run_name_parse(struct arena *arena, const char *text, struct run_name *name);
+const char *run_name_text(struct arena *arena, const char *series, int64_t number);

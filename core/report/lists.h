@@ -1,0 +1,19 @@
+/* Lists of series, runs and alerts, as text and as JSON. */
+#pragma once
+
+#include "core/base/buffer.h"
+#include "core/model/alert.h"
+#include "core/model/series.h"
+
+void series_as_text(struct buffer *out, const struct series_page *page);
+void series_as_json(struct buffer *out, const struct series_page *page);
+
+void runs_as_text(struct buffer *out, const char *series, const struct run_page *page);
+void runs_as_json(struct buffer *out, const char *series, const struct run_page *page);
+
+void alerts_as_text(struct buffer *out, const struct alert_page *page);
+void alerts_as_json(struct buffer *out, const struct alert_page *page);
+
+/* The JSON is that of a list with one alert, whose `next` is the cursor. */
+void event_as_text(struct buffer *out, const struct alert_event *event);
+void event_as_json(struct buffer *out, const struct alert_event *event);

@@ -1,0 +1,63 @@
+#!/bin/sh
+# The Debian packages behind each job.
+#   packages.sh check GROUP...     names the missing ones, and fails if there are any
+#   packages.sh install GROUP...   installs the missing ones, through sudo unless run as root
+set -eu
+
+# Each line: group, package, and how to tell that it is there on any system.
+needs() {
+	cat <<'LIST'
+build gcc command cc
+build libc6-dev header stdio.h
+build protobuf-c-compiler command protoc-c
+build libprotobuf-c-dev header protobuf-c/protobuf-c.h
+build libevent-dev header event2/event.h
+build libnng-dev header nng/nng.h
+build libmbedtls-dev header mbedtls/sha256.h
+build libsqlite3-dev header sqlite3.h
+build libyaml-dev header yaml.h
+build libyajl-dev header yajl/yajl_parse.h
+build libzstd-dev header zstd.h
+build libxxhash-dev header xxhash.h
+build libcsv-dev header csv.h
+test libcmocka-dev header cmocka.h
+test python3-pytest command pytest-3
+test protobuf-compiler command protoc
+test nng-utils command nngcat
+lint clang-format command clang-format
+lint clang-tidy command clang-tidy
+lint shellcheck command shellcheck
+lint flake8 command flake8
+LIST
+}
+
+is_present() {
+	if [ "$1" = command ]; then
+		command -v "$2" >/dev/null
+	else
+		# shellcheck disable=SC2086 # CC and CPPFLAGS may hold several words
+		echo "#include <$2>" | ${CC:-cc} ${CPPFLAGS:-} -E - >/dev/null 2>&1
+	fi
+}
+
+action=$1
+shift
+missing=$(needs | while read -r group package kind name; do
+	case " $* " in
+	*" $group "*) is_present "$kind" "$name" || printf ' %s' "$package" ;;
+	esac
+done)
+[ -n "$missing" ] || exit 0
+
+if [ "$action" = check ] || ! command -v apt-get >/dev/null; then
+	echo "Missing, by their Debian names:$missing" >&2
+	echo "On Debian or Ubuntu, 'make packages' installs them." >&2
+	exit 1
+fi
+
+as_root=
+[ "$(id -u)" -eq 0 ] || as_root=sudo
+echo "Installing${as_root:+ with sudo}:$missing"
+$as_root apt-get update -qq
+# shellcheck disable=SC2086 # one word for each package
+$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
