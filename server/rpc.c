@@ -1,0 +1,261 @@
+#include "server/rpc.h"
+
+#include "core/base/text.h"
+#include "proto/lists.h"
+#include "proto/run.h"
+
+enum {
+	CAUSES_IN_RECEIPT = 10
+};
+
+_Static_assert((int)WIRE__ERROR__KIND__INTERNAL == ERR_INTERNAL, "kinds of error");
+
+static int
+encode_baseline(struct arena *arena, const struct baseline *baseline, ProtobufCBinaryData *field,
+                struct err *err)
+{
+	struct str frame;
+
+	if (baseline_encode(arena, baseline, &frame, err) < 0)
+		return -1;
+	*field = wire_bytes(frame);
+	return 0;
+}
+
+static int
+read_submission(struct call *call, const Wire__Submit *message, struct submission *submission,
+                struct err *err)
+{
+	struct run *run = NULL;
+	int result;
+
+	if (message->body_case == WIRE__SUBMIT__BODY_RUN)
+		result = run_from_message(call->arena, message->run, &run, err);
+	else if (message->body_case == WIRE__SUBMIT__BODY_RUN_ZSTD)
+		result = run_decode(call->arena, wire_str(message->run_zstd), &run, err);
+	else
+		result = err_set(err, ERR_INVALID, "the submission holds no run");
+	*submission =
+		(struct submission){message->series, message->id, run, call->settings->thresholds};
+	if (message->has_min_percent)
+		submission->thresholds.percent = message->min_percent;
+	if (message->has_min_time_ms)
+		submission->thresholds.time = message->min_time_ms;
+	return result;
+}
+
+static void
+add_causes(struct arena *arena, Wire__Receipt *message, const struct diff *diff)
+{
+	message->n_causes = MIN(diff->causes.count, CAUSES_IN_RECEIPT);
+	message->causes = ARENA_ARRAY(arena, Wire__Cause *, message->n_causes);
+	for (size_t i = 0; i < message->n_causes; i++) {
+		const struct cause *cause = &diff->causes.items[i];
+		Wire__Cause *item = WIRE_NEW(arena, cause);
+
+		item->kind = wire_text(cause_kind_name(cause->kind));
+		item->key = arena_strdup(arena, cause->key);
+		WIRE_SET(item, delta_ms, cause->delta);
+		message->causes[i] = item;
+	}
+}
+
+static int
+serve_submit(struct call *call, const Wire__Request *request, Wire__Response *response,
+             struct err *err)
+{
+	Wire__Receipt *message = WIRE_NEW(call->arena, receipt);
+	struct submission submission;
+	struct receipt receipt;
+
+	if (read_submission(call, request->submit, &submission, err) < 0 ||
+	    service_submit(call, &submission, &receipt, err) < 0)
+		return -1;
+	response->result_case = WIRE__RESPONSE__RESULT_RECEIPT;
+	response->receipt = message;
+	WIRE_SET(message, number, receipt.number);
+	WIRE_SET(message, duplicate, receipt.duplicate);
+	WIRE_SET(message, verdict, (Wire__Verdict)receipt.diff->verdict);
+	WIRE_SET(message, min_percent, submission.thresholds.percent);
+	WIRE_SET(message, min_time_ms, submission.thresholds.time);
+	message->reason = arena_strdup(call->arena, receipt.diff->reason);
+	add_causes(call->arena, message, receipt.diff);
+	if (!receipt.diff->baseline)
+		return 0;
+	message->has_baseline_zstd = true;
+	return encode_baseline(call->arena, receipt.diff->baseline, &message->baseline_zstd, err);
+}
+
+static int
+serve_get_run(struct call *call, const Wire__Request *request, Wire__Response *response,
+              struct err *err)
+{
+	const Wire__GetRun *get = request->get_run;
+	struct run_name name = {get->series, get->has_number ? SELECT_NUMBER : SELECT_LATEST,
+	                        get->number};
+	Wire__StoredRun *message = WIRE_NEW(call->arena, stored_run);
+	const struct baseline *baseline;
+	struct run_record *record;
+	struct str body;
+
+	response->result_case = WIRE__RESPONSE__RESULT_STORED_RUN;
+	response->stored_run = message;
+	if (get->baseline) {
+		if (service_get_baseline(call, get->series, &baseline, err) < 0)
+			return -1;
+		message->body_case = WIRE__STORED_RUN__BODY_BASELINE_ZSTD;
+		return encode_baseline(call->arena, baseline, &message->baseline_zstd, err);
+	}
+	if (service_find_run(call, name, &record, err) < 0 ||
+	    store_read_body(call->store, call->arena, record, &body, err) < 0)
+		return -1;
+	WIRE_SET(message, number, record->summary.number);
+	message->body_case = WIRE__STORED_RUN__BODY_RUN_ZSTD;
+	message->run_zstd = wire_bytes(body);
+	return 0;
+}
+
+static int
+serve_list_series(struct call *call, const Wire__Request *request, Wire__Response *response,
+                  struct err *err)
+{
+	struct series_page page;
+
+	if (service_list_series(call, page_from_message(request->list_series->page), &page, err) <
+	    0)
+		return -1;
+	response->result_case = WIRE__RESPONSE__RESULT_SERIES;
+	response->series = series_page_to_message(call->arena, &page);
+	return 0;
+}
+
+static int
+serve_list_runs(struct call *call, const Wire__Request *request, Wire__Response *response,
+                struct err *err)
+{
+	const Wire__ListRuns *list = request->list_runs;
+	struct run_page page;
+
+	if (service_list_runs(call, list->series, page_from_message(list->page), &page, err) < 0)
+		return -1;
+	response->result_case = WIRE__RESPONSE__RESULT_RUNS;
+	response->runs = run_page_to_message(call->arena, &page);
+	return 0;
+}
+
+static int
+serve_list_alerts(struct call *call, const Wire__Request *request, Wire__Response *response,
+                  struct err *err)
+{
+	const Wire__ListAlerts *list = request->list_alerts;
+	struct alert_page page;
+
+	if (service_list_alerts(call, (struct alert_filter){list->series, list->live_only},
+	                        page_from_message(list->page), &page, err) < 0)
+		return -1;
+	response->result_case = WIRE__RESPONSE__RESULT_ALERTS;
+	response->alerts = alert_page_to_message(call->arena, &page);
+	return 0;
+}
+
+static int
+serve_follow_alerts(struct call *call, const Wire__Request *request, Wire__Response *response,
+                    struct err *err)
+{
+	const Wire__FollowAlerts *follow = request->follow_alerts;
+	struct event_page page;
+
+	if (service_list_events(call, (struct alert_filter){follow->series, !follow->has_after},
+	                        follow->after, &page, err) < 0)
+		return -1;
+	response->result_case = WIRE__RESPONSE__RESULT_EVENTS;
+	response->events = event_page_to_message(call->arena, &page);
+	return 0;
+}
+
+static const struct handler {
+	Wire__Request__CallCase call;
+	enum store_access access;
+	int (*serve)(struct call *call, const Wire__Request *request, Wire__Response *response,
+	             struct err *err);
+} handlers[] = {
+	{WIRE__REQUEST__CALL_SUBMIT, STORE_WRITE, serve_submit},
+	{WIRE__REQUEST__CALL_GET_RUN, STORE_READ, serve_get_run},
+	{WIRE__REQUEST__CALL_LIST_SERIES, STORE_READ, serve_list_series},
+	{WIRE__REQUEST__CALL_LIST_RUNS, STORE_READ, serve_list_runs},
+	{WIRE__REQUEST__CALL_LIST_ALERTS, STORE_READ, serve_list_alerts},
+	{WIRE__REQUEST__CALL_FOLLOW_ALERTS, STORE_READ, serve_follow_alerts},
+};
+
+static const struct handler *
+find_handler(const Wire__Request *request, struct err *err)
+{
+	for (size_t i = 0; i < COUNT_OF(handlers); i++) {
+		if (handlers[i].call == request->call_case)
+			return &handlers[i];
+	}
+	err_fill(err, ERR_INVALID,
+	         "the request holds no call that this server knows; upgrade lapwingd");
+	return NULL;
+}
+
+int
+rpc_read(struct arena *arena, struct str bytes, Wire__Request **request, enum store_access *access,
+         struct err *err)
+{
+	const struct handler *handler;
+
+	*request = wire_unpack(arena, &wire__request__descriptor, bytes, err);
+	if (!*request)
+		return -1;
+	if (!(*request)->has_version)
+		return err_set(err, ERR_INVALID, "the request has no version; set it to %d",
+		               WIRE_VERSION);
+	if ((*request)->version != WIRE_VERSION)
+		return err_set(
+			err, ERR_INVALID,
+			"the request has version %u, and this server knows %d; upgrade lapwingd",
+			(*request)->version, WIRE_VERSION);
+	handler = find_handler(*request, err);
+	if (!handler)
+		return -1;
+	*access = handler->access;
+	return 0;
+}
+
+static Wire__Response *
+new_response(struct arena *arena)
+{
+	Wire__Response *response = WIRE_NEW(arena, response);
+
+	WIRE_SET(response, version, WIRE_VERSION);
+	return response;
+}
+
+int
+rpc_serve(struct call *call, const Wire__Request *request, Wire__Response **response,
+          struct err *err)
+{
+	const struct handler *handler = find_handler(request, err);
+
+	*response = new_response(call->arena);
+	if (!handler || handler->serve(call, request, *response, err) < 0)
+		return -1;
+	/* The agent would see only a dropped connection. */
+	if (wire__response__get_packed_size(*response) > WIRE_MAX_BYTES)
+		return err_set(err, ERR_LIMIT, "the answer would be larger than %zu MiB",
+		               WIRE_MAX_BYTES >> 20);
+	return 0;
+}
+
+Wire__Response *
+rpc_refusal(struct arena *arena, const struct err *err)
+{
+	Wire__Response *response = new_response(arena);
+
+	response->result_case = WIRE__RESPONSE__RESULT_ERROR;
+	response->error = WIRE_NEW(arena, error);
+	WIRE_SET(response->error, kind, (Wire__Error__Kind)err->kind);
+	response->error->text = wire_text(text_clean(arena, str_of(err->text), sizeof(err->text)));
+	return response;
+}

@@ -1,0 +1,38 @@
+/*
+ * Runs jobs against the store on other threads, so that the event loop never waits for it.
+ *
+ * One thread writes. It takes all the jobs that are waiting, runs each in a part of one
+ * transaction and commits once, so many agents share the cost of reaching the disk. Other threads
+ * read. `done` is called exactly once, on the loop, after the commit or the failure.
+ */
+#pragma once
+
+#include <event2/event.h>
+
+#include "server/service/service.h"
+
+struct job {
+	/* Set by the caller, who leaves the job alone until `done`. */
+	enum store_access access;
+	struct arena *arena;
+	int (*run)(struct job *job, struct call *call, struct err *err);
+	void (*done)(struct job *job);
+
+	/* If `failed`, nothing was stored, and whatever `run` prepared must be discarded. */
+	bool failed;
+	struct err err;
+
+	struct call call;
+	struct job *next;
+};
+
+struct workers;
+
+int workers_start(struct event_base *loop, const char *database, const struct settings *settings,
+                  struct workers **workers, struct err *err);
+/* Finishes the jobs that were queued, calling their `done`, and closes the store. */
+void workers_stop(struct workers *workers);
+
+void workers_queue(struct workers *workers, struct job *job);
+/* `changed` is called on the loop after each commit that changed an alert. */
+void workers_watch_alerts(struct workers *workers, void (*changed)(void *context), void *context);

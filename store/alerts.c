@@ -1,0 +1,131 @@
+#include "store/alerts.h"
+
+#include "store/db.h"
+
+/* `state` is the table that has the columns which change: the alert itself, or an event. */
+#define ALERT_COLUMNS(state)                                                                       \
+	"a.id, s.name, a.step_key, " state ".state, a.first_run, a.opened_run, " state             \
+	".closed_run, a.opened_at, " state ".changed_at, a.usual_time, a.slow_time, a.cost, "      \
+	"a.reason, a.good_commit, a.slow_commit"
+#define FROM_ALERTS " FROM alerts a JOIN series s ON s.id = a.series_id"
+#define SELECT_ALERTS "SELECT " ALERT_COLUMNS("a") FROM_ALERTS " WHERE a.id > $1 AND a.state <= $3"
+
+static struct alert
+alert_from_row(const struct db_value *cell)
+{
+	return (struct alert){
+		.id = cell[0].integer,
+		.series = cell[1].bytes.data,
+		.key = cell[2].bytes.data,
+		.state = db_as_enum(cell[3], ALERT_STATE_COUNT),
+		.first_run = cell[4].integer,
+		.opened_run = cell[5].integer,
+		.closed_run = cell[6].integer,
+		.opened_at = db_as_time(cell[7]),
+		.changed_at = db_as_time(cell[8]),
+		.usual = db_as_time(cell[9]),
+		.now = db_as_time(cell[10]),
+		.cost = db_as_time(cell[11]),
+		.reason = cell[12].bytes.data,
+		.good_commit = cell[13].bytes.data,
+		.slow_commit = cell[14].bytes.data,
+	};
+}
+
+static int
+add_alert(struct store *store, struct arena *arena, const struct series_record *series,
+          struct alert *alert, struct err *err)
+{
+	struct db_rows rows;
+
+	if (DB_QUERY(store, arena, &rows, err,
+	             "INSERT INTO alerts (series_id, step_key, state, first_run, opened_run,"
+	             " closed_run, opened_at, changed_at, usual_time, slow_time, cost, reason,"
+	             " good_commit, slow_commit) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, "
+	             "$11,"
+	             " $12, $13, $14) RETURNING id",
+	             db_int(series->id), db_text(alert->key), db_int(alert->state),
+	             db_int(alert->first_run), db_int(alert->opened_run), db_int(alert->closed_run),
+	             db_time(alert->opened_at), db_time(alert->changed_at), db_time(alert->usual),
+	             db_time(alert->now), db_time(alert->cost), db_text(alert->reason),
+	             db_text(alert->good_commit), db_text(alert->slow_commit)) < 0)
+		return -1;
+	alert->id = rows.cells[0].integer;
+	return 0;
+}
+
+static int
+change_alert(struct store *store, const struct alert *alert, struct err *err)
+{
+	return DB_EXECUTE(
+		store, err,
+		"UPDATE alerts SET state = $2, closed_run = $3, changed_at = $4 WHERE id = $1",
+		db_int(alert->id), db_int(alert->state), db_int(alert->closed_run),
+		db_time(alert->changed_at));
+}
+
+int
+store_save_alert(struct store *store, struct arena *arena, const struct series_record *series,
+                 struct alert *alert, struct err *err)
+{
+	if ((alert->id ? change_alert(store, alert, err)
+	               : add_alert(store, arena, series, alert, err)) < 0)
+		return -1;
+	return DB_EXECUTE(store, err,
+	                  "INSERT INTO alert_events (alert_id, state, closed_run, changed_at)"
+	                  " SELECT id, state, closed_run, changed_at FROM alerts WHERE id = $1",
+	                  db_int(alert->id));
+}
+
+int
+store_list_alerts(struct store *store, struct arena *arena, struct alert_filter filter,
+                  struct page page, struct alert_page *out, struct err *err)
+{
+	const char *sql =
+		arena_printf(arena, SELECT_ALERTS " AND %s ORDER BY a.id %s LIMIT $2",
+	                     filter.series ? "s.name = $4" : "$4 = ''", page.last ? "DESC" : "ASC");
+	struct db_rows rows;
+	size_t count;
+
+	*out = (struct alert_page){0};
+	if (DB_QUERY(store, arena, &rows, err, sql, db_int(page.after),
+	             db_int(page.limit + !page.last),
+	             db_int(filter.live_only ? ALERT_ACKNOWLEDGED : ALERT_STATE_COUNT),
+	             db_text(filter.series ? filter.series : "")) < 0)
+		return -1;
+	count = MIN(rows.count, (size_t)page.limit);
+	for (size_t i = 0; i < count; i++)
+		*VEC_PUSH(arena, &out->alerts) =
+			alert_from_row(db_row(&rows, page.last ? count - 1 - i : i));
+	if (rows.count > count)
+		out->next = db_row(&rows, count - 1)[0].integer;
+	return 0;
+}
+
+int
+store_list_events(struct store *store, struct arena *arena, struct alert_filter filter,
+                  struct page page, struct event_page *out, struct err *err)
+{
+	struct db_rows rows, newest;
+
+	*out = (struct event_page){0};
+	if (db_select(store, arena, &newest, err, "SELECT max(id) FROM alert_events") < 0 ||
+	    DB_QUERY(store, arena, &rows, err,
+	             "SELECT e.id, " ALERT_COLUMNS("e") FROM_ALERTS
+	             " JOIN alert_events e ON e.alert_id = a.id WHERE e.id > $1"
+	             " AND ($3 = 0 OR (a.state <= 1 AND e.state = a.state))"
+	             " AND ($4 = '' OR s.name = $4) ORDER BY e.id LIMIT $2",
+	             db_int(page.after), db_int(page.limit), db_int(filter.live_only),
+	             db_text(filter.series ? filter.series : "")) < 0)
+		return -1;
+	for (size_t i = 0; i < rows.count; i++) {
+		const struct db_value *cell = db_row(&rows, i);
+
+		*VEC_PUSH(arena, &out->events) =
+			(struct alert_event){cell[0].integer, alert_from_row(cell + 1)};
+		out->cursor = cell[0].integer;
+	}
+	if (rows.count < (size_t)page.limit)
+		out->cursor = newest.cells[0].integer;
+	return 0;
+}

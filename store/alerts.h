@@ -1,0 +1,19 @@
+/* Alerts, and the log of their changes that followers read. */
+#pragma once
+
+#include "core/model/alert.h"
+#include "store/runs.h"
+
+struct alert_filter {
+	const char *series; /* NULL for all */
+	bool live_only;
+};
+
+/* Adds the alert if its id is 0, setting the id, or else changes its state. Logs an event. */
+int store_save_alert(struct store *store, struct arena *arena, const struct series_record *series,
+                     struct alert *alert, struct err *err);
+int store_list_alerts(struct store *store, struct arena *arena, struct alert_filter filter,
+                      struct page page, struct alert_page *out, struct err *err);
+/* The events after the cursor `page.after`. With `live_only`, each live alert's latest. */
+int store_list_events(struct store *store, struct arena *arena, struct alert_filter filter,
+                      struct page page, struct event_page *out, struct err *err);

@@ -1,0 +1,70 @@
+-- Times are milliseconds, and NULL when unknown. Outcomes, verdicts and states are the numbers of
+-- the enums in lapwing.proto.
+
+CREATE TABLE series (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
+    last_number INTEGER NOT NULL DEFAULT 0, -- numbers are never used twice
+    run_count INTEGER NOT NULL DEFAULT 0
+);
+
+CREATE TABLE runs (
+    id INTEGER PRIMARY KEY,
+    series_id INTEGER NOT NULL REFERENCES series ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    uid TEXT NOT NULL, -- chosen by the agent, so that a resend is stored once
+    checksum INTEGER NOT NULL, -- of the body
+    received_at INTEGER NOT NULL,
+    outcome INTEGER NOT NULL,
+    started_at INTEGER,
+    duration INTEGER,
+    step_count INTEGER NOT NULL,
+    branch TEXT,
+    commit_id TEXT,
+    job_url TEXT,
+    in_baseline INTEGER NOT NULL,
+    verdict INTEGER NOT NULL,
+    reason TEXT NOT NULL,
+    judged_against TEXT NOT NULL, -- the numbers of the baseline's runs, with spaces between
+    UNIQUE (series_id, number),
+    UNIQUE (series_id, uid)
+);
+
+CREATE INDEX runs_in_baseline ON runs (series_id, number) WHERE in_baseline = 1;
+
+-- Apart from runs, so that listing them reads few pages.
+CREATE TABLE run_bodies (
+    run_id INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+    body BLOB NOT NULL -- a zstd frame of a Run message
+);
+
+CREATE TABLE alerts (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    series_id INTEGER NOT NULL REFERENCES series ON DELETE CASCADE,
+    step_key TEXT,
+    state INTEGER NOT NULL,
+    first_run INTEGER NOT NULL,
+    opened_run INTEGER NOT NULL,
+    closed_run INTEGER NOT NULL,
+    opened_at INTEGER NOT NULL,
+    changed_at INTEGER NOT NULL,
+    usual_time INTEGER,
+    slow_time INTEGER,
+    cost INTEGER,
+    reason TEXT NOT NULL,
+    good_commit TEXT,
+    slow_commit TEXT
+);
+
+CREATE INDEX alerts_by_series ON alerts (series_id, state);
+
+-- Every change of an alert's state. The id is a follower's cursor.
+CREATE TABLE alert_events (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    alert_id INTEGER NOT NULL REFERENCES alerts ON DELETE CASCADE,
+    state INTEGER NOT NULL,
+    closed_run INTEGER NOT NULL,
+    changed_at INTEGER NOT NULL
+);
+
+CREATE INDEX alert_events_by_alert ON alert_events (alert_id);

@@ -1,0 +1,240 @@
+#include "store/runs.h"
+
+#include <inttypes.h>
+#include <xxhash.h>
+
+#include "core/base/buffer.h"
+#include "store/db.h"
+
+#define SUMMARY_COLUMNS                                                                            \
+	"r.number, r.outcome, r.verdict, r.received_at, r.started_at, r.duration, r.step_count, "  \
+	"r.branch, r.commit_id, r.job_url, r.in_baseline"
+#define SELECT_RECORDS                                                                             \
+	"SELECT r.id, r.checksum, r.uid, r.reason, r.judged_against, " SUMMARY_COLUMNS             \
+	" FROM runs r WHERE r.series_id = $1 "
+#define LATEST_FIRST " ORDER BY r.number DESC LIMIT $2"
+
+static struct run_summary
+summary_from_row(const struct db_value *cell)
+{
+	return (struct run_summary){
+		.number = cell[0].integer,
+		.outcome = db_as_enum(cell[1], RUN_OUTCOME_COUNT),
+		.verdict = db_as_enum(cell[2], VERDICT_COUNT),
+		.received_at = db_as_time(cell[3]),
+		.started_at = db_as_time(cell[4]),
+		.duration = db_as_time(cell[5]),
+		.step_count = cell[6].integer,
+		.branch = cell[7].bytes.data,
+		.commit = cell[8].bytes.data,
+		.job_url = cell[9].bytes.data,
+		.in_baseline = cell[10].integer,
+	};
+}
+
+static struct run_record
+record_from_row(struct arena *arena, const struct db_value *cell)
+{
+	struct run_record record = {
+		.id = cell[0].integer,
+		.checksum = cell[1].integer,
+		.uid = cell[2].bytes.data,
+		.reason = cell[3].bytes.data,
+		.summary = summary_from_row(cell + 5),
+	};
+	int64_t number;
+
+	for (struct str rest = cell[4].bytes; str_take_number(&rest, &number); str_take(&rest, " "))
+		*VEC_PUSH(arena, &record.judged_against) = number;
+	return record;
+}
+
+int
+store_find_series(struct store *store, struct arena *arena, const char *name,
+                  struct series_record *series, struct err *err)
+{
+	struct db_rows rows;
+
+	if (DB_QUERY(store, arena, &rows, err, "SELECT id, last_number FROM series WHERE name = $1",
+	             db_text(name)) < 0)
+		return -1;
+	if (rows.count == 0)
+		return err_set(err, ERR_NOT_FOUND, "there is no series '%s'; see `lapwing series`",
+		               name);
+	*series = (struct series_record){rows.cells[0].integer, name, rows.cells[1].integer};
+	return 0;
+}
+
+int
+store_find_or_add_series(struct store *store, struct arena *arena, const char *name,
+                         struct series_record *series, struct err *err)
+{
+	if (store_find_series(store, arena, name, series, err) == 0)
+		return 0;
+	if (err->kind != ERR_NOT_FOUND ||
+	    DB_EXECUTE(store, err, "INSERT INTO series (name) VALUES ($1)", db_text(name)) < 0)
+		return -1;
+	return store_find_series(store, arena, name, series, err);
+}
+
+int
+store_list_series(struct store *store, struct arena *arena, struct page page,
+                  struct series_page *out, struct err *err)
+{
+	struct db_rows rows;
+
+	*out = (struct series_page){0};
+	if (DB_QUERY(store, arena, &rows, err,
+	             "SELECT s.id, s.name, s.run_count,"
+	             " (SELECT count(*) FROM alerts a WHERE a.series_id = s.id AND a.state <= "
+	             "1), " SUMMARY_COLUMNS " FROM series s JOIN runs r ON r.series_id = s.id"
+	             " AND r.number = (SELECT max(number) FROM runs WHERE series_id = s.id)"
+	             " WHERE s.id > $1 ORDER BY s.id LIMIT $2",
+	             db_int(page.after), db_int(page.limit + 1)) < 0)
+		return -1;
+	for (size_t i = 0; i < MIN(rows.count, (size_t)page.limit); i++) {
+		const struct db_value *cell = db_row(&rows, i);
+
+		*VEC_PUSH(arena, &out->series) =
+			(struct series_summary){cell[1].bytes.data, cell[2].integer,
+		                                cell[3].integer, summary_from_row(cell + 4)};
+		out->next = rows.count > (size_t)page.limit ? cell[0].integer : 0;
+	}
+	return 0;
+}
+
+static const char *
+numbers_as_text(struct arena *arena, const number_list *numbers)
+{
+	struct buffer text = {0};
+	const char *copy;
+
+	VEC_EACH(number, numbers)
+		buffer_printf(&text, "%s%" PRId64, text.len ? " " : "", *number);
+	copy = arena_str(arena, buffer_str(&text));
+	buffer_free(&text);
+	return copy;
+}
+
+int
+store_add_run(struct store *store, struct arena *arena, const struct series_record *series,
+              struct run_record *record, struct str body, struct err *err)
+{
+	const struct run_summary *run = &record->summary;
+	struct db_rows rows;
+
+	record->checksum = (int64_t)(XXH3_64bits(body.data, body.len) >> 1);
+	if (DB_QUERY(store, arena, &rows, err,
+	             "INSERT INTO runs (series_id, number, uid, checksum, received_at, outcome,"
+	             " started_at, duration, step_count, branch, commit_id, job_url, in_baseline,"
+	             " verdict, reason, judged_against) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9,"
+	             " $10, $11, $12, $13, $14, $15, $16) RETURNING id",
+	             db_int(series->id), db_int(run->number), db_text(record->uid),
+	             db_int(record->checksum), db_time(run->received_at), db_int(run->outcome),
+	             db_time(run->started_at), db_time(run->duration), db_int(run->step_count),
+	             db_text(run->branch), db_text(run->commit), db_text(run->job_url),
+	             db_int(run->in_baseline), db_int(run->verdict), db_text(record->reason),
+	             db_text(numbers_as_text(arena, &record->judged_against))) < 0)
+		return -1;
+	record->id = rows.cells[0].integer;
+	if (DB_EXECUTE(store, err, "INSERT INTO run_bodies (run_id, body) VALUES ($1, $2)",
+	               db_int(record->id), db_blob(body)) < 0)
+		return -1;
+	return DB_EXECUTE(
+		store, err,
+		"UPDATE series SET last_number = $2, run_count = run_count + 1 WHERE id = $1",
+		db_int(series->id), db_int(run->number));
+}
+
+static int
+find_one(struct store *store, struct arena *arena, const char *sql, int64_t series_id,
+         struct db_value wanted, struct run_record **record, struct err *err)
+{
+	struct db_rows rows;
+
+	*record = NULL;
+	if (DB_QUERY(store, arena, &rows, err, sql, db_int(series_id), wanted) < 0)
+		return -1;
+	if (rows.count > 0) {
+		*record = ARENA_NEW(arena, struct run_record);
+		**record = record_from_row(arena, rows.cells);
+	}
+	return 0;
+}
+
+int
+store_find_run(struct store *store, struct arena *arena, const struct series_record *series,
+               int64_t number, struct run_record **record, struct err *err)
+{
+	return find_one(store, arena, SELECT_RECORDS "AND r.number = $2", series->id,
+	                db_int(number), record, err);
+}
+
+int
+store_find_run_by_uid(struct store *store, struct arena *arena, const struct series_record *series,
+                      const char *uid, struct run_record **record, struct err *err)
+{
+	return find_one(store, arena, SELECT_RECORDS "AND r.uid = $2", series->id, db_text(uid),
+	                record, err);
+}
+
+int
+store_read_body(struct store *store, struct arena *arena, const struct run_record *record,
+                struct str *body, struct err *err)
+{
+	struct db_rows rows;
+
+	if (DB_QUERY(store, arena, &rows, err, "SELECT body FROM run_bodies WHERE run_id = $1",
+	             db_int(record->id)) < 0)
+		return -1;
+	if (rows.count == 0)
+		return err_set(err, ERR_INTERNAL, "the database has lost the steps of run %" PRId64,
+		               record->summary.number);
+	*body = rows.cells[0].bytes;
+	return 0;
+}
+
+int
+store_latest_runs(struct store *store, struct arena *arena, const struct series_record *series,
+                  enum run_filter filter, int64_t limit, record_list *records, struct err *err)
+{
+	static const char *const queries[] = {
+		[RUNS_ALL] = SELECT_RECORDS LATEST_FIRST,
+		[RUNS_IN_BASELINE] = SELECT_RECORDS "AND r.in_baseline = 1" LATEST_FIRST,
+		[RUNS_COMPARED] = SELECT_RECORDS
+		"AND r.step_count > 0 AND r.verdict BETWEEN 1 AND 4" LATEST_FIRST,
+	};
+	struct db_rows rows;
+
+	*records = (record_list){0};
+	if (DB_QUERY(store, arena, &rows, err, queries[filter], db_int(series->id), db_int(limit)) <
+	    0)
+		return -1;
+	for (size_t i = rows.count; i-- > 0;)
+		*VEC_PUSH(arena, records) = record_from_row(arena, db_row(&rows, i));
+	return 0;
+}
+
+int
+store_list_runs(struct store *store, struct arena *arena, const struct series_record *series,
+                struct page page, struct run_page *out, struct err *err)
+{
+	struct db_rows rows;
+	size_t count;
+
+	*out = (struct run_page){0};
+	if (DB_QUERY(store, arena, &rows, err,
+	             page.last ? "SELECT " SUMMARY_COLUMNS " FROM runs r WHERE r.series_id = $1"
+	                         " AND r.number > $3" LATEST_FIRST
+	                       : "SELECT " SUMMARY_COLUMNS " FROM runs r WHERE r.series_id = $1"
+	                         " AND r.number > $3 ORDER BY r.number LIMIT $2",
+	             db_int(series->id), db_int(page.limit + !page.last), db_int(page.after)) < 0)
+		return -1;
+	count = MIN(rows.count, (size_t)page.limit);
+	for (size_t i = 0; i < count; i++)
+		*VEC_PUSH(arena, &out->runs) =
+			summary_from_row(db_row(&rows, page.last ? count - 1 - i : i));
+	if (rows.count > count)
+		out->next = db_row(&rows, count - 1)[0].integer;
+	return 0;
+}

@@ -1,0 +1,56 @@
+/* Series and their runs. To the store a run's steps are opaque bytes, its body. */
+#pragma once
+
+#include "core/model/series.h"
+#include "store/store.h"
+
+struct series_record {
+	int64_t id;
+	const char *name;
+	int64_t last_number;
+};
+
+typedef VEC(int64_t) number_list;
+
+struct run_record {
+	int64_t id;
+	int64_t checksum; /* of the body */
+	const char *uid;
+	struct run_summary summary;
+	const char *reason;
+	number_list judged_against;
+};
+
+typedef VEC(struct run_record) record_list;
+
+/* Fails with ERR_NOT_FOUND. */
+int store_find_series(struct store *store, struct arena *arena, const char *name,
+                      struct series_record *series, struct err *err);
+int store_find_or_add_series(struct store *store, struct arena *arena, const char *name,
+                             struct series_record *series, struct err *err);
+int store_list_series(struct store *store, struct arena *arena, struct page page,
+                      struct series_page *out, struct err *err);
+
+/* `record->summary.number` must follow `series->last_number`. Sets the id and the checksum. */
+int store_add_run(struct store *store, struct arena *arena, const struct series_record *series,
+                  struct run_record *record, struct str body, struct err *err);
+/* These set `*record` to NULL when there is no such run. */
+int store_find_run(struct store *store, struct arena *arena, const struct series_record *series,
+                   int64_t number, struct run_record **record, struct err *err);
+int store_find_run_by_uid(struct store *store, struct arena *arena,
+                          const struct series_record *series, const char *uid,
+                          struct run_record **record, struct err *err);
+int store_read_body(struct store *store, struct arena *arena, const struct run_record *record,
+                    struct str *body, struct err *err);
+
+enum run_filter {
+	RUNS_ALL,
+	RUNS_IN_BASELINE,
+	RUNS_COMPARED, /* those with steps, whose time got a verdict */
+};
+
+/* The latest `limit` runs that pass the filter, oldest first. */
+int store_latest_runs(struct store *store, struct arena *arena, const struct series_record *series,
+                      enum run_filter filter, int64_t limit, record_list *records, struct err *err);
+int store_list_runs(struct store *store, struct arena *arena, const struct series_record *series,
+                    struct page page, struct run_page *out, struct err *err);

@@ -1,0 +1,197 @@
+/* The SQLite driver: write-ahead log, and a commit returns only once it is on disk. */
+#include <errno.h>
+#include <fcntl.h>
+#include <sqlite3.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "core/base/map.h"
+#include "core/base/vec.h"
+#include "store/db.h"
+
+enum {
+	LOCK_WAIT_MS = 2000
+};
+
+struct sqlite_store {
+	struct store store;
+	sqlite3 *db;
+	struct arena *arena;
+	struct map statements; /* SQL -> sqlite3_stmt */
+};
+
+static int
+fail(struct sqlite_store *self, struct err *err)
+{
+	const char *cause = sqlite3_errmsg(self->db);
+
+	switch (sqlite3_errcode(self->db)) {
+	case SQLITE_BUSY:
+	case SQLITE_LOCKED:
+		return err_set(err, ERR_UNAVAILABLE, "the database is locked by another program");
+	case SQLITE_FULL:
+	case SQLITE_IOERR:
+	case SQLITE_READONLY:
+	case SQLITE_CANTOPEN:
+		return err_set(
+			err, ERR_UNAVAILABLE,
+			"the database cannot be written (%s); check its disk and permissions",
+			cause);
+	default:
+		return err_set(err, ERR_INTERNAL, "the database failed: %s", cause);
+	}
+}
+
+static int
+bind_value(sqlite3_stmt *statement, int at, struct db_value value)
+{
+	const char *bytes = value.bytes.data ? value.bytes.data : "";
+
+	switch (value.type) {
+	case DB_INTEGER:
+		return sqlite3_bind_int64(statement, at, value.integer);
+	case DB_TEXT:
+		return sqlite3_bind_text(statement, at, bytes, (int)value.bytes.len, SQLITE_STATIC);
+	case DB_BLOB:
+		return sqlite3_bind_blob(statement, at, bytes, (int)value.bytes.len, SQLITE_STATIC);
+	default:
+		return sqlite3_bind_null(statement, at);
+	}
+}
+
+/* To SQLite "$2" is a name, and is numbered by where it first appears. */
+static int
+bind_all(sqlite3_stmt *statement, const struct db_value *parameters, size_t count)
+{
+	int status = SQLITE_OK;
+
+	for (int at = 1; status == SQLITE_OK && at <= sqlite3_bind_parameter_count(statement);
+	     at++) {
+		size_t number = strtoul(sqlite3_bind_parameter_name(statement, at) + 1, NULL, 10);
+
+		status = number >= 1 && number <= count
+		                 ? bind_value(statement, at, parameters[number - 1])
+		                 : SQLITE_RANGE;
+	}
+	return status;
+}
+
+static struct db_value
+read_cell(struct arena *arena, sqlite3_stmt *statement, int column)
+{
+	int type = sqlite3_column_type(statement, column);
+	struct str bytes;
+
+	if (type == SQLITE_NULL)
+		return (struct db_value){DB_NULL};
+	if (type == SQLITE_INTEGER)
+		return db_int(sqlite3_column_int64(statement, column));
+	bytes.data = sqlite3_column_blob(statement, column);
+	bytes.len = (size_t)sqlite3_column_bytes(statement, column);
+	bytes.data = arena_str(arena, bytes);
+	return (struct db_value){.type = type == SQLITE_BLOB ? DB_BLOB : DB_TEXT, .bytes = bytes};
+}
+
+static int
+read_rows(struct arena *arena, sqlite3_stmt *statement, struct db_rows *rows)
+{
+	VEC(struct db_value) cells = {0};
+	int columns = sqlite3_column_count(statement), status;
+	size_t count = 0;
+
+	for (; (status = sqlite3_step(statement)) == SQLITE_ROW; count++) {
+		for (int column = 0; rows && column < columns; column++)
+			*VEC_PUSH(arena, &cells) = read_cell(arena, statement, column);
+	}
+	if (rows)
+		*rows = (struct db_rows){count, (size_t)columns, cells.items};
+	return status;
+}
+
+static int
+query(struct store *store, struct arena *arena, const char *sql, const struct db_value *parameters,
+      size_t count, struct db_rows *rows, struct err *err)
+{
+	struct sqlite_store *self = (struct sqlite_store *)store;
+	void **slot = map_slot(self->arena, &self->statements, str_of(sql));
+	sqlite3_stmt *statement = *slot;
+	int result = 0;
+
+	if (!statement && sqlite3_prepare_v3(self->db, sql, -1, SQLITE_PREPARE_PERSISTENT,
+	                                     &statement, NULL) != SQLITE_OK)
+		return fail(self, err);
+	*slot = statement;
+	if (bind_all(statement, parameters, count) != SQLITE_OK ||
+	    read_rows(arena, statement, rows) != SQLITE_DONE)
+		result = fail(self, err);
+	sqlite3_reset(statement);
+	return result;
+}
+
+static int
+script(struct store *store, const char *sql, struct err *err)
+{
+	struct sqlite_store *self = (struct sqlite_store *)store;
+
+	return sqlite3_exec(self->db, sql, NULL, NULL, NULL) == SQLITE_OK ? 0 : fail(self, err);
+}
+
+static void
+close_store(struct store *store)
+{
+	struct sqlite_store *self = (struct sqlite_store *)store;
+	sqlite3_stmt *statement;
+
+	while (self->db && (statement = sqlite3_next_stmt(self->db, NULL)))
+		sqlite3_finalize(statement);
+	sqlite3_close(self->db);
+	arena_close(self->arena);
+	free(self);
+}
+
+static const struct db_driver driver = {
+	.query = query,
+	.script = script,
+	.close = close_store,
+	.begin_write = "BEGIN IMMEDIATE",
+	.begin_read = "BEGIN",
+};
+
+/* SQLite would make it readable by all. Its side files take the mode that it has. */
+static int
+create_privately(const char *path, struct err *err)
+{
+	int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+	if (fd < 0 && errno != EEXIST)
+		return err_set(err, ERR_INVALID, "%s; check that its folder exists and is writable",
+		               strerror(errno));
+	if (fd >= 0)
+		close(fd);
+	return 0;
+}
+
+int
+sqlite_open(const char *path, struct store **store, struct err *err)
+{
+	struct sqlite_store *self;
+
+	if (create_privately(path, err) < 0)
+		return -1;
+	self = must_calloc(1, sizeof(*self));
+	self->store.driver = &driver;
+	self->arena = arena_open();
+	/* With "./" in front, ":memory:" and "file:" are file names like any other. */
+	if (sqlite3_open_v2(arena_printf(self->arena, "%s%s", path[0] == '/' ? "" : "./", path),
+	                    &self->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
+	                    NULL) != SQLITE_OK ||
+	    sqlite3_busy_timeout(self->db, LOCK_WAIT_MS) != SQLITE_OK ||
+	    sqlite3_exec(self->db, "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON", NULL,
+	                 NULL, NULL) != SQLITE_OK) {
+		fail(self, err);
+		close_store(&self->store);
+		return -1;
+	}
+	*store = &self->store;
+	return 0;
+}
