@@ -1,0 +1,54 @@
+/* What a command is, and what every command is given. */
+#pragma once
+
+#include "core/base/flags.h"
+#include "core/report/report.h"
+
+enum exit_status {
+	EXIT_OK = 0,
+	EXIT_GATE_REACHED = 1,
+	EXIT_ERROR = 2,
+	EXIT_NO_JUDGEMENT = 3,
+};
+
+/* Each from a flag, or else the environment, or else the configuration file. */
+struct client_settings {
+	const char *server;
+	const char *series; /* may be NULL */
+};
+
+struct invocation {
+	struct arena *arena;
+	struct args args;
+	struct client_settings settings;
+	const struct renderer *renderer;
+	struct report_style style;
+	struct rpc *rpc;   /* opened on first use */
+	struct buffer out; /* for standard output; see output_flush */
+	int status;        /* the exit status, unless the command fails */
+};
+
+#define ANY_NUMBER SIZE_MAX
+
+struct command {
+	const char *name;
+	const char *arguments; /* for the usage line */
+	const char *summary;
+	const char *details; /* ends with a newline */
+	const char *examples;
+	size_t least_words;
+	size_t most_words;
+	bool any_output;                 /* it takes every --output, not only text and json */
+	const struct flag *const *flags; /* beside the common ones; ends with NULL */
+	int (*run)(struct invocation *invocation, struct err *err);
+};
+
+#define RUN_HELP                                                                                   \
+	"A RUN is a log file, - for standard input, FILE#2 for the second run in a file, or a\n"   \
+	"stored run: SERIES@7, SERIES@latest or SERIES@baseline.\n"
+
+static inline bool
+wants_json(const struct invocation *invocation)
+{
+	return invocation->renderer == &json_renderer;
+}

@@ -1,0 +1,58 @@
+#include "client/output.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "core/base/text.h"
+
+const struct flag all_steps_flag = {"steps", NULL,
+                                    "list every step, not only those that matter most"};
+
+struct report_style
+output_style(const struct args *args)
+{
+	const char *no_colour = getenv("NO_COLOR");
+	struct report_style style = {.all_steps = args_get(args, &all_steps_flag) != NULL};
+	struct winsize size;
+
+	if (!isatty(STDOUT_FILENO))
+		return style;
+	style.colour = !(no_colour && no_colour[0]) && !str_is(str_of(getenv("TERM")), "dumb");
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0)
+		style.width = size.ws_col;
+	return style;
+}
+
+int
+output_flush(struct invocation *invocation, struct err *err)
+{
+	struct str text = buffer_str(&invocation->out);
+	bool written = fwrite(text.data, 1, text.len, stdout) == text.len && fflush(stdout) == 0;
+
+	buffer_truncate(&invocation->out, 0);
+	return written ? 0
+	               : err_set(err, ERR_INVALID, "cannot write the result: %s", strerror(errno));
+}
+
+void
+output_notice(const char *format, ...)
+{
+	struct arena *arena = arena_open();
+	va_list args;
+
+	va_start(args, format);
+	fprintf(stderr, "lapwing: %s\n",
+	        text_clean(arena, str_of(arena_vprintf(arena, format, args)), KIB(4)));
+	va_end(args);
+	arena_close(arena);
+}
+
+void
+output_warnings(const char *about, const text_list *warnings)
+{
+	VEC_EACH(warning, warnings)
+		output_notice("warning: %s%s%s", about ? about : "", about ? ": " : "", *warning);
+}

@@ -1,0 +1,15 @@
+/* Standard output for results, standard error for everything else. */
+#pragma once
+
+#include "client/command.h"
+
+extern const struct flag all_steps_flag;
+
+struct report_style output_style(const struct args *args);
+/* Writes and empties `invocation->out`. A result that cannot be written is an error. */
+int output_flush(struct invocation *invocation, struct err *err);
+
+/* One line, "lapwing: ...", in which text from a log or a server cannot move the cursor. */
+void output_notice(const char *format, ...) PRINTF_LIKE(1, 2);
+/* `about` names the run, or is NULL. */
+void output_warnings(const char *about, const text_list *warnings);

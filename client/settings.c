@@ -1,0 +1,56 @@
+#include "client/settings.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "core/base/config.h"
+#include "core/base/paths.h"
+#include "proto/wire.h"
+
+const struct flag server_flag = {"server", "URL",
+                                 "the server (LAPWING_SERVER; default " WIRE_DEFAULT_URL ")"};
+const struct flag series_flag = {"series", "NAME", "the series of runs", 's'};
+const struct flag config_flag = {
+	"config", "FILE", "settings (LAPWING_CONFIG; default ~/.config/lapwing/lapwing.yaml)"};
+
+static void
+override(const char **setting, const char *variable, const struct args *args,
+         const struct flag *flag)
+{
+	const char *from_flag = args_get(args, flag), *from_environment = getenv(variable);
+
+	if (from_flag)
+		*setting = from_flag;
+	else if (from_environment && from_environment[0])
+		*setting = from_environment;
+}
+
+static int
+read_file(struct arena *arena, const char *path, struct client_settings *settings, struct err *err)
+{
+	static const char *const keys[] = {"server", "series", NULL};
+	const struct config_node *root;
+
+	if (config_read_file(arena, path, &root, err) < 0 ||
+	    config_expect_map(root, keys, err) < 0 ||
+	    config_get_text(root, "server", &settings->server, err) < 0)
+		return -1;
+	return config_get_text(root, "series", &settings->series, err);
+}
+
+int
+settings_load(struct arena *arena, const struct args *args, struct client_settings *settings,
+              struct err *err)
+{
+	const char *path = path_for_user(arena, USER_CONFIG, "lapwing.yaml");
+
+	*settings = (struct client_settings){.server = WIRE_DEFAULT_URL};
+	if (path && access(path, F_OK) != 0)
+		path = NULL;
+	override(&path, "LAPWING_CONFIG", args, &config_flag);
+	if (path && read_file(arena, path, settings, err) < 0)
+		return -1;
+	override(&settings->server, "LAPWING_SERVER", args, &server_flag);
+	override(&settings->series, "LAPWING_SERIES", args, &series_flag);
+	return 0;
+}

@@ -1,0 +1,11 @@
+/* Finds the agent's settings: a flag beats the environment, which beats the YAML file. */
+#pragma once
+
+#include "client/command.h"
+
+extern const struct flag server_flag;
+extern const struct flag series_flag;
+extern const struct flag config_flag;
+
+int settings_load(struct arena *arena, const struct args *args, struct client_settings *settings,
+                  struct err *err);
