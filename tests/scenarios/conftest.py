@@ -1,6 +1,9 @@
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "daemon")
+
+from daemon import Server  # noqa: E402
+from deployments import Deployments  # noqa: E402
 
 
 @pytest.fixture(autouse=True)
@@ -9,3 +12,27 @@ def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("LAPWING_TEST_HOME", str(folder))
     return folder
+
+
+@pytest.fixture
+def make_server(tmp_path_factory):
+    """Makes servers that are stopped, and must stop cleanly, when the test ends."""
+    servers = []
+
+    def make(*flags, **options):
+        servers.append(Server(tmp_path_factory.mktemp("server"), *flags, **options))
+        return servers[-1]
+
+    yield make
+    for server in servers:
+        server.close()
+
+
+@pytest.fixture
+def server(make_server):
+    return make_server().start()
+
+
+@pytest.fixture
+def logs(tmp_path):
+    return Deployments(tmp_path)

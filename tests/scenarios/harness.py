@@ -2,6 +2,7 @@
 import json
 import os
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -50,3 +51,12 @@ def show(run, *args, **options):
 
 def steps_of(shown):
     return {step["key"]: step for step in shown["steps"]}
+
+
+def wait_until(condition, what):
+    """Polls until `condition` gives something true, and returns that."""
+    deadline = time.monotonic() + TIMEOUT
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"timed out waiting for {what}"
+        time.sleep(0.01)
+    return result

@@ -1,0 +1,73 @@
+#!/bin/sh
+# Seven invented nights of a Terraform deployment, whose database turns slow on the fifth.
+# Usage: demo.sh BUILD_FOLDER
+set -eu
+
+PATH=$(cd "$1" && pwd):$PATH
+cd "$(dirname "$0")"
+scratch=$(mktemp -d)
+server=
+follower=
+
+clean_up() {
+	for process in $follower $server; do
+		kill "$process" 2>/dev/null || true
+	done
+	wait
+	rm -rf "$scratch"
+}
+trap clean_up EXIT
+trap 'exit 130' INT TERM
+
+# Prints the rest of the first line of FILE that has TEXT, waiting up to ten seconds for it.
+await() {
+	for _ in $(seq 100); do
+		if grep -qs "$2" "$1"; then
+			sed -n "s/.*$2//p" "$1" | head -n 1
+			return
+		fi
+		sleep 0.1
+	done
+	echo "The demo waited in vain for '$2':" >&2
+	cat "$1" >&2
+	exit 1
+}
+
+heading() {
+	printf '\n== %s\n' "$1"
+}
+
+show() {
+	printf '\n$ %s\n' "$*"
+	"$@"
+}
+
+submit_night() {
+	lapwing submit --series shop --id "night-$1" --label branch=main --label pull_request= \
+		--label "commit=$(echo "$1" | sha1sum | cut -c 1-7)" "night-$1.log"
+}
+
+heading "Two logs, no server: why was the fifth night slower?"
+show lapwing diff night-4.log night-5.log --fail-on never
+
+heading "A server on a temporary database, and a follower waiting for alerts"
+lapwingd --db "$scratch/demo.db" --listen tcp://127.0.0.1:0 2>"$scratch/server.log" &
+server=$!
+LAPWING_SERVER=$(await "$scratch/server.log" "listening on ")
+export LAPWING_SERVER
+lapwing alerts --follow >"$scratch/alerts" 2>"$scratch/follower.log" &
+follower=$!
+await "$scratch/follower.log" "following the alerts of "
+
+heading "Each night is submitted and judged against the nights before"
+for night in 1 2 3 4 5 6; do
+	submit_night "$night" >/dev/null
+done
+printf '\n$ lapwing submit --series shop night-7.log\n'
+submit_night 7
+show lapwing runs shop
+
+heading "The slow-down lasted, so one alert reached the follower"
+await "$scratch/alerts" "cursor " >/dev/null
+printf '\n$ lapwing alerts --follow\n'
+cat "$scratch/alerts"
