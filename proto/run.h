@@ -6,7 +6,7 @@
 
 /* The message borrows the run's text. */
 Wire__Run *run_to_message(struct arena *arena, const struct run *run);
-int run_from_message(struct arena *arena, const Wire__Run *message, struct run **run,
+int run_from_message(struct arena *arena, const Wire__Run *message, struct run **out,
                      struct err *err);
 
 /* The compressed forms, which travel and are stored. */

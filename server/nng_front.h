@@ -6,7 +6,7 @@
 struct nng_front;
 
 int nng_front_open(struct event_base *loop, struct workers *workers, const char *url,
-                   struct nng_front **front, struct err *err);
+                   struct nng_front **out, struct err *err);
 /* The address that it listens on, with the port that the system chose for port 0. */
 const char *nng_front_url(const struct nng_front *front);
 

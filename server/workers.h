@@ -29,7 +29,7 @@ struct job {
 struct workers;
 
 int workers_start(struct event_base *loop, const char *database, const struct settings *settings,
-                  struct workers **workers, struct err *err);
+                  struct workers **out, struct err *err);
 /* Finishes the jobs that were queued, calling their `done`, and closes the store. */
 void workers_stop(struct workers *workers);
 

@@ -42,12 +42,12 @@ int service_submit(struct call *call, const struct submission *submission, struc
 /* `name` selects a number or the latest. */
 int service_find_run(struct call *call, struct run_name name, struct run_record **record,
                      struct err *err);
-int service_get_baseline(struct call *call, const char *series, const struct baseline **baseline,
+int service_get_baseline(struct call *call, const char *name, const struct baseline **baseline,
                          struct err *err);
 
 int service_list_series(struct call *call, struct page page, struct series_page *out,
                         struct err *err);
-int service_list_runs(struct call *call, const char *series, struct page page, struct run_page *out,
+int service_list_runs(struct call *call, const char *name, struct page page, struct run_page *out,
                       struct err *err);
 int service_list_alerts(struct call *call, struct alert_filter filter, struct page page,
                         struct alert_page *out, struct err *err);
