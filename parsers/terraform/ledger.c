@@ -216,7 +216,7 @@ end(struct ledger *ledger, const struct event *event)
 static void
 stop(struct ledger *ledger, struct operation *operation, enum step_outcome outcome)
 {
-	if (operation->running && !operation->claimed) {
+	if (operation->running) {
 		operation->span->end = operation->last_seen;
 		operation->span->lower_bound = true;
 	}
@@ -295,7 +295,7 @@ ledger_record(struct ledger *ledger, const struct event *event)
 			ledger->phase = PHASE_PLAN_ENDED;
 		break;
 	case EVENT_PROMPT:
-		ledger->prompted = true;
+		ledger->prompted = ledger->will_apply = true;
 		break;
 	case EVENT_START:
 		start(ledger, event);
@@ -367,6 +367,13 @@ ledger_is_over(const struct ledger *ledger, const struct event *event)
 		return has_ended(ledger) || ledger->phase >= PHASE_PLANNED;
 	case EVENT_START:
 		return has_ended(ledger) || cannot_start(ledger, event);
+	case EVENT_PLANNED:
+	case EVENT_PLAN_TOTAL:
+	case EVENT_PROGRESS:
+	case EVENT_COMPLETE:
+		return ledger->phase >= PHASE_PLAN_ENDED;
+	case EVENT_ERROR_PLACED:
+		return ledger->phase == PHASE_APPLIED;
 	case EVENT_APPLIED:
 		return ledger->phase >= PHASE_PLAN_ENDED || ledger->error_is_sure;
 	default:
@@ -383,12 +390,12 @@ ledger_retry(struct ledger *ledger)
 	ledger->error = NULL;
 }
 
-bool
-ledger_has_begun(const struct ledger *ledger, const struct event *event)
+struct span *
+ledger_span(const struct ledger *ledger, const struct event *event)
 {
 	const struct operation *operation = find(ledger, event, event->action);
 
-	return operation && operation->span;
+	return operation ? operation->span : NULL;
 }
 
 struct span *
@@ -407,7 +414,7 @@ bool
 ledger_is_plan(const struct ledger *ledger)
 {
 	return ledger->phase == PHASE_PLAN_ENDED ||
-	       (ledger->phase == PHASE_PLANNED && !ledger->prompted);
+	       (ledger->phase == PHASE_PLANNED && !ledger->will_apply);
 }
 
 enum run_outcome

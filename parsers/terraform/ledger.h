@@ -34,6 +34,7 @@ struct ledger {
 	bool destroys; /* the same for a destroy */
 	bool no_changes;
 	bool prompted;
+	bool will_apply; /* the command is known not to be a plan */
 	bool interrupted;
 	bool errored;
 	bool error_is_sure; /* it is Terraform's own */
@@ -48,8 +49,8 @@ void ledger_record(struct ledger *ledger, const struct event *event);
 void ledger_retry(struct ledger *ledger);
 /* The span of the event's operation for another source to time; it is made if need be. */
 struct span *ledger_claim(struct ledger *ledger, const struct event *event) NEVER_NULL;
-/* True when the output shows that the event's operation began. */
-bool ledger_has_begun(const struct ledger *ledger, const struct event *event);
+/* NULL unless the event's operation has begun. */
+struct span *ledger_span(const struct ledger *ledger, const struct event *event);
 
 /* What the command's own lines say. */
 enum run_outcome ledger_outcome(const struct ledger *ledger);

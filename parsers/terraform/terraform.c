@@ -1,5 +1,353 @@
+/*
+ * Terraform and OpenTofu. One log can mix every form, so the forms differ only in their bids, and
+ * one reader sends each line to the file that knows its shape:
+ *     aws_lb.public: Creating...                                  wording.c
+ *     {"@level":"info",...,"type":"apply_start"}                  record.c
+ *     2025-04-01T16:37:12.345Z [TRACE] vertex "aws_lb.public": ...   trace.c
+ *     16:37:12.345 STDOUT [eu] tofu: ...                          terragrunt.c
+ */
 #include "parsers/format.h"
+#include "parsers/terraform/record.h"
+#include "parsers/terraform/runs.h"
+#include "parsers/terraform/terragrunt.h"
 
-static const struct form *const forms[] = {NULL};
+struct reader {
+	struct runs runs;
+	struct unit *unnamed;
+	struct record record;
+	struct record wrapper_record;
+};
+
+static bool
+is_record(struct str text)
+{
+	return str_starts(text, "{\"@");
+}
+
+static bool
+is_wrapper_record(struct str text)
+{
+	return (str_starts(text, "{\"time\":") || str_starts(text, "{\"level\":")) &&
+	       (str_has(text, "\"working-dir\":") || str_has(text, "\"tf-path\":"));
+}
+
+/* Takes the first line of a JSON string. */
+static struct str
+take_line(struct str *text)
+{
+	struct str first = *text;
+
+	if (!str_take_until(text, "\n", &first))
+		*text = (struct str){0};
+	str_take_suffix(&first, "\r");
+	return str_trim_right(first);
+}
+
+static void
+read_record(struct reader *reader, struct unit *unit, const struct line *line, bool wrapped)
+{
+	struct runs *runs = &reader->runs;
+	const struct str *fields = reader->record.fields;
+	struct stamp stamp;
+
+	if (!record_read(runs->parse->arena, &reader->record, line)) {
+		runs->command.unreadable++;
+		return;
+	}
+	stamp = wrapped ? line->stamp : stamp_parse(fields[FIELD_TIME]);
+	if (fields[FIELD_TYPE].len > 0) {
+		struct event event = record_event(&reader->record);
+
+		event.line = line->number;
+		runs_record(runs, unit, event, stamp);
+	} else if (stamp.kind != STAMP_NONE && fields[FIELD_LEVEL].len > 0) {
+		struct str message = fields[FIELD_MESSAGE];
+
+		runs_trace(runs, unit, take_line(&message), stamp, line->number);
+		while (message.len > 0 && unit->trace.in_listing)
+			trace_continuation(runs->parse, &unit->trace, take_line(&message),
+			                   line->number);
+	}
+}
+
+/* The names in a cut line may be those of other resources; a quoted one shows that it is whole. */
+static bool
+read_trace(struct reader *reader, struct unit *unit, const struct line *line, bool wrapped)
+{
+	struct str message = line->text;
+	struct stamp inner;
+
+	if (wrapped && stamp_take(&message, &inner))
+		message = str_trim_left(message);
+	if (line->stamp.kind == STAMP_NONE || !trace_take_level(&message))
+		return unit->active && trace_continuation(reader->runs.parse, &unit->trace,
+		                                          line->indented, line->number);
+	if (line->unterminated && !str_has(message, "\""))
+		return true;
+	/* Other programs write these levels too. */
+	if (trace_is_typical(message) ||
+	    (unit->active && msec_known(unit->trace_at) && unit->ledger.phase != PHASE_APPLIED))
+		runs_trace(&reader->runs, unit, message, line->stamp, line->number);
+	return true;
+}
+
+/* False when the line is not Terraform's. `wrapped` lines keep the clock of their wrapper. */
+static bool
+read_output(struct reader *reader, struct unit *unit, const struct line *line, bool wrapped)
+{
+	struct event event;
+
+	if (is_record(line->text)) {
+		read_record(reader, unit, line, wrapped);
+		return true;
+	}
+	if (read_trace(reader, unit, line, wrapped))
+		return true;
+	event = wording_read(&unit->wording, line->text);
+	if (event.kind == EVENT_NONE)
+		return false;
+	if (line->unterminated && (event.kind == EVENT_COMPLETE || event.kind == EVENT_PLANNED) &&
+	    !msec_known(event.elapsed))
+		return true;
+	event.line = line->number;
+	runs_record(&reader->runs, unit, event, line->stamp);
+	return true;
+}
+
+static enum verb
+verb_of_command(struct str command)
+{
+	struct str program = str_take_word(&command), word;
+
+	str_take_suffix(&program, "-bin");
+	if (!str_ends(program, "terraform") && !str_ends(program, "tofu") &&
+	    !str_ends(program, "terragrunt"))
+		return VERB_UNKNOWN;
+	do
+		word = str_take_word(&command);
+	while (str_starts(word, "-") || str_is(word, "run") || str_is(word, "run-all"));
+	if (str_is(word, "apply") || str_is(word, "destroy"))
+		return VERB_APPLY;
+	return str_is(word, "plan") ? VERB_PLAN : VERB_UNKNOWN;
+}
+
+/* A shell's echo of the command is the only sign of when a quiet command began. */
+static void
+read_echo(struct runs *runs, const struct line *line)
+{
+	struct str rest = line->indented;
+	enum verb verb;
+
+	if (!str_take(&rest, "$ ") && !str_take(&rest, "+ ") && !str_take(&rest, "[command]"))
+		return;
+	verb = verb_of_command(rest);
+	if (verb == VERB_UNKNOWN && runs->command.draft)
+		return;
+	runs_end(runs);
+	runs->command.verb = verb;
+	if (verb != VERB_UNKNOWN)
+		runs->command.opening = line->stamp;
+}
+
+/* Terragrunt lists its units before it runs them, and sums them up afterwards. */
+static void
+read_unit_list(struct runs *runs, struct str text)
+{
+	if (str_starts(text, "- Unit ") || str_starts(text, "- Module ")) {
+		if (runs->command.draft)
+			runs_end(runs);
+		runs->command.units_announced++;
+	} else if (str_starts(text, "❯❯ Run Summary")) {
+		runs->command.summarised = true;
+		runs_end(runs);
+	}
+}
+
+static void
+read_wrapper_message(struct runs *runs, struct unit *unit, const struct wrapped *wrapped,
+                     struct str text)
+{
+	struct command *command = &runs->command;
+
+	read_unit_list(runs, text);
+	if (!command->draft && command->opening.kind == STAMP_NONE)
+		command->opening = wrapped->stamp;
+	if (!command->draft || wrapped->from_terraform)
+		return;
+	if (unit->active && str_starts(text, "Encountered an error eligible for retrying")) {
+		ledger_retry(&unit->ledger);
+		command->wrapper_error = NULL;
+	} else if (!command->wrapper_error && str_is_nocase(str_first(wrapped->level, 4), "erro")) {
+		command->wrapper_error = draft_excerpt(command->draft, text);
+	}
+}
+
+static void
+read_wrapped(struct reader *reader, const struct wrapped *wrapped, const struct line *line)
+{
+	struct unit *unit = runs_unit(&reader->runs, terragrunt_unit(wrapped->unit));
+	struct str rest = wrapped->text;
+	struct line inner = *line;
+
+	inner.stamp = wrapped->stamp;
+	while (rest.len > 0) {
+		inner.whole = inner.indented = take_line(&rest);
+		inner.text = str_trim_left(inner.indented);
+		if (!read_output(reader, unit, &inner, true))
+			read_wrapper_message(&reader->runs, unit, wrapped, inner.indented);
+	}
+}
+
+static bool
+unwrap_record(struct reader *reader, const struct line *line, struct wrapped *wrapped)
+{
+	const struct str *fields = reader->wrapper_record.fields;
+
+	if (!is_wrapper_record(line->text))
+		return false;
+	if (!record_read(reader->runs.parse->arena, &reader->wrapper_record, line)) {
+		reader->runs.command.unreadable++;
+		return false;
+	}
+	*wrapped = (struct wrapped){
+		.unit = fields[FIELD_UNIT],
+		.level = fields[FIELD_LEVEL],
+		.text = fields[FIELD_WRAPPED_MESSAGE],
+		.stamp = stamp_parse(fields[FIELD_TIME]),
+		.from_terraform = str_has(line->text, "\"tf-path\":"),
+	};
+	return true;
+}
+
+/* With --terragrunt-include-module-prefix, older versions write "[UNIT] TEXT". */
+static bool
+unwrap_module_prefix(const struct reader *reader, const struct line *line, struct wrapped *wrapped)
+{
+	struct str rest = line->text, probe = rest;
+
+	*wrapped = (struct wrapped){.stamp = line->stamp, .from_terraform = true};
+	if (!(str_starts(rest, "[/") || reader->runs.command.units_announced > 0) ||
+	    trace_take_level(&probe) || !str_take(&rest, "[") ||
+	    !str_take_until(&rest, "] ", &wrapped->unit))
+		return false;
+	wrapped->text = rest;
+	return true;
+}
+
+static void
+begin_file(struct parse *parse, void *state)
+{
+	struct reader *reader = state;
+
+	reader->runs.parse = parse;
+	reader->unnamed = runs_unit(&reader->runs, str_of(""));
+}
+
+static void
+read_line(struct parse *parse, void *state, const struct line *line)
+{
+	struct reader *reader = state;
+	struct wrapped wrapped;
+
+	(void)parse;
+	if (line->text.len == 0)
+		return;
+	if (terragrunt_unwrap(line, &wrapped) || unwrap_record(reader, line, &wrapped) ||
+	    unwrap_module_prefix(reader, line, &wrapped)) {
+		read_wrapped(reader, &wrapped, line);
+	} else if (!read_output(reader, reader->unnamed, line, false)) {
+		read_echo(&reader->runs, line);
+		read_unit_list(&reader->runs, line->indented);
+	}
+}
+
+static void
+finish(struct parse *parse, void *state)
+{
+	struct reader *reader = state;
+
+	(void)parse;
+	runs_finish(&reader->runs);
+}
+
+static int
+bid_on_wording(struct str text)
+{
+	struct str place = text;
+
+	switch (wording_read_alone(text).kind) {
+	case EVENT_NONE:
+		str_take(&place, "│");
+		place = str_trim_left(place);
+		return str_starts(place, "on ") && str_has(place, ".tf line ") ? BID_SURE
+		                                                               : BID_NONE;
+	case EVENT_PROVISIONING:
+	case EVENT_INTERRUPTED:
+	case EVENT_UNREADABLE:
+	case EVENT_PLAN_ENDS:
+	case EVENT_PROMPT:
+		return BID_NONE;
+	default:
+		return BID_SURE;
+	}
+}
+
+static int
+bid_human(const struct line *line)
+{
+	return bid_on_wording(line->text);
+}
+
+static int
+bid_json(const struct line *line)
+{
+	return is_record(line->text) && (str_has(line->text, "\"terraform.ui\"") ||
+	                                 str_has(line->text, "\"tofu.ui\""))
+	               ? BID_SURE
+	               : BID_NONE;
+}
+
+static int
+bid_trace(const struct line *line)
+{
+	struct str message = line->text, before;
+
+	if (is_record(message) && str_take_until(&message, "\"@message\":\"", &before))
+		return trace_is_typical(message) || str_starts(message, "vertex \\\"") ? BID_SURE
+		                                                                       : BID_NONE;
+	return trace_take_level(&message) && trace_is_typical(message) ? BID_SURE : BID_NONE;
+}
+
+static int
+bid_terragrunt(const struct line *line)
+{
+	struct str rest = line->text, unit;
+	struct wrapped wrapped;
+
+	if (is_wrapper_record(rest))
+		return str_has(rest, "\"tf-path\":") ? BID_SURE : BID_HINT;
+	if (str_take(&rest, "[/") && str_take_until(&rest, "] ", &unit))
+		return bid_on_wording(str_trim_left(rest));
+	if (!terragrunt_unwrap(line, &wrapped) ||
+	    (!wrapped.from_terraform && wrapped.unit.len == 0))
+		return BID_NONE;
+	return bid_on_wording(str_trim_left(wrapped.text));
+}
+
+#define FORM(form_name, form_summary, form_bid)                                                    \
+	&(const struct form)                                                                       \
+	{                                                                                          \
+		.name = (form_name), .summary = (form_summary), .syntax = SYNTAX_LINES,            \
+		.state_size = sizeof(struct reader), .bid = (form_bid), .begin_file = begin_file,  \
+		.line = read_line, .finish = finish,                                               \
+	}
+
+static const struct form *const forms[] = {
+	FORM("human", "what terraform or tofu apply and destroy print", bid_human),
+	FORM("json", "the same with -json", bid_json),
+	FORM("trace", "TF_LOG=trace or TF_LOG=json", bid_trace),
+	FORM("terragrunt", "Terragrunt, in any of its log formats", bid_terragrunt),
+	NULL,
+};
 
 const struct format terraform_format = {.name = "terraform", .key_version = 1, .forms = forms};
