@@ -54,6 +54,8 @@ activate(struct runs *runs, struct unit *unit, struct stamp stamp)
 
 	if (!command->draft) {
 		command->draft = parse_begin_run(runs->parse);
+		if (unit->wrapped && command->opening.kind == STAMP_NONE)
+			command->opening = command->wrapper_opening;
 		if (command->opening.kind == stamp.kind && stamp.kind != STAMP_NONE)
 			draft_tick(command->draft, command->opening);
 	}
@@ -163,6 +165,9 @@ warn_of_unit(const struct command *command, const struct unit *unit)
 		draft_warn(command->draft,
 		           "the log shows only %lld of the %lld changes in its total",
 		           (long long)ledger->completed, (long long)ledger->announced);
+	if (ledger->running > 0 && ledger_outcome(ledger) == RUN_INCOMPLETE)
+		draft_warn(command->draft, "it ends with no total and no error: it was cut off or "
+		                           "killed, or its errors went to stderr (add 2>&1)");
 	if (ledger->prompted && msec_known(command->draft->start))
 		draft_warn(command->draft, "the wall time includes the wait for approval");
 	if (is_shared(command, unit) && ledger->operations.count > 0)

@@ -14,6 +14,7 @@ enum verb {
 struct unit {
 	struct str name;
 	struct wording wording;
+	bool wrapped; /* its latest line had one of Terragrunt's prefixes */
 	/* These are for the run under way. */
 	struct ledger ledger;
 	struct trace trace;
@@ -28,6 +29,7 @@ struct command {
 	struct draft *draft; /* NULL until Terraform writes something */
 	VEC(struct unit *) units;
 	struct stamp opening; /* of an earlier line, such as the shell's echo of the command */
+	struct stamp wrapper_opening; /* of the first line that may be Terragrunt's */
 	enum verb verb;
 	size_t units_announced;
 	size_t unreadable;

@@ -70,6 +70,13 @@ read_record(struct reader *reader, struct unit *unit, const struct line *line, b
 	}
 }
 
+static bool
+is_tracing(const struct unit *unit)
+{
+	return unit->active && msec_known(unit->trace_at) &&
+	       unit->ledger.phase < PHASE_PLAN_ENDED && !unit->ledger.error_is_sure;
+}
+
 /* The names in a cut line may be those of other resources; a quoted one shows that it is whole. */
 static bool
 read_trace(struct reader *reader, struct unit *unit, const struct line *line, bool wrapped)
@@ -85,8 +92,7 @@ read_trace(struct reader *reader, struct unit *unit, const struct line *line, bo
 	if (line->unterminated && !str_has(message, "\""))
 		return true;
 	/* Other programs write these levels too. */
-	if (trace_is_typical(message) ||
-	    (unit->active && msec_known(unit->trace_at) && unit->ledger.phase != PHASE_APPLIED))
+	if (trace_is_typical(message) || is_tracing(unit))
 		runs_trace(&reader->runs, unit, message, line->stamp, line->number);
 	return true;
 }
@@ -97,6 +103,7 @@ read_output(struct reader *reader, struct unit *unit, const struct line *line, b
 {
 	struct event event;
 
+	unit->wrapped = wrapped;
 	if (is_record(line->text)) {
 		read_record(reader, unit, line, wrapped);
 		return true;
@@ -170,8 +177,8 @@ read_wrapper_message(struct runs *runs, struct unit *unit, const struct wrapped 
 	struct command *command = &runs->command;
 
 	read_unit_list(runs, text);
-	if (!command->draft && command->opening.kind == STAMP_NONE)
-		command->opening = wrapped->stamp;
+	if (!command->draft && command->wrapper_opening.kind == STAMP_NONE)
+		command->wrapper_opening = wrapped->stamp;
 	if (!command->draft || wrapped->from_terraform)
 		return;
 	if (unit->active && str_starts(text, "Encountered an error eligible for retrying")) {
