@@ -119,10 +119,12 @@ begin(struct ledger *ledger, const struct event *event)
 		if (known->span->outcome == STEP_OK)
 			known->span->start = MSEC_UNKNOWN;
 		known->span->outcome = STEP_UNFINISHED;
+		known->span->lower_bound = false;
 		known->span->end = known->span->printed = MSEC_UNKNOWN;
 	} else if (!known || known->span) {
 		operation = add_operation(ledger, event, event->action);
-		operation->older = known && known->running ? known : NULL;
+		if (known)
+			operation->older = known->running ? known : known->older;
 	}
 	span_of(ledger, operation, event->line);
 	operation->retry = ledger->retries;
@@ -216,12 +218,14 @@ end(struct ledger *ledger, const struct event *event)
 static void
 stop(struct ledger *ledger, struct operation *operation, enum step_outcome outcome)
 {
+	struct span *span = span_of(ledger, operation, operation->line);
+
 	if (operation->running) {
-		operation->span->end = operation->last_seen;
-		operation->span->lower_bound = true;
+		span->end = operation->last_seen;
+		span->lower_bound = true;
 	}
 	set_running(ledger, operation, false);
-	operation->span->outcome = outcome;
+	span->outcome = outcome;
 }
 
 static void

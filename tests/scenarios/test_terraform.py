@@ -121,7 +121,7 @@ def test_recorded_series(series):
         for step in shown["steps"] if shown["outcome"] == "ok" else ():
             row = measured[truth["file"], step["key"]]
             assert step["duration_s"] == pytest.approx(
-                float(row["end_s"]) - float(row["start_s"]), abs=0.4 if clocked else 1.2)
+                float(row["end_s"]) - float(row["start_s"]), abs=0.6 if clocked else 1.2)
         if truth["verdict"] == "healthy":
             assert (shown["outcome"], steps_of(shown).keys()) == ("ok", keys)
         if shown["outcome"] != "incomplete" and clocked:

@@ -192,6 +192,7 @@ terragrunt_retries_are_attempts(void **state)
 	assert_int_equal(run->outcome, RUN_OK);
 	assert_step(run, "[u] a_b.c", STEP_OK, 10 * SECOND);
 	assert_int_equal(step_named(run, "[u] a_b.c")->attempts, 2);
+	assert_false(step_named(run, "[u] a_b.c")->lower_bound);
 }
 
 static void
