@@ -1,7 +1,5 @@
 #include "parsers/terraform/address.h"
 
-#include "core/base/attributes.h"
-
 static bool
 is_name_start(char c)
 {
@@ -82,11 +80,17 @@ take_mode(struct str *s)
 	return str_take(s, "action.") ? MODE_ACTION : MODE_MANAGED;
 }
 
+static bool
+is_reserved(struct str word)
+{
+	return str_is(word, "var") || str_is(word, "local") || str_is(word, "output") ||
+	       str_is(word, "provider") || str_is(word, "provisioner") || str_is(word, "meta") ||
+	       str_is(word, "check");
+}
+
 bool
 address_take(struct str *s, struct address *address)
 {
-	static const char *const not_types[] = {"var",         "local", "output", "provider",
-	                                        "provisioner", "meta",  "check"};
 	struct str rest = *s, type, name;
 	struct address found;
 
@@ -95,7 +99,7 @@ address_take(struct str *s, struct address *address)
 	found.mode = take_mode(&rest);
 	found.local = rest;
 	if (!take_name(&rest, &type) || !str_take(&rest, ".") || !is_name_start(type.data[0]) ||
-	    !take_name(&rest, &name) || str_index(type, not_types, COUNT_OF(not_types)) >= 0)
+	    !take_name(&rest, &name) || is_reserved(type))
 		return false;
 	found.local.len -= rest.len;
 	found.resource = str_first(*s, s->len - rest.len);

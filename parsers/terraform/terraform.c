@@ -50,6 +50,9 @@ read_record(struct reader *reader, struct unit *unit, const struct line *line, b
 	const struct str *fields = reader->record.fields;
 	struct stamp stamp;
 
+	/* Provisioners can write most of a log, and their output holds no event. */
+	if (str_ends(line->text, ",\"type\":\"provision_progress\"}"))
+		return;
 	if (!record_read(runs->parse->arena, &reader->record, line)) {
 		runs->command.unreadable++;
 		return;
