@@ -2,10 +2,14 @@
 #include "parsers/format.h"
 
 extern const struct form juju_machine_lock_form;
+extern const struct form juju_debug_log_form;
+extern const struct form juju_status_table_form;
+extern const struct form juju_status_json_form;
+extern const struct form juju_status_yaml_form;
 
 static const struct form *const forms[] = {
-	&juju_machine_lock_form,
-	NULL,
+	&juju_machine_lock_form, &juju_debug_log_form,   &juju_status_table_form,
+	&juju_status_json_form,  &juju_status_yaml_form, NULL,
 };
 
 const struct format juju_format = {

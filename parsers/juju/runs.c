@@ -96,7 +96,7 @@ label_agents(const struct draft *draft, struct stretch stretch)
 		if (agent->draft != draft) {
 			agent->draft = draft;
 			agent->works = false;
-			agent->interrupted = NULL;
+			agent->failed = NULL;
 			*VEC_PUSH(arena, &agents) = agent;
 		}
 		agent->works |= !(*item)->periodic;
@@ -120,7 +120,7 @@ add_step(struct draft *draft, const struct juju_activity *activity)
 {
 	struct juju_agent *agent = activity->agent;
 	const char *key = arena_printf(draft->parse->arena, "%s/%s", agent->label, activity->name);
-	struct span *span = agent->interrupted;
+	struct span *span = agent->failed;
 
 	if (span && strcmp(span->key, key) == 0) {
 		span->attempts++;
@@ -136,7 +136,11 @@ add_step(struct draft *draft, const struct juju_activity *activity)
 	span->outcome = activity->outcome;
 	if (activity->error)
 		span->error = draft_excerpt(draft, str_of(activity->error));
-	agent->interrupted = activity->outcome == STEP_OK ? NULL : span;
+	/* After a restart, other hooks can come between a failure and its retry. */
+	if (span->outcome == STEP_FAILED)
+		agent->failed = span;
+	else if (span == agent->failed)
+		agent->failed = NULL;
 }
 
 static enum run_outcome

@@ -12,7 +12,7 @@ struct juju_agent {
 	/* For the splitting into runs alone. */
 	const struct draft *draft; /* the run for which the next fields hold */
 	const char *label;         /* its part of a key */
-	struct span *interrupted;  /* its last step, if a retry may follow */
+	struct span *failed;       /* its last failure, until a retry succeeds */
 	bool works;                /* it does more than periodic work */
 };
 
