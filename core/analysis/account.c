@@ -5,6 +5,7 @@
  * different ways, a detour. The time that a detour gained or lost goes to the changed steps of the
  * longer way, less the slack that they had. What no step's work explains is waiting.
  */
+#include <math.h>
 #include <stdlib.h>
 
 #include "core/analysis/tally.h"
@@ -87,11 +88,17 @@ book(struct account *account, const struct change *change, msec limit)
 {
 	bool *booked = &account->booked[change - account->match->diff->changes.items];
 	msec own = own_change(account, change), delta = MAX(MIN(own, limit), -limit);
+	struct cause *entry;
 
 	if (*booked || delta == 0)
 		return 0;
 	*booked = true;
-	tally_book_step(account->tally, change, delta)->absorbed = own - delta;
+	entry = tally_book_step(account->tally, change, delta);
+	entry->absorbed = own - delta;
+	if (change->before && change->before->outcome != STEP_SKIPPED)
+		entry->before = own_time(&account->usual, change->before);
+	if (change->after)
+		entry->after = own_time(&account->now, change->after);
 	return delta;
 }
 
@@ -328,7 +335,7 @@ book_waiting(struct account *account, msec waiting)
 		msec growth = wait_before(&account->now, change->after) -
 		              wait_before(&account->usual, change->before);
 
-		if (change->after && (waiting > 0 ? growth : -growth) > most) {
+		if (change->before && change->after && (waiting > 0 ? growth : -growth) > most) {
 			most = llabs(growth);
 			entry->change = change;
 		}
@@ -336,6 +343,9 @@ book_waiting(struct account *account, msec waiting)
 	if (!entry->change)
 		return;
 	entry->key = entry->change->key;
+	entry->count = 1;
+	entry->before = wait_before(&account->usual, entry->change->before);
+	entry->after = wait_before(&account->now, entry->change->after);
 	entry->waited_for =
 		find_blocker(account->now.profile, index_in(&account->now, entry->change->after));
 }
@@ -376,10 +386,12 @@ account_for_wall_time(struct tally *tally, const struct profile *usual)
 		account_for_early_end(&account);
 	tally_book(tally, CAUSE_UNEXPLAINED, SCOPE_OUTSIDE,
 	           time_outside_steps(&account.now) - time_outside_steps(&account.usual));
-	/* Medians do not add up exactly, and that must not pass for waiting. */
-	waiting = diff->delta - tally->total - account.unnetted;
-	noise = 2 * MAX(MAX(match->run->resolution, match->usual->resolution),
-	                diff->baseline->wall.deviation);
+	tally_book(tally, CAUSE_UNEXPLAINED, SCOPE_SLACK, account.unnetted);
+	/* Rounded times and medians do not add up exactly, and that must not pass for waiting. */
+	waiting = diff->delta - tally->total;
+	noise = MAX(match->run->resolution, match->usual->resolution) *
+	        (msec)MAX(2, sqrt((double)diff->profile->legs.count));
+	noise = msec_max(noise, 2 * msec_max(diff->baseline->wall.deviation, 0));
 	if (llabs(waiting) > noise)
 		book_waiting(&account, waiting);
 }

@@ -196,7 +196,7 @@ basis_name(enum basis basis)
 const char *
 cause_scope_name(enum cause_scope scope)
 {
-	static const char *const names[] = {"step",    "small",     "waits",
+	static const char *const names[] = {"step",    "small",     "waits",    "slack",
 	                                    "outside", "unreached", "remainder"};
 
 	return names[scope];

@@ -57,6 +57,7 @@ enum cause_scope {
 	SCOPE_STEP,      /* the step that `key` names */
 	SCOPE_SMALL,     /* `count` changes that are too small to list */
 	SCOPE_WAITS,     /* waiting that is spread over the run */
+	SCOPE_SLACK,     /* a little slack that was not taken off the steps that used it up */
 	SCOPE_OUTSIDE,   /* time before the first step and after the last */
 	SCOPE_UNREACHED, /* the work that a failed run never got to */
 	SCOPE_REMAINDER,
@@ -69,8 +70,11 @@ struct cause {
 	enum cause_scope scope;
 	const struct change *change; /* of `key` */
 	size_t count;                /* of the steps that it stands for */
-	msec absorbed;               /* the part of the step's own change that slack took up */
-	const char *waited_for;      /* for a queued step: the key of what it waited for, or NULL */
+	/* What changed for that step: its own time or, if it queued, its wait. */
+	msec before;
+	msec after;
+	msec absorbed;          /* the part of the step's own change that slack took up */
+	const char *waited_for; /* for a queued step: the key of what it waited for, or NULL */
 	VEC(const struct note *) notes; /* new in this run, and from the time that the step took */
 };
 

@@ -1,7 +1,9 @@
 #include "core/analysis/evidence.h"
 
 enum {
-	MOST_NOTES_FOR_A_CAUSE = 5
+	MOST_NOTES_FOR_A_CAUSE = 5,
+	/* In a short run, an off-path step is listed if it grew by this fraction of the run. */
+	NOTABLE_DIVISOR = 10,
 };
 
 static int
@@ -29,6 +31,7 @@ static void
 list_steps_outside_causes(struct match *match)
 {
 	struct diff *diff = match->diff;
+	msec notable = MIN(match->thresholds.time, diff->before / NOTABLE_DIVISOR);
 
 	VEC_EACH(change, &diff->changes) {
 		const struct timing *timing;
@@ -37,7 +40,8 @@ list_steps_outside_causes(struct match *match)
 			continue;
 		timing = profile_timing(diff->profile, change->after);
 		if (change->kind == CHANGE_SLOWER && change->innermost && !timing->critical &&
-		    msec_known(timing->slack) && !is_cause(diff, change))
+		    msec_known(timing->slack) && change->delta >= notable &&
+		    !is_cause(diff, change))
 			*VEC_PUSH(match->arena, &diff->off_path) = change;
 		if (diff->basis == BASIS_STEPS && timing->leaf && change->after->duration > 0 &&
 		    change->after->outcome == STEP_OK && !msec_known(change->delta))

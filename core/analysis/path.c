@@ -106,13 +106,26 @@ infer_predecessor(struct schedule *schedule, const struct slot *slot)
 	timing->link = LINK_INFERRED;
 }
 
+/* Steps that a failure cancelled end after it, but it is the failure that ended their scope. */
+static const struct slot *
+skip_victims(const struct schedule *schedule, const struct slot *last)
+{
+	const struct step *steps = schedule->run->steps.items;
+	size_t position = (size_t)(last - schedule->slots.items);
+	const struct slot *slot = last;
+
+	while (slot && steps[slot->step].outcome == STEP_CANCELLED)
+		slot = slot_in(schedule, last->scope, --position);
+	return slot && slot->failed ? slot : last;
+}
+
 static int32_t
 last_child(const struct schedule *schedule, int32_t scope)
 {
 	const struct slot *last =
 		slot_in(schedule, scope, slots_until(schedule, scope, INT64_MAX) - 1);
 
-	return last ? break_tie(schedule, last, NO_STEP) : NO_STEP;
+	return last ? break_tie(schedule, skip_victims(schedule, last), NO_STEP) : NO_STEP;
 }
 
 struct walk {

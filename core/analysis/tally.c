@@ -3,11 +3,15 @@
 #include <stdlib.h>
 
 enum {
-	MOST_NAMED_CAUSES = 20,
-	/* A cause is named if it is this fraction of the largest, */
-	LARGEST_DIVISOR = 25,
-	/* and a second or, in a short run, this fraction of the whole. */
+	/* Past this many, causes are named only until the rest is half of the largest. */
+	PLENTY_OF_CAUSES = 20,
+	MOST_CAUSES = 200,
+	/* A cause is named if it is a second or, in a short run, this fraction of the whole, */
 	WHOLE_DIVISOR = 50,
+	/* and this fraction of the largest, */
+	LARGEST_DIVISOR = 25,
+	/* or this one if it is within the usual noise of its step. */
+	NOISE_DIVISOR = 8,
 };
 
 static enum cause_kind
@@ -29,7 +33,11 @@ tally_book(struct tally *tally, enum cause_kind kind, enum cause_scope scope, ms
 {
 	struct cause *entry = VEC_PUSH(tally->match->scratch, &tally->entries);
 
-	*entry = (struct cause){.kind = kind, .scope = scope, .delta = delta};
+	*entry = (struct cause){.kind = kind,
+	                        .scope = scope,
+	                        .delta = delta,
+	                        .before = MSEC_UNKNOWN,
+	                        .after = MSEC_UNKNOWN};
 	tally->total += delta;
 	return entry;
 }
@@ -42,6 +50,8 @@ tally_book_step(struct tally *tally, const struct change *change, msec delta)
 	entry->key = change->key;
 	entry->change = change;
 	entry->count = 1;
+	entry->before = change->before ? change->before->duration : MSEC_UNKNOWN;
+	entry->after = change->after ? change->after->duration : MSEC_UNKNOWN;
 	return entry;
 }
 
@@ -66,14 +76,21 @@ compare_causes(const void *left, const void *right)
 	return a->key && b->key ? strcmp(a->key, b->key) : COMPARE(a->kind, b->kind);
 }
 
-/* A change that rounding alone could give is not worth a name. */
 static bool
-is_rounding(const struct cause *entry)
+deserves_name(const struct tally *tally, const struct cause *entry, msec least)
 {
 	const struct change *change = entry->change;
+	msec size = llabs(entry->delta), rounding;
 
-	return change && change->before && change->after &&
-	       llabs(entry->delta) <= MAX(change->before->resolution, change->after->resolution);
+	if (size < least)
+		return false;
+	if (!change || !change->before || !change->after)
+		return true;
+	/* A parent's own time lies between four readings of the clock, and not two. */
+	rounding = MAX(change->before->resolution, change->after->resolution) *
+	           (change->innermost ? 1 : 2);
+	return size > rounding && (change->kind != CHANGE_SAME || entry->kind == CAUSE_QUEUED ||
+	                           size >= llabs(tally->entries.items[0].delta) / NOISE_DIVISOR);
 }
 
 static void
@@ -88,33 +105,35 @@ tally_close(struct tally *tally)
 {
 	struct match *match = tally->match;
 	struct diff *diff = match->diff;
-	struct cause small = {.scope = SCOPE_SMALL};
-	struct cause rest = {.kind = CAUSE_UNEXPLAINED,
-	                     .scope = SCOPE_REMAINDER,
-	                     .delta = diff->delta - tally->total};
-	msec least = MIN(SECOND, MAX(diff->before, diff->after) / WHOLE_DIVISOR);
+	struct cause small = {.scope = SCOPE_SMALL, .before = MSEC_UNKNOWN, .after = MSEC_UNKNOWN};
+	struct cause rest = small;
+	msec largest = 0, unnamed = diff->delta, least;
 
 	VEC_SORT(&tally->entries, compare_causes);
 	if (tally->entries.count > 0)
-		least = MAX(least, llabs(tally->entries.items[0].delta) / LARGEST_DIVISOR);
+		largest = llabs(tally->entries.items[0].delta);
+	least = MAX(MIN(SECOND, MAX(diff->before, diff->after) / WHOLE_DIVISOR),
+	            largest / LARGEST_DIVISOR);
 	VEC_EACH(entry, &tally->entries) {
-		if (llabs(entry->delta) >= least && !is_rounding(entry) &&
-		    (diff->causes.count < MOST_NAMED_CAUSES || entry->scope != SCOPE_STEP)) {
+		size_t room = llabs(unnamed) > largest / 2 ? MOST_CAUSES : PLENTY_OF_CAUSES;
+
+		if (deserves_name(tally, entry, least) &&
+		    (diff->causes.count < room || entry->scope != SCOPE_STEP)) {
 			keep(match, *entry);
+			unnamed -= entry->delta;
 		} else if (entry->scope == SCOPE_STEP) {
 			small.delta += entry->delta;
 			small.count += entry->delta != 0;
-		} else {
-			rest.delta += entry->delta;
 		}
 	}
-	if (small.count > 0 && llabs(rest.delta) < least) {
-		small.delta += rest.delta;
-		rest.delta = 0;
-	}
+	if (small.count > 0 && llabs(unnamed - small.delta) < least)
+		small.delta = unnamed;
 	small.kind = llabs(small.delta) < least ? CAUSE_UNEXPLAINED
 	             : small.delta > 0          ? CAUSE_SLOWER
 	                                        : CAUSE_FASTER;
+	rest.kind = CAUSE_UNEXPLAINED;
+	rest.scope = SCOPE_REMAINDER;
+	rest.delta = unnamed - small.delta;
 	keep(match, small);
 	keep(match, rest);
 	VEC_SORT(&diff->causes, compare_causes);

@@ -42,14 +42,14 @@ phrase_slack(struct page *page, const struct timing *timing)
 
 static void
 add_root_cause(struct page *page, struct table *table, const struct run *run,
-               const struct step *step, const struct step *usual)
+               const struct step *step, const struct step *usual, const char **last_error)
 {
 	bool failed = step->outcome == STEP_FAILED;
 	struct row *row = table_add(page, table, failed ? "failed" : "stuck", step->key);
 	const char *place = phrase_place(page, run, step);
 
 	row->tone = TONE_BAD;
-	if (msec_known(step->duration))
+	if (msec_known(step->duration) && (step->duration > 0 || !step->lower_bound))
 		row_remark(page, row, "%s %s%s", failed ? "after" : "for",
 		           step->lower_bound ? "at least " : "", msec_format(step->duration).text);
 	if (usual && msec_known(usual->duration))
@@ -58,8 +58,11 @@ add_root_cause(struct page *page, struct table *table, const struct run *run,
 		row_remark(page, row, "%u attempts", step->attempts);
 	if (place)
 		row_remark(page, row, "%s", place);
-	if (step->error)
+	if (step->error && *last_error && strcmp(step->error, *last_error) == 0)
+		row_remark(page, row, "the same error");
+	else if (step->error)
 		row_detail(page, row, "%s", step->error);
+	*last_error = step->error;
 }
 
 void
@@ -67,15 +70,16 @@ text_root_causes(struct page *page, const struct profile *profile, const change_
 {
 	const struct run *run = profile->run;
 	size_t count = profile->root_causes.count;
+	const char *last_error = NULL;
 	struct table table = {.title = run->outcome == RUN_OK ? "Failures that did not stop the run"
 	                               : count == 1           ? "Root cause"
 	                                                      : "Root causes"};
 
 	for (size_t i = 0; i < count && !table_is_full(page, &table, MOST_ROOT_CAUSES, count); i++)
 		add_root_cause(page, &table, run, &run->steps.items[profile->root_causes.items[i]],
-		               changes ? changes->items[i]->before : NULL);
+		               changes ? changes->items[i]->before : NULL, &last_error);
 	page_table(page, &table);
-	if (run->error) {
+	if (run->error && !last_error) {
 		buffer_putc(page->out, '\n');
 		page_paragraph(page, 0, TONE_STRONG, "The run's error");
 		page_paragraph(page, 2, TONE_PLAIN, run->error);

@@ -2,7 +2,8 @@
 #include "core/report/text.h"
 
 enum {
-	MOST_LISTED = 5
+	MOST_LISTED = 5,
+	MOST_STEP_CAUSES = 10,
 };
 
 static enum tone
@@ -126,7 +127,9 @@ remark_on_places(struct page *page, struct row *row, const struct diff *diff,
 
 	if (diff->baseline && !has_history(diff))
 		before = phrase_place(page, diff->baseline->usual, change->before);
-	if (now && before)
+	if (now && before && strcmp(now, before) == 0)
+		row_remark(page, row, "%s in both", now);
+	else if (now && before)
 		row_remark(page, row, "%s, was %s", now, before);
 	else if (now || before)
 		row_remark(page, row, "%s%s", now ? "" : "was ", now ? now : before);
@@ -140,9 +143,9 @@ remark_on_kind(struct page *page, struct row *row, const struct diff *diff,
 	bool spread = change->spread && change->spread->count > 1;
 
 	if (cause->kind == CAUSE_QUEUED && cause->delta > 0 && cause->waited_for)
-		row_remark(page, row, "waited longer, behind %s", cause->waited_for);
+		row_remark(page, row, "time spent waiting, after %s", cause->waited_for);
 	else if (cause->kind == CAUSE_QUEUED)
-		row_remark(page, row, "waited %s", cause->delta > 0 ? "longer" : "less");
+		row_remark(page, row, "time spent waiting");
 	else if (cause->kind == CAUSE_ADDED)
 		row_remark(page, row, "%s", change->before ? "not in most runs" : "new step");
 	else if (cause->kind == CAUSE_REMOVED)
@@ -152,7 +155,7 @@ remark_on_kind(struct page *page, struct row *row, const struct diff *diff,
 	else if (change->after->outcome != STEP_OK)
 		row_remark(page, row, "%s", step_outcome_name(change->after->outcome));
 	else if (!profile_timing(diff->profile, change->after)->leaf)
-		row_remark(page, row, "outside the steps in it");
+		row_remark(page, row, "time outside its nested steps");
 	else if (spread && cause->delta > 0)
 		row_remark(page, row, "slowest before: %s",
 		           msec_format(change->spread->slowest).text);
@@ -167,13 +170,16 @@ add_step_cause(struct page *page, struct table *table, const struct diff *diff,
 {
 	struct row *row = add_comparison(page, table, cause->change, cause->delta);
 
+	row->cells[0] = arena_strdup(page->arena, msec_format(cause->before).text);
+	if (cause->change->after && cause->after != cause->change->after->duration)
+		row->cells[1] = arena_strdup(page->arena, msec_format(cause->after).text);
 	remark_on_kind(page, row, diff, cause);
 	if (cause->absorbed >= SECOND)
 		row_remark(page, row, "slack took up %s", msec_format(cause->absorbed).text);
 	else if (cause->absorbed <= -SECOND)
 		row_remark(page, row, "other work took up %s", msec_format(-cause->absorbed).text);
 	remark_on_places(page, row, diff, cause->change);
-	if (cause->kind == CAUSE_RETRIED && cause->change->after->error)
+	if (cause->kind == CAUSE_RETRIED && cause->change->after->error && cause->notes.count == 0)
 		row_detail(page, row, "%s", cause->change->after->error);
 	VEC_EACH(note, &cause->notes)
 		row_detail(page, row, "new in the log: %s", (*note)->text);
@@ -188,6 +194,9 @@ describe_scope(struct page *page, const struct cause *cause)
 	case SCOPE_WAITS:
 		return cause->delta > 0 ? "more waiting between steps"
 		                        : "less waiting between steps";
+	case SCOPE_SLACK:
+		return cause->delta > 0 ? "other work took over the critical path"
+		                        : "slack used up";
 	case SCOPE_OUTSIDE:
 		return "before the first step or after the last";
 	case SCOPE_UNREACHED:
@@ -198,20 +207,38 @@ describe_scope(struct page *page, const struct cause *cause)
 }
 
 static void
+add_general_cause(struct page *page, struct table *table, const struct cause *cause)
+{
+	struct row *row = table_add(page, table, msec_format_change(cause->delta).text,
+	                            describe_scope(page, cause));
+
+	if (cause->scope == SCOPE_WAITS && cause->delta > 0)
+		row_remark(page, row, "queued: fewer workers, a lock or a new dependency");
+}
+
+static void
 put_causes(struct page *page, const struct diff *diff)
 {
 	struct table table = comparison_table(diff, "Where the time went");
+	struct cause small = {.scope = SCOPE_SMALL};
+	size_t steps = 0;
 
 	VEC_EACH(cause, &diff->causes) {
-		if (cause->change)
+		steps += cause->change != NULL;
+		if (cause->scope == SCOPE_SMALL ||
+		    (cause->change && steps > MOST_STEP_CAUSES && !page->style->all_steps)) {
+			small.delta += cause->delta;
+			small.count += cause->count;
+		} else if (cause->change) {
 			add_step_cause(page, &table, diff, cause);
-		else
-			table_add(page, &table, msec_format_change(cause->delta).text,
-			          describe_scope(page, cause));
-		if (cause->scope == SCOPE_WAITS && !cause->change && cause->delta > 0)
-			row_remark(page, &table.rows.items[table.rows.count - 1],
-			           "fewer workers, a lock or a new dependency");
+		} else {
+			add_general_cause(page, &table, cause);
+		}
 	}
+	if (small.count > 0)
+		add_general_cause(page, &table, &small);
+	if (steps == 0)
+		table.headings[0] = table.headings[1] = NULL;
 	if (table.rows.count > 0)
 		table.rows.items[0].tone = tone_of(diff->verdict);
 	page_table(page, &table);

@@ -112,7 +112,8 @@ choose_timeline_steps(struct page *page, const struct profile *profile)
 		room[timing->critical] -= chosen[*step];
 	}
 	for (size_t i = 0; i < MIN(profile->root_causes.count, TIMELINE_OTHER_ROWS); i++)
-		chosen[profile->root_causes.items[i]] = true;
+		chosen[profile->root_causes.items[i]] |=
+			profile->timings[profile->root_causes.items[i]].own > 0;
 	return chosen;
 }
 
@@ -157,8 +158,7 @@ add_long_step(struct page *page, struct table *table, const struct profile *prof
 {
 	const struct step *step = &profile->run->steps.items[index];
 	const struct timing *timing = &profile->timings[index];
-	const char *slack = phrase_slack(page, timing),
-		   *place = phrase_place(page, profile->run, step);
+	const char *place = phrase_place(page, profile->run, step);
 	struct row *row = table_add(page, table,
 	                            timing->leaf ? phrase_duration(page, step)
 	                                         : msec_format(timing->own).text,
@@ -170,8 +170,13 @@ add_long_step(struct page *page, struct table *table, const struct profile *prof
 		row_remark(page, row, "%s", step_outcome_name(step->outcome));
 	if (step->attempts > 1)
 		row_remark(page, row, "%u attempts", step->attempts);
-	if (slack && step->outcome == STEP_OK)
-		row_remark(page, row, "%s", timing->critical ? "critical" : slack);
+	if (timing->critical)
+		row_remark(page, row, "critical");
+	else if (step_end(step) > profile->run->duration + step->resolution &&
+	         msec_known(profile->run->duration))
+		row_remark(page, row, "went on after the run ended");
+	else if (timing->slack >= SECOND)
+		row_remark(page, row, "%s", phrase_slack(page, timing));
 	if (place)
 		row_remark(page, row, "%s", place);
 }
@@ -237,8 +242,13 @@ static void
 put_retries(struct page *page, const struct run *run)
 {
 	struct table table = {.title = "Retried"};
+	bool *noted = ARENA_ARRAY(page->arena, bool, run->steps.count);
 	size_t total = 0;
 
+	VEC_EACH(note, &run->notes) {
+		if (note->step != NO_STEP)
+			noted[note->step] = true;
+	}
 	VEC_EACH(step, &run->steps)
 		total += step->attempts > 1 && step->outcome == STEP_OK && !step->background;
 	VEC_EACH(step, &run->steps) {
@@ -250,7 +260,7 @@ put_retries(struct page *page, const struct run *run)
 			break;
 		row = table_add(page, &table, phrase_duration(page, step), step->key);
 		row_remark(page, row, "%u attempts", step->attempts);
-		if (step->error)
+		if (step->error && !noted[step - run->steps.items])
 			row_detail(page, row, "%s", step->error);
 	}
 	page_table(page, &table);

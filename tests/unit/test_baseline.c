@@ -79,7 +79,8 @@ merged_nesting_stays_within_the_limit(void **state)
 		for (int depth = 0; depth < RUN_MAX_DEPTH; depth++) {
 			int name = depth + (i == 0 ? RUN_MAX_DEPTH - 1 : 0);
 
-			run_add_step(*state, run, arena_printf(*state, "s%d", name))->parent = depth - 1;
+			run_add_step(*state, run, arena_printf(*state, "s%d", name))->parent =
+				depth - 1;
 		}
 		runs[i] = run;
 	}

@@ -45,7 +45,9 @@ changes_are_accounted_for(void **state)
 		{"a:0+10", "a:0+14", "ok: slower a +4s"},
 		{usual, "net:0+10 db:10+40 cache:10+35 app:50+50", "ok"},
 		{usual, "net:0+10 db:10+40 cache:10+60 app:70+50", "slower: slower cache +20s"},
-		{usual, "net:0+10 db:10+5 cache:10+10 app:20+50", "faster: faster db -30s"},
+		{usual, "net:0+10 db:10+5 cache:10+10 app:20+50",
+	         "faster: faster db -35s, unexplained - +5s"},
+		{"db:0+40 web:0+25 app:40+9", "db:0+5 web:0+25 app:25+9", "faster: faster db -15s"},
 		{usual, "net:0+10 cache:10+10 app:20+50", "faster: removed db -30s"},
 		{usual, "net:0+10 db:10+40 cache:10+10 seed:50+15 app:65+50",
 	         "slower: added seed +15s"},
@@ -53,7 +55,7 @@ changes_are_accounted_for(void **state)
 		{usual, "net:0+10 db:10+40 cache:10+10 app:80+50", "slower: queued app +30s"},
 		{usual, "net:20+10 db:30+40 cache:30+10 app:70+50", "slower: unexplained - +20s"},
 		{usual, "net:0+40 db:40+5 cache:40+10 app:50+50",
-	         "ok: faster db -30s, slower net +30s"},
+	         "ok: faster db -35s, slower net +30s, unexplained - +5s"},
 		{"a:0+10 b:10+20 c:30+30", "c:0+45 a:45+10 b:55+20", "slower: slower c +15s"},
 		{"s:0+30 s/t:1+28 s/t/x:2+26", "s:0+50 s/t:1+48 s/t/x:2+46",
 	         "slower: slower s/t/x +20s"},
@@ -83,9 +85,11 @@ verdicts_with_no_baseline(void **state)
 {
 	struct run *run = sketch_run(*state, usual);
 
-	assert_string_equal(story(*state, diff_run(*state, NULL, run, DEFAULT_THRESHOLDS)), "unknown");
+	assert_string_equal(story(*state, diff_run(*state, NULL, run, DEFAULT_THRESHOLDS)),
+	                    "unknown");
 	run->outcome = RUN_INCOMPLETE;
-	assert_string_equal(story(*state, diff_run(*state, NULL, run, DEFAULT_THRESHOLDS)), "failed");
+	assert_string_equal(story(*state, diff_run(*state, NULL, run, DEFAULT_THRESHOLDS)),
+	                    "failed");
 	run = sketch_run(*state, "");
 	assert_string_equal(story(*state, diff_run(*state, NULL, run, DEFAULT_THRESHOLDS)), "ok");
 }
@@ -96,7 +100,8 @@ text_of(struct arena *arena, const struct diff *diff, struct report_style style)
 	struct buffer out = {0};
 	const char *text;
 
-	text_renderer.diff(&out, &(struct diff_report){diff, "old.log", "new.log", NULL, NULL}, &style);
+	text_renderer.diff(&out, &(struct diff_report){diff, "old.log", "new.log", NULL, NULL},
+	                   &style);
 	text_renderer.show(&out, &(struct show_report){diff->profile, "new.log", 1}, &style);
 	text = arena_str(arena, buffer_str(&out));
 	buffer_free(&out);
@@ -109,7 +114,8 @@ off_path_step_is_listed_with_its_slack(void **state)
 	struct diff *diff = diff_of(*state, usual, "net:0+10 db:10+40 cache:10+35 app:50+50");
 
 	assert_int_equal(diff->off_path.count, 1);
-	assert_contains(text_of(*state, diff, (struct report_style){0}), "at least 5s of slack left");
+	assert_contains(text_of(*state, diff, (struct report_style){0}),
+	                "at least 5s of slack left");
 }
 
 static void
@@ -127,7 +133,8 @@ retries_notes_and_commits_are_evidence(void **state)
 	diff = diff_of_runs(*state, before, after);
 	assert_string_equal(story(*state, diff), "slower: retried a +20s");
 	assert_int_equal(diff->causes.items[0].notes.count, 1);
-	assert_contains(text_of(*state, diff, (struct report_style){0}), "new in the log: throttled");
+	assert_contains(text_of(*state, diff, (struct report_style){0}),
+	                "new in the log: throttled");
 	assert_contains(text_of(*state, diff, (struct report_style){0}), "commits abc..def");
 }
 
@@ -182,7 +189,8 @@ text_fits_the_terminal(void **state)
 	assert_null(strchr(text_of(*state, diff, (struct report_style){0}), '\033'));
 	assert_contains(text_of(*state, diff, (struct report_style){.colour = true}), "\033[");
 	for (size_t width = 40; width < 200; width++) {
-		struct str text = str_of(text_of(*state, diff, (struct report_style){.width = width}));
+		struct str text =
+			str_of(text_of(*state, diff, (struct report_style){.width = width}));
 		struct str line;
 
 		assert_true(str_has(text, "primary"));

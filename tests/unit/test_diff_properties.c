@@ -34,7 +34,8 @@ struct task {
 	msec end; /* unknown until it has started */
 };
 
-static msec run_scope(struct simulation *sim, uint64_t shape, int32_t parent, int depth, msec start);
+static msec run_scope(struct simulation *sim, uint64_t shape, int32_t parent, int depth,
+                      msec start);
 
 static void
 run_task(struct simulation *sim, struct task *task, const char *key, int32_t parent, int depth,
@@ -106,8 +107,8 @@ run_scope(struct simulation *sim, uint64_t shape, int32_t parent, int depth, mse
 
 		for (size_t i = 1; i < sim->workers; i++)
 			worker = free_at[i] < *worker ? &free_at[i] : worker;
-		run_task(sim, &tasks[next], arena_printf(sim->arena, "%s/%zu", prefix, next), parent,
-		         depth, msec_max(*worker, ready_at(tasks, next, start)) + 20);
+		run_task(sim, &tasks[next], arena_printf(sim->arena, "%s/%zu", prefix, next),
+		         parent, depth, msec_max(*worker, ready_at(tasks, next, start)) + 20);
 		*worker = tasks[next].end;
 		end = MAX(end, *worker);
 		for (size_t i = 0; sim->logs_edges && i < next; i++) {
@@ -183,12 +184,26 @@ random_critical_leaf(struct arena *arena, const struct run *run, uint64_t *seed)
 	const struct profile *profile = profile_run(arena, run);
 
 	for (;;) {
-		int32_t step =
-			profile->critical_path.items[random_below(seed, profile->critical_path.count)];
+		int32_t step = profile->critical_path
+		                       .items[random_below(seed, profile->critical_path.count)];
 
 		if (profile->timings[step].leaf)
 			return run->steps.items[step].key;
 	}
+}
+
+static const char *
+report_of(struct arena *arena, const struct diff *diff)
+{
+	struct report_style style = {.all_steps = true};
+	struct buffer out = {0};
+	const char *text;
+
+	text_renderer.diff(&out, &(struct diff_report){.diff = diff, .after_name = "run"}, &style);
+	text_renderer.show(&out, &(struct show_report){diff->profile, "run", 1}, &style);
+	text = arena_str(arena, buffer_str(&out));
+	buffer_free(&out);
+	return text;
 }
 
 static void
@@ -208,12 +223,15 @@ a_planted_delay_comes_first(void **state)
 			before[i] = simulate(&sim);
 		sim.delayed = random_critical_leaf(*state, sim.run, &seed);
 		diff = checked_diff(*state, before, count, simulate(&sim));
-		/* With few workers the others can take over the queue, and hide most of the delay. */
+		/* With few workers the others can take over the queue, and hide most of the delay.
+		 */
 		if (sim.workers < MOST_SIBLINGS && diff->delta < PLANTED_DELAY * 2 / 3)
 			continue;
 		judged++;
-		if (!diff->causes.items[0].key || strcmp(diff->causes.items[0].key, sim.delayed) != 0)
-			fail_msg("trial %d does not blame %s", trial, sim.delayed);
+		if (!diff->causes.items[0].key ||
+		    strcmp(diff->causes.items[0].key, sim.delayed) != 0)
+			fail_msg("trial %d does not blame %s:\n%s", trial, sim.delayed,
+			         report_of(*state, diff));
 		assert_int_equal(diff->causes.items[0].kind, CAUSE_SLOWER);
 	}
 	assert_in_range(judged, TRIALS * 3 / 4, TRIALS);
@@ -292,7 +310,8 @@ causes_sum_to_the_change_in_any_run(void **state)
 		for (size_t i = 0; i < COUNT_OF(runs); i++)
 			runs[i] = garble(*state, simulate(&sim), &seed);
 		diff = checked_diff(*state, runs, 1 + random_below(&seed, 2), runs[2]);
-		renderer->diff(&out, &(struct diff_report){.diff = diff, .after_name = "b"}, &style);
+		renderer->diff(&out, &(struct diff_report){.diff = diff, .after_name = "b"},
+		               &style);
 		renderer->show(&out, &(struct show_report){diff->profile, "b", 1}, &style);
 		buffer_free(&out);
 	}
