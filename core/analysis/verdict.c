@@ -6,6 +6,11 @@
 /* With no wall time, one step decides a verdict only if it changed by this part of itself. */
 #define DECISIVE_SHARE 0.5
 
+/* So many runs show how much a step varies. */
+enum {
+	AMPLE_RUNS = 10
+};
+
 static bool
 reaches(msec change, msec base, struct thresholds thresholds)
 {
@@ -39,38 +44,43 @@ judge_total(struct arena *arena, struct diff *diff, struct thresholds thresholds
 
 /*
  * Steps overlap, so their sum dilutes one that held up the whole run. The longest step is the least
- * that the run can have taken, so a change is measured against that.
+ * that a run can have taken, so one step's change is measured against that.
  */
+static bool
+is_decisive(const struct change *change, msec longest, struct thresholds thresholds)
+{
+	msec size = llabs(change->delta), before = change->before->duration;
+	msec rounding = MAX(change->before->resolution, change->after->resolution) - 1;
+
+	/* A shorter step may have run beside the longest, and may often vary this much. */
+	if (MAX(before, change->after->duration) < longest && change->spread->count < AMPLE_RUNS)
+		return false;
+	return (double)size >= (double)before * DECISIVE_SHARE &&
+	       reaches(size - rounding, longest, thresholds);
+}
+
 static void
 judge_single_steps(struct arena *arena, struct diff *diff, struct thresholds thresholds)
 {
 	const struct change *decisive = NULL;
-	msec longest = 0, net = 0;
+	msec longest = 0;
 
 	VEC_EACH(change, &diff->changes) {
-		if (!change->innermost)
-			continue;
-		longest = MAX(longest, change->before->duration);
-		if (change->kind != CHANGE_SLOWER && change->kind != CHANGE_FASTER)
-			continue;
-		net += change->delta;
-		if ((double)llabs(change->delta) >=
-		            (double)change->before->duration * DECISIVE_SHARE &&
+		if (change->innermost)
+			longest = MAX(longest, change->before->duration);
+	}
+	VEC_EACH(change, &diff->changes) {
+		if (change->innermost &&
+		    change->kind == (diff->delta > 0 ? CHANGE_SLOWER : CHANGE_FASTER) &&
+		    is_decisive(change, longest, thresholds) &&
 		    (!decisive || llabs(change->delta) > llabs(decisive->delta)))
 			decisive = change;
 	}
-	if (decisive) {
-		int sign = decisive->delta > 0 ? 1 : -1;
-		msec rounding = MAX(decisive->before->resolution, decisive->after->resolution) - 1;
-
-		if (reaches(llabs(decisive->delta) - rounding, longest, thresholds) &&
-		    reaches(sign * net, longest, thresholds) && sign * diff->delta > 0)
-			conclude(diff, sign > 0 ? VERDICT_SLOWER : VERDICT_FASTER,
-			         arena_printf(arena, "%s took %s, against a usual %s",
-			                      decisive->key,
-			                      msec_format(decisive->after->duration).text,
-			                      msec_format(decisive->before->duration).text));
-	}
+	if (decisive && diff->delta != 0)
+		conclude(diff, diff->delta > 0 ? VERDICT_SLOWER : VERDICT_FASTER,
+		         arena_printf(arena, "%s took %s, against a usual %s", decisive->key,
+		                      msec_format(decisive->after->duration).text,
+		                      msec_format(decisive->before->duration).text));
 }
 
 /* A run with a clock shows which of the shared steps cost wall time, and only those count. */

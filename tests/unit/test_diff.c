@@ -48,7 +48,8 @@ changes_are_accounted_for(void **state)
 		{usual, "net:0+10 db:10+5 cache:10+10 app:20+50",
 	         "faster: faster db -35s, unexplained - +5s"},
 		{"db:0+40 web:0+25 app:40+9", "db:0+5 web:0+25 app:25+9", "faster: faster db -15s"},
-		{usual, "net:0+10 cache:10+10 app:20+50", "faster: removed db -30s"},
+		{usual, "net:0+10 cache:10+10 app:20+50",
+	         "faster: removed db -40s, unexplained - +10s"},
 		{usual, "net:0+10 db:10+40 cache:10+10 seed:50+15 app:65+50",
 	         "slower: added seed +15s"},
 		{usual, "net:0+10 db:10+40 cache:50+10 app:60+50", "slower: queued - +10s"},
@@ -70,7 +71,10 @@ changes_are_accounted_for(void **state)
 		{"a:0+50 b:0+9 c:0+9 d:0+9 e:0+9", "a:0+50 b:0+30", "ok: slower b +21s"},
 		/* No clock. */
 		{"s:30 s/x:20 y:5", "s:50 s/x:40 y:5", "slower: slower s/x +20s"},
-		{"a:10 b:40 c:40 d:40 e:40", "a:22 b:40 c:40 d:40 e:40", "slower: slower a +12s"},
+		{"a:15 b:40 c:40 d:40 e:40", "a:45 b:40 c:40 d:40 e:40", "slower: slower a +30s"},
+		{"a:15 b:14 c:14 d:14 e:14 f:14 g:14 h:14 i:14 j:14",
+	         "a:27 b:14 c:14 d:14 e:14 f:14 g:14 h:14 i:14 j:14", "slower: slower a +12s"},
+		{"a:10 b:40 c:40 d:40 e:40", "a:22 b:40 c:40 d:40 e:40", "ok: slower a +12s"},
 		{"a:10 b:600", "a:22 b:600", "ok: slower a +12s"},
 		{"a:10 b:40 c:40 d:40", "a:10 b:47 c:40 d:40", "ok: slower b +7s"},
 	};

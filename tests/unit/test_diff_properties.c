@@ -223,9 +223,8 @@ a_planted_delay_comes_first(void **state)
 			before[i] = simulate(&sim);
 		sim.delayed = random_critical_leaf(*state, sim.run, &seed);
 		diff = checked_diff(*state, before, count, simulate(&sim));
-		/* With few workers the others can take over the queue, and hide most of the delay.
-		 */
-		if (sim.workers < MOST_SIBLINGS && diff->delta < PLANTED_DELAY * 2 / 3)
+		/* Other workers can absorb the delay, and an inferred path can be a coincidence. */
+		if (diff->delta < PLANTED_DELAY * 2 / 3)
 			continue;
 		judged++;
 		if (!diff->causes.items[0].key ||
