@@ -57,7 +57,7 @@ LAPWING_SERVER=$(await "$scratch/server.log" "listening on ")
 export LAPWING_SERVER
 lapwing alerts --follow >"$scratch/alerts" 2>"$scratch/follower.log" &
 follower=$!
-await "$scratch/follower.log" "following the alerts of "
+await "$scratch/follower.log" "following the alerts of " >/dev/null
 
 heading "Each night is submitted and judged against the nights before"
 for night in 1 2 3 4 5 6; do
