@@ -35,7 +35,9 @@ struct summary {
 	VEC(struct column *) columns;
 	struct map by_key;
 	size_t typical_count;
-	msec *sample; /* room for one time from each member */
+	/* Each has room for one time from each member. */
+	msec *sample;
+	msec *room;
 };
 
 bool
@@ -258,7 +260,8 @@ summarise_step(struct summary *s, const struct column *column)
 	if (column->count > 0)
 		usual->attempts =
 			(uint32_t)median_of(s->sample, take_sample(s, column, MEASURE_ATTEMPTS));
-	return spread_of(s->sample, take_sample(s, column, MEASURE_DURATION), &usual->duration);
+	return spread_of(s->sample, take_sample(s, column, MEASURE_DURATION), s->room,
+	                 &usual->duration);
 }
 
 static struct spread
@@ -272,7 +275,7 @@ summarise_wall(struct summary *s)
 		s->sample[count++] = member->run->duration;
 		s->usual->resolution = msec_max(s->usual->resolution, member->run->resolution);
 	}
-	return spread_of(s->sample, count, &s->usual->duration);
+	return spread_of(s->sample, count, s->room, &s->usual->duration);
 }
 
 static void
@@ -336,6 +339,7 @@ baseline_from_runs(struct arena *arena, const struct run *const *runs, size_t co
 	assert(s.members.count > 0);
 	s.usual = start_usual(arena, s.members.items[0].run);
 	s.sample = ARENA_ARRAY(s.scratch, msec, s.members.count);
+	s.room = ARENA_ARRAY(s.scratch, msec, s.members.count);
 	if (s.members.count < count)
 		run_warn(arena, s.usual,
 		         "the baseline leaves out %zu of its %zu runs: they failed, are incomplete "

@@ -2,10 +2,7 @@
 
 #include <stdlib.h>
 
-/* A step counts as changed only beyond this many of its standard deviations. */
-enum {
-	NOISE_DEVIATIONS = 3
-};
+#include "core/analysis/spread.h"
 
 msec
 change_noise(const struct change *change)
@@ -37,11 +34,9 @@ comparable_delta(const struct step *before, const struct step *after)
 static bool
 stands_out(const struct change *change, struct thresholds thresholds)
 {
-	msec size = llabs(change->delta), now = change->after->duration;
+	msec size = llabs(change->delta);
 	double share = (double)change->before->duration * thresholds.percent / 100;
 
-	if (now >= change->spread->fastest && now <= change->spread->slowest)
-		return false;
 	return size > change_noise(change) && size >= MIN(SECOND, thresholds.time) &&
 	       (double)size >= share;
 }

@@ -3,7 +3,17 @@
 
 #include "core/model/baseline.h"
 
+/* A time within this many deviations of the median is noise. */
+enum {
+	NOISE_DEVIATIONS = 3
+};
+
 /* Sorts the times. Unknown when there are none. */
 msec median_of(msec *times, size_t count);
-/* Gives the median too, and overwrites the times. */
-struct spread spread_of(msec *times, size_t count, msec *median);
+/*
+ * The times are newest first, and get overwritten; `room` holds as many. Gives the median too.
+ * The deviation ignores a single outlier, but is wide enough for those that recur, as in a step
+ * that is sometimes cached. The latest unbroken streak of outliers is a change, and does not widen
+ * it.
+ */
+struct spread spread_of(msec *times, size_t count, msec *room, msec *median);

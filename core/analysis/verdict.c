@@ -3,12 +3,15 @@
 
 #include <stdlib.h>
 
+#include "core/analysis/match.h"
+
 /* With no wall time, one step decides a verdict only if it changed by this part of itself. */
 #define DECISIVE_SHARE 0.5
 
-/* So many runs show how much a step varies. */
 enum {
-	AMPLE_RUNS = 10
+	FEWEST_RUNS_FOR_SWINGS = 4,
+	/* So many runs show how much a step varies. */
+	AMPLE_RUNS = 10,
 };
 
 static bool
@@ -25,21 +28,46 @@ conclude(struct diff *diff, enum verdict verdict, const char *reason)
 	diff->reason = reason;
 }
 
+/* A step that often swings widely, and did no more than that, says nothing about this run. */
+static bool
+is_usual_swing(const struct change *change)
+{
+	msec noise = change_noise(change);
+
+	return change->spread->count >= FEWEST_RUNS_FOR_SWINGS && change->spread->deviation > 0 &&
+	       llabs(change->delta) <= noise &&
+	       (double)llabs(change->delta) >= (double)change->before->duration * DECISIVE_SHARE;
+}
+
+static msec
+delta_without_swings(const struct diff *diff)
+{
+	msec delta = diff->delta;
+
+	VEC_EACH(change, &diff->changes) {
+		if (diff->basis == BASIS_STEPS && change->innermost && is_usual_swing(change))
+			delta -= change->delta;
+	}
+	return delta;
+}
+
 static void
 judge_total(struct arena *arena, struct diff *diff, struct thresholds thresholds)
 {
 	const char *what = diff->basis == BASIS_WALL ? "wall time" : "the time of the shared steps";
 	struct time_text time = msec_format(thresholds.time);
+	msec sign = diff->delta > 0 ? 1 : -1;
 
-	if (!reaches(llabs(diff->delta), diff->before, thresholds))
+	if (!reaches(sign * diff->delta, diff->before, thresholds))
 		conclude(diff, VERDICT_OK,
 		         arena_printf(arena, "%s is within %g%% or %s of the baseline", what,
 		                      thresholds.percent, time.text));
+	else if (!reaches(sign * delta_without_swings(diff), diff->before, thresholds))
+		conclude(diff, VERDICT_OK, "the steps that changed most often vary this much");
 	else
-		conclude(diff, diff->delta > 0 ? VERDICT_SLOWER : VERDICT_FASTER,
+		conclude(diff, sign > 0 ? VERDICT_SLOWER : VERDICT_FASTER,
 		         arena_printf(arena, "%s is at least %g%% and %s %s the baseline", what,
-		                      thresholds.percent, time.text,
-		                      diff->delta > 0 ? "over" : "under"));
+		                      thresholds.percent, time.text, sign > 0 ? "over" : "under"));
 }
 
 /*
@@ -53,7 +81,9 @@ is_decisive(const struct change *change, msec longest, struct thresholds thresho
 	msec rounding = MAX(change->before->resolution, change->after->resolution) - 1;
 
 	/* A shorter step may have run beside the longest, and may often vary this much. */
-	if (MAX(before, change->after->duration) < longest && change->spread->count < AMPLE_RUNS)
+	if (change->spread->count < AMPLE_RUNS &&
+	    (change->delta > 0 ? !reaches(change->after->duration - longest, longest, thresholds)
+	                       : before < longest))
 		return false;
 	return (double)size >= (double)before * DECISIVE_SHARE &&
 	       reaches(size - rounding, longest, thresholds);
@@ -91,7 +121,8 @@ judge_critical_steps(struct arena *arena, struct diff *diff, struct thresholds t
 	msec before = 0, growth = 0;
 
 	VEC_EACH(change, &diff->changes) {
-		if (change->innermost && profile_timing(profile, change->after)->critical) {
+		if (change->innermost && profile_timing(profile, change->after)->critical &&
+		    !is_usual_swing(change)) {
 			before += change->before->duration;
 			growth += change->delta;
 		}

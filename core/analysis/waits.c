@@ -151,6 +151,12 @@ schedule_explain_waits(struct schedule *schedule)
 		                         .blocker = profile->timings[i].predecessor,
 		                         .time = run->steps.items[i].wait,
 		                         .held = MSEC_UNKNOWN};
+	VEC_EACH(edge, &run->edges) {
+		/* A step that is still waiting has no start, and so no predecessor. */
+		if (waits[edge->step].blocker == NO_STEP && edge->step != edge->needs &&
+		    run->steps.items[edge->needs].outcome == STEP_UNFINISHED)
+			waits[edge->step].blocker = edge->needs;
+	}
 	replay_locks(schedule, waits);
 	for (size_t i = 0; i < run->steps.count; i++) {
 		if (waits[i].time > 0 && !run->steps.items[i].background)

@@ -84,6 +84,31 @@ changes_are_accounted_for(void **state)
 		                    cases[i].story);
 }
 
+/* Judges a run in which `a` takes 30 s, with no clock, after runs in which it took `history`. */
+static enum verdict
+verdict_after(struct arena *arena, const int *history, size_t count)
+{
+	const struct run **runs = ARENA_ARRAY(arena, const struct run *, count);
+
+	for (size_t i = 0; i < count; i++)
+		runs[i] = sketch_run(arena, arena_printf(arena, "a:%d b:40", history[i]));
+	return diff_run(arena, baseline_from_runs(arena, runs, count),
+	                sketch_run(arena, "a:30 b:40"), DEFAULT_THRESHOLDS)
+	        ->verdict;
+}
+
+static void
+swings_are_noise_only_when_they_recur(void **state)
+{
+	static const int swinging[] = {10, 30, 11, 10, 29, 9, 10};
+	static const int once[] = {10, 30, 11, 10, 10, 9, 10};
+	static const int lasting[] = {10, 9, 11, 10, 30, 29, 31};
+
+	assert_int_equal(verdict_after(*state, swinging, COUNT_OF(swinging)), VERDICT_OK);
+	assert_int_equal(verdict_after(*state, once, COUNT_OF(once)), VERDICT_SLOWER);
+	assert_int_equal(verdict_after(*state, lasting, COUNT_OF(lasting)), VERDICT_SLOWER);
+}
+
 static void
 verdicts_with_no_baseline(void **state)
 {
@@ -208,6 +233,7 @@ main(void)
 {
 	const struct CMUnitTest tests[] = {
 		ARENA_TEST(changes_are_accounted_for),
+		ARENA_TEST(swings_are_noise_only_when_they_recur),
 		ARENA_TEST(verdicts_with_no_baseline),
 		ARENA_TEST(off_path_step_is_listed_with_its_slack),
 		ARENA_TEST(retries_notes_and_commits_are_evidence),
