@@ -345,7 +345,9 @@ baseline_from_runs(struct arena *arena, const struct run *const *runs, size_t co
 		         "the baseline leaves out %zu of its %zu runs: they failed, are incomplete "
 		         "or have no steps",
 		         count - s.members.count, count);
-	map_reserve(s.scratch, &s.by_key, s.members.items[0].run->steps.count);
+	s.usual->steps.capacity = s.members.items[0].run->steps.count;
+	s.usual->steps.items = ARENA_ARRAY(arena, struct step, s.usual->steps.capacity);
+	map_reserve(s.scratch, &s.by_key, s.usual->steps.capacity);
 	VEC_EACH(member, &s.members)
 		place_steps(&s, member);
 	gather_sightings(&s);

@@ -129,8 +129,9 @@ static void
 find_causes(struct match *match)
 {
 	struct tally tally = {.match = match};
-	struct path_hints hints = {lateness(match, match->usual, match->of_usual),
-	                           match->diff->baseline->run_count > 1};
+	struct path_hints hints = {.lateness = lateness(match, match->usual, match->of_usual),
+	                           .medians = match->diff->baseline->run_count > 1,
+	                           .path_only = true};
 
 	if (match->diff->basis == BASIS_WALL)
 		account_for_wall_time(&tally,

@@ -115,11 +115,25 @@ mark_innermost(struct match *match)
 	}
 }
 
+/* A step is mostly in the same place as usual, so `index` is built only when one is not. */
+static const struct step *
+find_usual(struct match *match, struct map *index, size_t place)
+{
+	const struct run *usual = match->usual;
+	const char *key = match->run->steps.items[place].key;
+
+	if (place < usual->steps.count && strcmp(usual->steps.items[place].key, key) == 0)
+		return &usual->steps.items[place];
+	if (index->count == 0)
+		*index = run_index(match->scratch, usual);
+	return map_get(index, str_of(key));
+}
+
 void
 match_steps(struct match *match)
 {
 	const struct run *run = match->run, *usual = match->usual;
-	struct map index = run_index(match->scratch, usual);
+	struct map index = {0};
 	struct diff *diff = match->diff;
 
 	/* Sized at once, as much points into it. */
@@ -131,8 +145,7 @@ match_steps(struct match *match)
 		const struct step *step = &run->steps.items[i];
 
 		if (!step->background)
-			match->of_run[i] =
-				add_change(match, map_get(&index, str_of(step->key)), step);
+			match->of_run[i] = add_change(match, find_usual(match, &index, i), step);
 	}
 	for (size_t i = 0; i < usual->steps.count; i++) {
 		const struct step *step = &usual->steps.items[i];

@@ -49,9 +49,11 @@ profile_with_hints(struct arena *arena, const struct run *run, struct path_hints
 	schedule_follow_edges(&schedule);
 	schedule_explain_waits(&schedule);
 	schedule_find_path(&schedule);
-	schedule_find_slack(&schedule);
-	schedule_find_root_causes(&schedule);
-	rank_steps(&schedule);
+	if (!hints.path_only) {
+		schedule_find_slack(&schedule);
+		schedule_find_root_causes(&schedule);
+		rank_steps(&schedule);
+	}
 	arena_close(schedule.scratch);
 	return profile;
 }

@@ -56,6 +56,7 @@ struct profile *profile_run(struct arena *arena, const struct run *run);
 struct path_hints {
 	const msec *lateness; /* how much later each step ended than in the other run; or NULL */
 	bool medians;         /* the times are medians, so a step may overlap the next */
+	bool path_only;       /* leave out slack, root causes and the longest steps */
 };
 
 struct profile *profile_with_hints(struct arena *arena, const struct run *run,

@@ -80,10 +80,10 @@ is_decisive(const struct change *change, msec longest, struct thresholds thresho
 	msec size = llabs(change->delta), before = change->before->duration;
 	msec rounding = MAX(change->before->resolution, change->after->resolution) - 1;
 
-	/* A shorter step may have run beside the longest, and may often vary this much. */
+	/* A short step may have run beside the long ones, and may often vary this much. */
 	if (change->spread->count < AMPLE_RUNS &&
-	    (change->delta > 0 ? !reaches(change->after->duration - longest, longest, thresholds)
-	                       : before < longest))
+	    (change->delta < 0 ||
+	     (before * 3 < longest * 2 && change->after->duration < longest * 2)))
 		return false;
 	return (double)size >= (double)before * DECISIVE_SHARE &&
 	       reaches(size - rounding, longest, thresholds);
