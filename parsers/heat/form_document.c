@@ -110,6 +110,12 @@ finish_json(struct parse *parse, void *state)
 	heat_finish(parse, &reader->events);
 }
 
+static bool
+begins_with(const struct heat_name *name, const struct heat_name *part)
+{
+	return !part || str_same(part->text, str_first(name->text, part->text.len));
+}
+
 /*
  * YAML that is cut off still parses, and the stack is an event's last field. A last event whose
  * stack is missing, or is no more than the beginning of another's, is therefore not trusted.
@@ -118,7 +124,7 @@ static bool
 last_stack_is_cut(const struct heat_events *events)
 {
 	const struct heat_event *last = &events->list.items[events->list.count - 1];
-	bool begins_another = false;
+	bool begins_another = last->stack && begins_with(last->name, last->stack);
 
 	if (last->stack == last->name)
 		return false;
@@ -127,9 +133,7 @@ last_stack_is_cut(const struct heat_events *events)
 			continue;
 		if (event->stack == last->stack)
 			return false;
-		begins_another |= !last->stack ||
-		                  str_same(last->stack->text,
-		                           str_first(event->stack->text, last->stack->text.len));
+		begins_another |= begins_with(event->stack, last->stack);
 	}
 	return begins_another;
 }

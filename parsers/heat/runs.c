@@ -59,7 +59,7 @@ resource_event_begins_run(const struct stack_run *run, const struct heat_event *
 		       (updates || !heat_steps_may_retry(&run->steps, event->node));
 	if (run->start)
 		return top_level && updates && run->start->state.action == HEAT_CREATE &&
-		       !run->has_nested_stack;
+		       (run->has_owned_resource || !run->has_nested_stack);
 	return run->steps.open == 0 && event->at - run->last->at > IDLE_GAP;
 }
 

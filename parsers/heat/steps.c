@@ -112,7 +112,7 @@ note_retry(struct heat_work *work)
 
 	if (!failure)
 		return;
-	if (work->end)
+	if (work->start && work->end)
 		fate = arena_printf(arena_of(steps), "%s %s",
 		                    has_failed(work) ? "failed after" : "succeeded in",
 		                    msec_format(work->end->at - work->start->at).text);
@@ -221,10 +221,10 @@ straggler(const struct heat_steps *steps, const struct heat_event *event)
 	if (!place || place->steps == steps || event->state.status == HEAT_IN_PROGRESS)
 		return NULL;
 	work = place->current[kind_of(event)];
-	return work && is_open(work) && work->start->state.action == event->state.action &&
-	                       event->state.action == HEAT_CREATE
-	               ? work
-	               : NULL;
+	if (!work || !is_open(work) || work->start->state.action != event->state.action)
+		return NULL;
+	/* A later update may well end what it is not seen to start; a later create cannot. */
+	return event->state.action == HEAT_CREATE ? work : NULL;
 }
 
 void
