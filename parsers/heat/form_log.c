@@ -64,8 +64,8 @@ find_event(struct str text, struct heat_report *report)
 {
 	struct str rest = text, before;
 
-	while (str_take_until(&rest, "]: ", &before)) {
-		if (!heat_take_state(&rest, &report->state))
+	while (str_take_until(&rest, "]", &before)) {
+		if (!str_take(&rest, ": ") || !heat_take_state(&rest, &report->state))
 			continue;
 		report->reason = str_trim(rest);
 		report->at = str_take_last(&before, "[", &report->name) ? time_before_name(before)
