@@ -6,7 +6,7 @@
 #define ALERT_COLUMNS(state)                                                                       \
 	"a.id, s.name, a.step_key, " state ".state, a.first_run, a.opened_run, " state             \
 	".closed_run, a.opened_at, " state ".changed_at, a.usual_time, a.slow_time, a.cost, "      \
-	"a.reason, a.good_commit, a.slow_commit"
+	"a.reason, a.good_commit, a.slow_commit, a.run_kind"
 #define FROM_ALERTS " FROM alerts a JOIN series s ON s.id = a.series_id"
 #define SELECT_ALERTS "SELECT " ALERT_COLUMNS("a") FROM_ALERTS " WHERE a.id > $1 AND a.state <= $3"
 
@@ -29,6 +29,7 @@ alert_from_row(const struct db_value *cell)
 		.reason = cell[12].bytes.data,
 		.good_commit = cell[13].bytes.data,
 		.slow_commit = cell[14].bytes.data,
+		.run_kind = db_as_enum(cell[15], RUN_KIND_COUNT),
 	};
 }
 
@@ -41,14 +42,14 @@ add_alert(struct store *store, struct arena *arena, const struct series_record *
 	if (DB_QUERY(store, arena, &rows, err,
 	             "INSERT INTO alerts (series_id, step_key, state, first_run, opened_run,"
 	             " closed_run, opened_at, changed_at, usual_time, slow_time, cost, reason,"
-	             " good_commit, slow_commit) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, "
-	             "$11,"
-	             " $12, $13, $14) RETURNING id",
+	             " good_commit, slow_commit, run_kind) VALUES ($1, $2, $3, $4, $5, $6, $7, $8,"
+	             " $9, $10, $11, $12, $13, $14, $15) RETURNING id",
 	             db_int(series->id), db_text(alert->key), db_int(alert->state),
 	             db_int(alert->first_run), db_int(alert->opened_run), db_int(alert->closed_run),
 	             db_time(alert->opened_at), db_time(alert->changed_at), db_time(alert->usual),
 	             db_time(alert->now), db_time(alert->cost), db_text(alert->reason),
-	             db_text(alert->good_commit), db_text(alert->slow_commit)) < 0)
+	             db_text(alert->good_commit), db_text(alert->slow_commit),
+	             db_int(alert->run_kind)) < 0)
 		return -1;
 	alert->id = rows.cells[0].integer;
 	return 0;
@@ -109,8 +110,14 @@ store_list_events(struct store *store, struct arena *arena, struct alert_filter 
 	struct db_rows rows, newest;
 
 	*out = (struct event_page){0};
-	if (db_select(store, arena, &newest, err, "SELECT max(id) FROM alert_events") < 0 ||
-	    DB_QUERY(store, arena, &rows, err,
+	if (db_select(store, arena, &newest, err,
+	              "SELECT max(seq) FROM sqlite_sequence WHERE name = 'alert_events'") < 0)
+		return -1;
+	if (page.after > newest.cells[0].integer)
+		return err_set(err, ERR_CONFLICT,
+		               "the cursor is from another database, or a later copy of this one; "
+		               "follow without it");
+	if (DB_QUERY(store, arena, &rows, err,
 	             "SELECT e.id, " ALERT_COLUMNS("e") FROM_ALERTS
 	             " JOIN alert_events e ON e.alert_id = a.id WHERE e.id > $1"
 	             " AND ($3 = 0 OR (a.state <= 1 AND e.state = a.state))"

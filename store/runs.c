@@ -10,8 +10,8 @@
 	"r.number, r.outcome, r.verdict, r.received_at, r.started_at, r.duration, r.step_count, "  \
 	"r.branch, r.commit_id, r.job_url, r.in_baseline"
 #define SELECT_RECORDS                                                                             \
-	"SELECT r.id, r.checksum, r.uid, r.reason, r.judged_against, " SUMMARY_COLUMNS             \
-	" FROM runs r WHERE r.series_id = $1 "
+	"SELECT r.id, r.checksum, r.uid, r.reason, r.judged_against, r.kind, "                     \
+	"r.partial, " SUMMARY_COLUMNS " FROM runs r WHERE r.series_id = $1 "
 #define LATEST_FIRST " ORDER BY r.number DESC LIMIT $2"
 
 static struct run_summary
@@ -40,7 +40,9 @@ record_from_row(struct arena *arena, const struct db_value *cell)
 		.checksum = cell[1].integer,
 		.uid = cell[2].bytes.data,
 		.reason = cell[3].bytes.data,
-		.summary = summary_from_row(cell + 5),
+		.kind = db_as_enum(cell[5], RUN_KIND_COUNT),
+		.partial = cell[6].integer,
+		.summary = summary_from_row(cell + 7),
 	};
 	int64_t number;
 
@@ -127,14 +129,15 @@ store_add_run(struct store *store, struct arena *arena, const struct series_reco
 	if (DB_QUERY(store, arena, &rows, err,
 	             "INSERT INTO runs (series_id, number, uid, checksum, received_at, outcome,"
 	             " started_at, duration, step_count, branch, commit_id, job_url, in_baseline,"
-	             " verdict, reason, judged_against) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9,"
-	             " $10, $11, $12, $13, $14, $15, $16) RETURNING id",
+	             " verdict, reason, judged_against, kind, partial) VALUES ($1, $2, $3, $4, $5,"
+	             " $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18) RETURNING id",
 	             db_int(series->id), db_int(run->number), db_text(record->uid),
 	             db_int(record->checksum), db_time(run->received_at), db_int(run->outcome),
 	             db_time(run->started_at), db_time(run->duration), db_int(run->step_count),
 	             db_text(run->branch), db_text(run->commit), db_text(run->job_url),
 	             db_int(run->in_baseline), db_int(run->verdict), db_text(record->reason),
-	             db_text(numbers_as_text(arena, &record->judged_against))) < 0)
+	             db_text(numbers_as_text(arena, &record->judged_against)), db_int(record->kind),
+	             db_int(record->partial)) < 0)
 		return -1;
 	record->id = rows.cells[0].integer;
 	if (DB_EXECUTE(store, err, "INSERT INTO run_bodies (run_id, body) VALUES ($1, $2)",
@@ -196,19 +199,23 @@ store_read_body(struct store *store, struct arena *arena, const struct run_recor
 
 int
 store_latest_runs(struct store *store, struct arena *arena, const struct series_record *series,
-                  enum run_filter filter, int64_t limit, record_list *records, struct err *err)
+                  enum run_filter filter, enum run_kind kind, int64_t limit, record_list *records,
+                  struct err *err)
 {
 	static const char *const queries[] = {
-		[RUNS_ALL] = SELECT_RECORDS LATEST_FIRST,
-		[RUNS_IN_BASELINE] = SELECT_RECORDS "AND r.in_baseline = 1" LATEST_FIRST,
+		[RUNS_ALL] = SELECT_RECORDS "AND $3 >= 0" LATEST_FIRST,
+		[RUNS_WHOLE] = SELECT_RECORDS
+		"AND r.kind = $3 AND r.in_baseline = 1 AND r.partial = 0" LATEST_FIRST,
+		[RUNS_PARTIAL] = SELECT_RECORDS
+		"AND r.kind = $3 AND r.in_baseline = 1 AND r.partial = 1" LATEST_FIRST,
 		[RUNS_COMPARED] = SELECT_RECORDS
-		"AND r.step_count > 0 AND r.verdict BETWEEN 1 AND 4" LATEST_FIRST,
+		"AND r.kind = $3 AND r.step_count > 0 AND r.verdict BETWEEN 1 AND 4" LATEST_FIRST,
 	};
 	struct db_rows rows;
 
 	*records = (record_list){0};
-	if (DB_QUERY(store, arena, &rows, err, queries[filter], db_int(series->id), db_int(limit)) <
-	    0)
+	if (DB_QUERY(store, arena, &rows, err, queries[filter], db_int(series->id), db_int(limit),
+	             db_int(kind)) < 0)
 		return -1;
 	for (size_t i = rows.count; i-- > 0;)
 		*VEC_PUSH(arena, records) = record_from_row(arena, db_row(&rows, i));

@@ -16,6 +16,8 @@ struct run_record {
 	int64_t id;
 	int64_t checksum; /* of the body */
 	const char *uid;
+	enum run_kind kind;
+	bool partial;
 	struct run_summary summary;
 	const char *reason;
 	number_list judged_against;
@@ -44,13 +46,15 @@ int store_read_body(struct store *store, struct arena *arena, const struct run_r
                     struct str *body, struct err *err);
 
 enum run_filter {
-	RUNS_ALL,
-	RUNS_IN_BASELINE,
-	RUNS_COMPARED, /* those with steps, whose time got a verdict */
+	RUNS_ALL,      /* of any kind */
+	RUNS_WHOLE,    /* in the baseline, and not partial */
+	RUNS_PARTIAL,  /* in the baseline */
+	RUNS_COMPARED, /* with steps, and their time got a verdict */
 };
 
 /* The latest `limit` runs that pass the filter, oldest first. */
 int store_latest_runs(struct store *store, struct arena *arena, const struct series_record *series,
-                      enum run_filter filter, int64_t limit, record_list *records, struct err *err);
+                      enum run_filter filter, enum run_kind kind, int64_t limit,
+                      record_list *records, struct err *err);
 int store_list_runs(struct store *store, struct arena *arena, const struct series_record *series,
                     struct page page, struct run_page *out, struct err *err);

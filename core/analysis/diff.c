@@ -6,9 +6,10 @@
 #include "core/analysis/tally.h"
 #include "core/analysis/verdict.h"
 
-/* Fewer shared steps than this stand for a run only if they are half of it. */
 enum {
-	FEW_STEPS = 3
+	/* Fewer shared steps than this stand for a run only if they are half of it. */
+	FEW_STEPS = 3,
+	FEW_RUNS = 3,
 };
 
 static bool
@@ -27,6 +28,16 @@ has_enough_in_common(const struct match *match)
 	        (known >= FEW_STEPS && known * 4 >= MIN(match->run_work, match->usual_work)));
 }
 
+/* A series that always does the same work is not incremental: more of it is growth. */
+static bool
+has_grown(const struct match *match)
+{
+	const struct baseline *baseline = match->diff->baseline;
+
+	return baseline->run_count >= FEW_RUNS && baseline->wall.count == baseline->run_count &&
+	       match->shared_work == match->usual_work;
+}
+
 /* NULL when the wall times can be compared. */
 static const char *
 why_not_wall_time(const struct match *match)
@@ -37,7 +48,8 @@ why_not_wall_time(const struct match *match)
 		return "the earlier run did not finish";
 	if (!has_clock(match->usual))
 		return "the baseline has no clock";
-	if (is_same_work(match->shared_work, match->run_work, match->usual_work))
+	if (is_same_work(match->shared_work, match->run_work, match->usual_work) ||
+	    has_grown(match))
 		return NULL;
 	return match->run->outcome == RUN_OK ? "this run did a different part of the work"
 	                                     : "this run did not finish";

@@ -6,7 +6,9 @@
 
 enum {
 	BASELINE_RUNS = 30,
-	/* This many slower runs in a row open an alert, and as many others in a row resolve it. */
+	/* How far back a streak is looked for, among runs that do other work. */
+	RECENT_RUNS = 20,
+	/* This many slower runs in a row open an alert, and as many usual ones resolve it. */
 	STREAK_RUNS = 3,
 };
 
@@ -18,15 +20,22 @@ struct past_run {
 
 typedef VEC(struct past_run) past_runs; /* oldest first */
 
+/*
+ * Only runs of the new run's kind: a teardown says nothing about a deployment. Partial runs are
+ * kept apart so that many small applies cannot push the whole ones out of the baseline.
+ */
 struct history {
-	past_runs baseline;
-	past_runs recent; /* the last STREAK_RUNS - 1 whose time got a verdict */
+	past_runs whole;   /* the last BASELINE_RUNS that joined the baseline and are not partial */
+	past_runs partial; /* the same, of those that are */
+	past_runs recent;  /* the last RECENT_RUNS whose time got a verdict */
 	alert_list live_alerts;
 };
 
 struct judgement {
 	struct diff *diff; /* its verdict may be VERDICT_REGRESSED */
+	past_runs baseline;
 	bool joins_baseline;
+	bool partial;              /* it does only a small part of the series' work */
 	alert_list changed_alerts; /* a new one has the id 0; the caller adds series and dates */
 };
 

@@ -14,8 +14,8 @@ enum {
 	AMPLE_RUNS = 10,
 };
 
-static bool
-reaches(msec change, msec base, struct thresholds thresholds)
+bool
+thresholds_reached(msec change, msec base, struct thresholds thresholds)
 {
 	return change > 0 && change >= thresholds.time &&
 	       (double)change * 100 >= (double)base * thresholds.percent;
@@ -58,11 +58,11 @@ judge_total(struct arena *arena, struct diff *diff, struct thresholds thresholds
 	struct time_text time = msec_format(thresholds.time);
 	msec sign = diff->delta > 0 ? 1 : -1;
 
-	if (!reaches(sign * diff->delta, diff->before, thresholds))
+	if (!thresholds_reached(sign * diff->delta, diff->before, thresholds))
 		conclude(diff, VERDICT_OK,
 		         arena_printf(arena, "%s is within %g%% or %s of the baseline", what,
 		                      thresholds.percent, time.text));
-	else if (!reaches(sign * delta_without_swings(diff), diff->before, thresholds))
+	else if (!thresholds_reached(sign * delta_without_swings(diff), diff->before, thresholds))
 		conclude(diff, VERDICT_OK, "the steps that changed most often vary this much");
 	else
 		conclude(diff, sign > 0 ? VERDICT_SLOWER : VERDICT_FASTER,
@@ -86,7 +86,7 @@ is_decisive(const struct change *change, msec longest, struct thresholds thresho
 	     (before * 3 < longest * 2 && change->after->duration < longest * 2)))
 		return false;
 	return (double)size >= (double)before * DECISIVE_SHARE &&
-	       reaches(size - rounding, longest, thresholds);
+	       thresholds_reached(size - rounding, longest, thresholds);
 }
 
 static void
@@ -127,7 +127,7 @@ judge_critical_steps(struct arena *arena, struct diff *diff, struct thresholds t
 			growth += change->delta;
 		}
 	}
-	if (reaches(growth, before, thresholds) && diff->delta > 0)
+	if (thresholds_reached(growth, before, thresholds) && diff->delta > 0)
 		conclude(diff, VERDICT_SLOWER,
 		         arena_printf(arena, "the shared steps on the critical path took %s longer",
 		                      msec_format(growth).text));

@@ -1,8 +1,7 @@
 /* One confirmed regression, and the changes in its life. */
 #pragma once
 
-#include "core/base/msec.h"
-#include "core/base/vec.h"
+#include "core/model/run.h"
 
 /* These values are stored and sent: add at the end only. */
 enum alert_state {
@@ -17,7 +16,8 @@ enum alert_state {
 struct alert {
 	int64_t id;
 	const char *series;
-	const char *key; /* NULL when it is about the whole run */
+	const char *key;        /* NULL when it is about the whole run */
+	enum run_kind run_kind; /* of the runs that it is about; known to the server only */
 	enum alert_state state;
 	int64_t first_run;  /* the first slow one */
 	int64_t opened_run; /* the one that confirmed it */

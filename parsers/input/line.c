@@ -73,6 +73,22 @@ roll_over(struct stamp *stamp, struct line_history *history)
 	history->seen[stamp->kind] = true;
 }
 
+/* Stamps with no year count as in a leap year, but three years in four have no 29 February. */
+static void
+skip_unseen_leap_day(struct stamp *stamp, struct line_history *history)
+{
+	const msec leap_day = (31 + 28) * DAY;
+
+	if (stamp->at / DAY * DAY == leap_day)
+		history->seen_leap_day = true;
+	if (stamp->at < leap_day + DAY || history->seen_leap_day)
+		return;
+	if (history->seen[STAMP_NO_YEAR] && history->latest[STAMP_NO_YEAR] < leap_day)
+		history->skipped_leap_day = true;
+	if (history->skipped_leap_day)
+		stamp->at -= DAY;
+}
+
 void
 line_unwrap(struct line *line, struct str raw, struct line_history *history, struct buffer *scratch)
 {
@@ -84,6 +100,8 @@ line_unwrap(struct line *line, struct str raw, struct line_history *history, str
 	line->stamp = NO_STAMP;
 	while (take_leading_stamp(&text, &line->stamp))
 		continue;
+	if (line->stamp.kind == STAMP_NO_YEAR)
+		skip_unseen_leap_day(&line->stamp, history);
 	if (line->stamp.kind == STAMP_TIME_OF_DAY || line->stamp.kind == STAMP_NO_YEAR)
 		roll_over(&line->stamp, history);
 	line->indented = text;

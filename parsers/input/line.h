@@ -25,6 +25,8 @@ struct line {
 struct line_history {
 	msec latest[STAMP_DATED]; /* for each kind of stamp that rolls over */
 	bool seen[STAMP_DATED];
+	bool seen_leap_day;
+	bool skipped_leap_day; /* stamps with no year went from February to March without one */
 };
 
 /* Fills the slices and the stamp from `raw`. They may point into `scratch`. */

@@ -12,12 +12,13 @@ add_past_run(struct call *call, const struct run_record *record, past_runs *runs
 
 static int
 load_latest(struct call *call, const struct series_record *series, enum run_filter filter,
-            int64_t limit, past_runs *runs, struct err *err)
+            enum run_kind kind, int64_t limit, past_runs *runs, struct err *err)
 {
 	record_list records;
 
 	*runs = (past_runs){0};
-	if (store_latest_runs(call->store, call->arena, series, filter, limit, &records, err) < 0)
+	if (store_latest_runs(call->store, call->arena, series, filter, kind, limit, &records,
+	                      err) < 0)
 		return -1;
 	VEC_EACH(record, &records) {
 		if (add_past_run(call, record, runs, err) < 0)
@@ -30,21 +31,33 @@ int
 history_load_baseline(struct call *call, const struct series_record *series, past_runs *runs,
                       struct err *err)
 {
-	return load_latest(call, series, RUNS_IN_BASELINE, BASELINE_RUNS, runs, err);
+	*runs = (past_runs){0};
+	for (enum run_kind kind = 0; kind < RUN_KIND_COUNT && runs->count == 0; kind++) {
+		if (load_latest(call, series, RUNS_WHOLE, kind, BASELINE_RUNS, runs, err) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 int
-history_load(struct call *call, const struct series_record *series, struct history *history,
-             struct err *err)
+history_load(struct call *call, const struct series_record *series, enum run_kind kind,
+             struct history *history, struct err *err)
 {
 	struct alert_page live;
 
-	if (history_load_baseline(call, series, &history->baseline, err) < 0 ||
-	    load_latest(call, series, RUNS_COMPARED, STREAK_RUNS - 1, &history->recent, err) < 0 ||
+	if (load_latest(call, series, RUNS_WHOLE, kind, BASELINE_RUNS, &history->whole, err) < 0 ||
+	    load_latest(call, series, RUNS_PARTIAL, kind, BASELINE_RUNS, &history->partial, err) <
+	            0 ||
+	    load_latest(call, series, RUNS_COMPARED, kind, RECENT_RUNS, &history->recent, err) <
+	            0 ||
 	    store_list_alerts(call->store, call->arena, (struct alert_filter){series->name, true},
 	                      (struct page){.limit = PAGE_MAX_ITEMS}, &live, err) < 0)
 		return -1;
-	history->live_alerts = live.alerts;
+	history->live_alerts = (alert_list){0};
+	VEC_EACH(alert, &live.alerts) {
+		if (alert->run_kind == kind)
+			*VEC_PUSH(call->arena, &history->live_alerts) = *alert;
+	}
 	return 0;
 }
 

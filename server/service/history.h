@@ -3,8 +3,9 @@
 
 #include "server/service/service.h"
 
-int history_load(struct call *call, const struct series_record *series, struct history *history,
-                 struct err *err);
+int history_load(struct call *call, const struct series_record *series, enum run_kind kind,
+                 struct history *history, struct err *err);
+/* The baseline of the series' deployments or, if it has none, of the next kind of run. */
 int history_load_baseline(struct call *call, const struct series_record *series, past_runs *runs,
                           struct err *err);
 /* Those of the numbered runs that are still stored. */

@@ -32,8 +32,8 @@ service_find_run(struct call *call, struct run_name name, struct run_record **re
 		if (store_find_run(call->store, call->arena, &series, name.number, record, err) < 0)
 			return -1;
 	} else {
-		if (store_latest_runs(call->store, call->arena, &series, RUNS_ALL, 1, &latest,
-		                      err) < 0)
+		if (store_latest_runs(call->store, call->arena, &series, RUNS_ALL, RUN_DEPLOYMENT,
+		                      1, &latest, err) < 0)
 			return -1;
 		*record = latest.items;
 	}

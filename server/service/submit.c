@@ -65,11 +65,13 @@ repeat_answer(struct call *call, const struct submission *submission,
 
 static int
 store_judged(struct call *call, const struct submission *submission,
-             const struct series_record *series, const struct history *history,
-             const struct judgement *judgement, struct err *err)
+             const struct series_record *series, const struct judgement *judgement, struct err *err)
 {
 	const struct run *run = submission->run;
-	struct run_record record = {.uid = submission->id, .reason = judgement->diff->reason};
+	struct run_record record = {.uid = submission->id,
+	                            .kind = run->kind,
+	                            .partial = judgement->partial,
+	                            .reason = judgement->diff->reason};
 	struct str body;
 
 	record.summary = (struct run_summary){
@@ -85,7 +87,7 @@ store_judged(struct call *call, const struct submission *submission,
 		.job_url = label_get(&run->labels, LABEL_JOB_URL),
 		.in_baseline = judgement->joins_baseline,
 	};
-	VEC_EACH(past, &history->baseline)
+	VEC_EACH(past, &judgement->baseline)
 		*VEC_PUSH(call->arena, &record.judged_against) = past->number;
 	if (run_encode(call->arena, run, &body, err) < 0)
 		return -1;
@@ -127,7 +129,7 @@ service_submit(struct call *call, const struct submission *submission, struct re
 		return -1;
 	if (earlier)
 		return repeat_answer(call, submission, &series, earlier, receipt, err);
-	if (history_load(call, &series, &history, err) < 0)
+	if (history_load(call, &series, submission->run->kind, &history, err) < 0)
 		return -1;
 	*receipt = (struct receipt){.number = series.last_number + 1};
 	judgement = judge_run(call->arena, &history, receipt->number, submission->run,
@@ -136,7 +138,7 @@ service_submit(struct call *call, const struct submission *submission, struct re
 	*VEC_PUSH(call->arena, &call->log) =
 		arena_printf(call->arena, "stored %s@%" PRId64 ": %s", series.name, receipt->number,
 	                     verdict_name(judgement.diff->verdict));
-	if (store_judged(call, submission, &series, &history, &judgement, err) < 0)
+	if (store_judged(call, submission, &series, &judgement, err) < 0)
 		return -1;
 	return store_alerts(call, &series, &judgement.changed_alerts, err);
 }

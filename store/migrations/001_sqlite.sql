@@ -15,6 +15,8 @@ CREATE TABLE runs (
     uid TEXT NOT NULL, -- chosen by the agent, so that a resend is stored once
     checksum INTEGER NOT NULL, -- of the body
     received_at INTEGER NOT NULL,
+    kind INTEGER NOT NULL,
+    partial INTEGER NOT NULL, -- it does only a small part of the series' work
     outcome INTEGER NOT NULL,
     started_at INTEGER,
     duration INTEGER,
@@ -30,7 +32,7 @@ CREATE TABLE runs (
     UNIQUE (series_id, uid)
 );
 
-CREATE INDEX runs_in_baseline ON runs (series_id, number) WHERE in_baseline = 1;
+CREATE INDEX runs_in_baseline ON runs (series_id, kind, partial, number) WHERE in_baseline = 1;
 
 -- Apart from runs, so that listing them reads few pages.
 CREATE TABLE run_bodies (
@@ -41,6 +43,7 @@ CREATE TABLE run_bodies (
 CREATE TABLE alerts (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     series_id INTEGER NOT NULL REFERENCES series ON DELETE CASCADE,
+    run_kind INTEGER NOT NULL,
     step_key TEXT,
     state INTEGER NOT NULL,
     first_run INTEGER NOT NULL,

@@ -12,7 +12,7 @@ class Deployments:
         self.folder = folder
         self.count = 0
 
-    def write(self, steps, finished=True):
+    def write(self, steps, finished=True, destroy=False):
         self.count += 1
         now = datetime(2026, 1, 1) + timedelta(days=self.count)
         lines = []
@@ -20,11 +20,14 @@ class Deployments:
         def log(text):
             lines.append(f"{now.isoformat(timespec='milliseconds')}Z {text}\n")
 
+        doing, done = ("Destroying", "Destruction") if destroy else ("Creating", "Creation")
         for address, seconds in steps.items():
-            log(f"{address}: Creating...")
+            log(f"{address}: {doing}...")
             now += timedelta(seconds=seconds)
-            log(f"{address}: Creation complete after {round(seconds)}s [id=i-{self.count}]")
-        if finished:
+            log(f"{address}: {done} complete after {round(seconds)}s [id=i-{self.count}]")
+        if destroy:
+            log(f"Destroy complete! Resources: {len(steps)} destroyed.")
+        elif finished:
             log(f"Apply complete! Resources: {len(steps)} added, 0 changed, 0 destroyed.")
         path = self.folder / f"day-{self.count}.log"
         path.write_text("".join(lines))

@@ -1,5 +1,5 @@
 """A lasting slow-down opens one alert, and followers hear of it."""
-from deployments import DATABASE
+from deployments import DATABASE, USUAL
 
 
 def states(alerts):
@@ -62,3 +62,44 @@ def test_a_follower_of_one_series_hears_of_no_other(server, logs):
     for series in "ab":
         server.submit(series, *logs.healthy(), *logs.slow(3))
     assert states(follower.wait_for(1)) == [("b", "open")]
+
+
+def alerted(server):
+    return [(alert["key"], alert["state"]) for alert in server.json("alerts")["alerts"]]
+
+
+def test_teardowns_between_deployments_hide_nothing(server, logs):
+    for deployment in logs.healthy(3) + logs.slow(6):
+        server.submit("a", deployment, logs.write(USUAL, destroy=True))
+    assert alerted(server) == [(DATABASE, "open")]
+
+
+def test_small_applies_neither_resolve_an_alert_nor_push_out_the_baseline(server, logs):
+    small = [logs.write({"aws_vpc.main": 10}) for _ in range(35)]
+    answers = server.submit("a", *logs.healthy(3), *logs.slow(3), *small, *logs.slow())
+    assert (answers[-1]["verdict"], answers[-1]["delta_s"]) == ("regressed", 40)
+    assert alerted(server) == [(DATABASE, "open")]
+
+
+def test_an_open_alert_swallows_no_other_regression(server, logs):
+    server.submit("a", *logs.healthy(3), *logs.slow(3))
+    [blip] = server.submit("a", logs.write({"aws_vpc.main": 20}))
+    assert blip["verdict"] == "slower"
+    server.submit("a", *(logs.write({**USUAL, "aws_instance.web": 300}) for _ in range(3)))
+    assert alerted(server) == [(DATABASE, "resolved"), ("aws_instance.web", "open")]
+
+
+def test_unrelated_slow_applies_are_no_streak(server, logs):
+    server.submit("a", *logs.healthy(3), logs.write({"aws_vpc.main": 30}),
+                  logs.write({"aws_instance.web": 60}), *logs.slow())
+    assert alerted(server) == []
+
+
+def test_a_steady_series_that_more_than_doubles_its_steps_is_slower(server, logs):
+    grown = logs.write({**USUAL, **{f"aws_instance.extra[{n}]": 50 for n in range(4)}})
+    answer = server.submit("a", *logs.healthy(3), grown)[-1]
+    assert (answer["verdict"], answer["delta_s"]) == ("slower", 200)
+
+
+def test_a_cursor_from_another_database_is_refused(server):
+    assert "another database" in server.lapwing("alerts", "-f", "--after", 9, status=2).stderr

@@ -110,3 +110,12 @@ def test_the_demo_shows_a_diff_and_an_alert_and_cleans_up(tmp_path):
     assert "SLOWER" in done.stdout
     assert "Alert 1 open  shop  module.db.aws_db_instance.main" in done.stdout
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("start, end", [("Feb 28", "Mar  1"), ("Feb 28", "Feb 29"),
+                                        ("Feb 29", "Mar 01"), ("Dec 31", "Jan  1")])
+def test_stamps_with_no_year_pass_midnight(start, end):
+    log = (f"{start} 23:59:00 aws_vpc.a: Creating...\n"
+           f"{end} 00:01:00 aws_vpc.a: Creation complete after 2m0s\n"
+           f"{end} 00:01:00 Apply complete! Resources: 1 added, 0 changed, 0 destroyed.\n")
+    assert show("-", stdin=log.encode())["duration_s"] == 120
