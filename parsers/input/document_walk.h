@@ -1,0 +1,37 @@
+/* What the JSON and YAML readers share: the path to the current node, and its delivery. */
+#pragma once
+
+#include "parsers/input/document.h"
+
+struct walk {
+	struct node_handler handler;
+	uint32_t line;
+	size_t depth;
+	bool stopped; /* by the handler, or by the limit */
+	bool too_deep;
+	struct buffer keys; /* those of `path`, end to end */
+	struct str path[DOCUMENT_MAX_DEPTH];
+	bool in_map[DOCUMENT_MAX_DEPTH];
+};
+
+void walk_open(struct walk *walk, struct node_handler handler);
+/* Fails if the walk met the limit on nesting. */
+int walk_close(struct walk *walk, struct err *err);
+
+/* Names the next value of the innermost map. */
+void walk_key(struct walk *walk, struct str key);
+/* These return false once the walk has stopped. */
+bool walk_begin(struct walk *walk, enum node_kind kind);
+bool walk_end(struct walk *walk);
+bool walk_scalar(struct walk *walk, struct str value);
+
+static inline bool
+walk_in_map(const struct walk *walk)
+{
+	return walk->depth > 0 && walk->in_map[walk->depth - 1];
+}
+
+/* Keeps the first damage only. */
+void document_note_damage(struct document_damage *damage, uint32_t line, struct str reason);
+/* True when `text` holds printable ASCII only, which both libraries accept anywhere. */
+bool document_is_plain(struct str text);
