@@ -8,9 +8,6 @@
 #include "core/model/run.h"
 #include "parsers/input/document.h"
 
-/* Without the JSON reader, no record can be read. */
-#pragma weak document_read_json_line
-
 static const struct place {
 	size_t depth;
 	const char *path[3];
@@ -113,8 +110,7 @@ record_read(struct arena *arena, struct record *record, const struct line *line)
 {
 	record->arena = arena;
 	memset(record->fields, 0, sizeof(record->fields));
-	return document_read_json_line &&
-	       document_read_json_line(line, (struct node_handler){keep_field, record});
+	return document_read_json_line(line, (struct node_handler){keep_field, record});
 }
 
 static void
