@@ -3,15 +3,8 @@
 
 #include "core/analysis/profile.h"
 #include "core/model/baseline.h"
+#include "core/model/policy.h"
 #include "core/model/verdict.h"
-
-/* A run is slower or faster only when it differs from the baseline's median by both of these. */
-struct thresholds {
-	double percent;
-	msec time;
-};
-
-#define DEFAULT_THRESHOLDS ((struct thresholds){.percent = 10, .time = 5 * SECOND})
 
 enum basis {
 	BASIS_WALL,
