@@ -46,10 +46,10 @@ is_same_work(size_t shared, size_t one, size_t other)
 	return shared * 2 >= MAX(one, other);
 }
 
-static bool
+bool
 is_work(const struct step *step)
 {
-	return !step->background && !step->group && step->outcome != STEP_SKIPPED;
+	return step && !step->background && !step->group && step->outcome != STEP_SKIPPED;
 }
 
 static int

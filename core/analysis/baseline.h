@@ -15,5 +15,7 @@
 struct baseline *baseline_from_runs(struct arena *arena, const struct run *const *runs,
                                     size_t count);
 
+/* False for NULL, and for a group, background or skipped step. */
+bool is_work(const struct step *step);
 /* Whether two runs with so many steps, `shared` of them in both, do largely the same work. */
 bool is_same_work(size_t shared, size_t one, size_t other);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/analysis/baseline.h"
 #include "core/analysis/spread.h"
 
 msec
@@ -63,12 +64,6 @@ classify(const struct match *match, const struct change *change)
 	if (!msec_known(change->delta) || !stands_out(change, match->thresholds))
 		return CHANGE_SAME;
 	return change->delta > 0 ? CHANGE_SLOWER : CHANGE_FASTER;
-}
-
-static bool
-is_work(const struct step *step)
-{
-	return step && !step->background && !step->group && step->outcome != STEP_SKIPPED;
 }
 
 static struct change *

@@ -14,7 +14,7 @@ struct match {
 	/* The change of each step of `run` and of `usual`; NULL for one that has none. */
 	struct change **of_run;
 	struct change **of_usual;
-	/* Counts of steps that are work: no groups, background or skipped steps. */
+	/* Counts of the steps that pass is_work. */
 	size_t run_work;
 	size_t usual_work;
 	size_t shared_work; /* in both of the above */

@@ -17,10 +17,10 @@ enum {
 static enum cause_kind
 kind_of(const struct change *change, msec delta)
 {
-	if (!change->before || change->before->outcome == STEP_SKIPPED)
-		return msec_known(change->delta) && delta == change->delta
-		               ? (delta > 0 ? CAUSE_SLOWER : CAUSE_FASTER)
-		               : CAUSE_ADDED;
+	/* A step that few runs have adds all of its time to the wall time, and not just its change.
+	 */
+	if (!change->before || (change->before->outcome == STEP_SKIPPED && delta != change->delta))
+		return CAUSE_ADDED;
 	if (change->kind == CHANGE_REMOVED)
 		return CAUSE_REMOVED;
 	if (delta > 0 && change->after->attempts > MAX(change->before->attempts, 1))

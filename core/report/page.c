@@ -86,7 +86,7 @@ flow(struct page *page, size_t column, size_t indent, enum tone tone, struct str
 
 		if (line.len == text.len)
 			break;
-		if (text.data[line.len] != ' ')
+		if (!str_starts(str_skip(text, line.len), " "))
 			str_take_last(&line, " ", &last_word);
 		paint(page, tone, line);
 		end_line(page);

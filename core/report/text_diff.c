@@ -148,7 +148,7 @@ remark_on_kind(struct page *page, struct row *row, const struct diff *diff,
 		row_remark(page, row, "time spent waiting");
 	else if (cause->kind == CAUSE_ADDED)
 		row_remark(page, row, "%s", change->before ? "not in most runs" : "new step");
-	else if (cause->kind == CAUSE_REMOVED)
+	else if (cause->kind == CAUSE_REMOVED || !change->after)
 		row_remark(page, row, "removed");
 	else if (cause->kind == CAUSE_RETRIED)
 		row_remark(page, row, "%u attempts", change->after->attempts);

@@ -182,14 +182,14 @@ static const char *
 random_critical_leaf(struct arena *arena, const struct run *run, uint64_t *seed)
 {
 	const struct profile *profile = profile_run(arena, run);
+	const char *chosen = "";
+	uint64_t seen = 0;
 
-	for (;;) {
-		int32_t step = profile->critical_path
-		                       .items[random_below(seed, profile->critical_path.count)];
-
-		if (profile->timings[step].leaf)
-			return run->steps.items[step].key;
+	VEC_EACH(step, &profile->critical_path) {
+		if (profile->timings[*step].leaf && random_below(seed, ++seen) == 0)
+			chosen = run->steps.items[*step].key;
 	}
+	return chosen;
 }
 
 static const char *
