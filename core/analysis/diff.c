@@ -115,39 +115,53 @@ take_totals(struct match *match)
 	diff->delta = diff->after - diff->before;
 }
 
-/* How much later each step of `run` ended than in the other run; NULL with no wall time. */
-static const msec *
-lateness(const struct match *match, const struct run *run, struct change **changes)
+static struct lateness
+lateness_of(const struct step *step, const struct change *change)
 {
-	msec *times;
+	const struct step *other = !change                 ? NULL
+	                           : step == change->after ? change->before
+	                                                   : change->after;
 
-	if (match->diff->basis != BASIS_WALL || !msec_known(match->diff->delta))
-		return NULL;
-	times = ARENA_ARRAY(match->scratch, msec, run->steps.count);
-	for (size_t i = 0; i < run->steps.count; i++) {
-		const struct step *step = &run->steps.items[i], *other = NULL;
+	if (other && msec_known(step_end(step)) && msec_known(step_end(other)))
+		return (struct lateness){step->start - other->start,
+		                         step_end(step) - step_end(other)};
+	/* A step that only one run has can make the next as late as it is long. */
+	return (struct lateness){MSEC_UNKNOWN, msec_max(step->duration, 0)};
+}
 
-		if (changes[i])
-			other = step == changes[i]->after ? changes[i]->before : changes[i]->after;
-		/* A step that only this run has is as late as it is long. */
-		times[i] = other ? msec_sub(step_end(step), step_end(other)) : MSEC_UNKNOWN;
-		if (!msec_known(times[i]))
-			times[i] = msec_max(step->duration, 0);
-	}
-	return times;
+/* For `run`, which is either side of the match, with the `changes` of its steps. */
+static struct path_hints
+hints_for(const struct match *match, const struct run *run, struct change **changes)
+{
+	msec delta = match->diff->delta;
+	struct lateness *lateness;
+
+	if (match->diff->basis != BASIS_WALL || !msec_known(delta))
+		return (struct path_hints){0};
+	lateness = ARENA_ARRAY(match->scratch, struct lateness, run->steps.count);
+	for (size_t i = 0; i < run->steps.count; i++)
+		lateness[i] = lateness_of(&run->steps.items[i], changes[i]);
+	return (struct path_hints){.lateness = lateness,
+	                           .run_lateness = changes == match->of_run ? delta : -delta};
+}
+
+static const struct profile *
+find_usual_path(const struct match *match)
+{
+	struct path_hints hints = hints_for(match, match->usual, match->of_usual);
+
+	hints.medians = match->diff->baseline->run_count > 1;
+	hints.path_only = true;
+	return profile_with_hints(match->scratch, match->usual, hints);
 }
 
 static void
 find_causes(struct match *match)
 {
 	struct tally tally = {.match = match};
-	struct path_hints hints = {.lateness = lateness(match, match->usual, match->of_usual),
-	                           .medians = match->diff->baseline->run_count > 1,
-	                           .path_only = true};
 
 	if (match->diff->basis == BASIS_WALL)
-		account_for_wall_time(&tally,
-		                      profile_with_hints(match->scratch, match->usual, hints));
+		account_for_wall_time(&tally, find_usual_path(match));
 	else
 		account_for_steps(&tally);
 	tally_close(&tally);
@@ -172,8 +186,7 @@ diff_run(struct arena *arena, const struct baseline *baseline, const struct run 
 	match_steps(&match);
 	if (baseline && run->steps.count > 0)
 		take_totals(&match);
-	diff->profile = profile_with_hints(
-		arena, run, (struct path_hints){.lateness = lateness(&match, run, match.of_run)});
+	diff->profile = profile_with_hints(arena, run, hints_for(&match, run, match.of_run));
 	if (msec_known(diff->delta))
 		find_causes(&match);
 	evidence_gather(&match);

@@ -40,7 +40,8 @@ struct change {
 	const struct step *after;    /* NULL when removed */
 	const struct spread *spread; /* of `before` */
 	msec delta;                  /* of the duration; unknown unless both are comparable */
-	bool innermost;              /* it has a delta, and no step inside it has one */
+	bool absorbed;  /* it reached the critical path, but slack took up most of its growth */
+	bool innermost; /* it has a delta, and no step inside it has one */
 	const struct change
 		*renamed; /* the removed step that an added one resembles, or the reverse */
 };

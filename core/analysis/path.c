@@ -4,6 +4,8 @@
  * It is found backwards from the step that ended last. A step with children is entered at the last
  * of them to end and left at the first that has no predecessor.
  */
+#include <stdlib.h>
+
 #include "core/analysis/schedule.h"
 
 enum {
@@ -47,20 +49,35 @@ slot_in(const struct schedule *schedule, int32_t scope, size_t position)
 	                                                                          : NULL;
 }
 
-/* Of the steps that ended with `last`, takes one that ran clearly later than it. */
+/* How late the thing was that came next: the successor's start, or else the end of the scope. */
+static msec
+lateness_to_explain(const struct schedule *schedule, int32_t scope, int32_t successor)
+{
+	const struct path_hints *hints = &schedule->hints;
+
+	if (!hints->lateness)
+		return MSEC_UNKNOWN;
+	if (successor != NO_STEP)
+		return hints->lateness[successor].start;
+	return scope == NO_STEP ? hints->run_lateness : hints->lateness[scope].end;
+}
+
+/* Of the steps that ended with `last`, what came next most likely needed one that moved with it. */
 static int32_t
 break_tie(const struct schedule *schedule, const struct slot *last, int32_t successor)
 {
-	const msec *lateness = schedule->hints.lateness;
+	const struct lateness *lateness = schedule->hints.lateness;
+	msec late = lateness_to_explain(schedule, last->scope, successor);
 	size_t position = (size_t)(last - schedule->slots.items);
 	int32_t best = last->step;
 
-	for (size_t back = 1; lateness && !last->failed && back <= MOST_TIES; back++) {
+	for (size_t back = 1; msec_known(late) && !last->failed && back <= MOST_TIES; back++) {
 		const struct slot *slot = slot_in(schedule, last->scope, position - back);
 
 		if (!slot || last->end - slot->end > tie_window(schedule))
 			break;
-		if (lateness[slot->step] > lateness[best] + tie_window(schedule) &&
+		if (llabs(lateness[slot->step].end - late) + tie_window(schedule) <
+		            llabs(lateness[best].end - late) &&
 		    (successor == NO_STEP || schedule_can_follow(schedule, successor, slot->step)))
 			best = slot->step;
 	}

@@ -52,11 +52,18 @@ struct profile {
 
 struct profile *profile_run(struct arena *arena, const struct run *run);
 
+/* How much later than in another run a step began and ended. Only `start` may be unknown. */
+struct lateness {
+	msec start;
+	msec end;
+};
+
 /* What a diff knows that helps to find the critical path where timing leaves it open. */
 struct path_hints {
-	const msec *lateness; /* how much later each step ended than in the other run; or NULL */
-	bool medians;         /* the times are medians, so a step may overlap the next */
-	bool path_only;       /* leave out slack, root causes and the longest steps */
+	const struct lateness *lateness; /* for each step; or NULL */
+	msec run_lateness;
+	bool medians;   /* the times are medians, so a step may overlap the next */
+	bool path_only; /* leave out slack, root causes and the longest steps */
 };
 
 struct profile *profile_with_hints(struct arena *arena, const struct run *run,

@@ -122,6 +122,8 @@ tally_close(struct tally *tally)
 			keep(match, *entry);
 			unnamed -= entry->delta;
 		} else if (entry->scope == SCOPE_STEP) {
+			diff->changes.items[entry->change - diff->changes.items].absorbed =
+				entry->absorbed > entry->delta;
 			small.delta += entry->delta;
 			small.count += entry->delta != 0;
 		}

@@ -169,9 +169,10 @@ add_step_cause(struct page *page, struct table *table, const struct diff *diff,
                const struct cause *cause)
 {
 	struct row *row = add_comparison(page, table, cause->change, cause->delta);
+	const struct step *after = cause->change->after;
 
 	row->cells[0] = arena_strdup(page->arena, msec_format(cause->before).text);
-	if (cause->change->after && cause->after != cause->change->after->duration)
+	if (after && cause->after != after->duration)
 		row->cells[1] = arena_strdup(page->arena, msec_format(cause->after).text);
 	remark_on_kind(page, row, diff, cause);
 	if (cause->absorbed >= SECOND)
@@ -179,8 +180,8 @@ add_step_cause(struct page *page, struct table *table, const struct diff *diff,
 	else if (cause->absorbed <= -SECOND)
 		row_remark(page, row, "other work took up %s", msec_format(-cause->absorbed).text);
 	remark_on_places(page, row, diff, cause->change);
-	if (cause->kind == CAUSE_RETRIED && cause->change->after->error && cause->notes.count == 0)
-		row_detail(page, row, "%s", cause->change->after->error);
+	if (cause->kind == CAUSE_RETRIED && after && after->error && cause->notes.count == 0)
+		row_detail(page, row, "%s", after->error);
 	VEC_EACH(note, &cause->notes)
 		row_detail(page, row, "new in the log: %s", (*note)->text);
 }

@@ -148,6 +148,17 @@ off_path_step_is_listed_with_its_slack(void **state)
 }
 
 static void
+step_that_uses_up_all_its_slack_is_still_listed(void **state)
+{
+	struct diff *tied = diff_of(*state, usual, "net:0+10 db:10+39.9 cache:10+40 app:50+50");
+	struct diff *over = diff_of(*state, usual, "net:0+10 db:10+40 cache:10+40.5 app:50.5+50");
+
+	assert_string_equal(tied->off_path.items[0]->key, "cache");
+	assert_false(profile_timing(tied->profile, tied->off_path.items[0]->after)->critical);
+	assert_int_equal(over->off_path.count, 1);
+}
+
+static void
 retries_notes_and_commits_are_evidence(void **state)
 {
 	struct run *before = sketch_run(*state, "a:0+10"), *after = sketch_run(*state, "a:0+30");
@@ -236,6 +247,7 @@ main(void)
 		ARENA_TEST(swings_are_noise_only_when_they_recur),
 		ARENA_TEST(verdicts_with_no_baseline),
 		ARENA_TEST(off_path_step_is_listed_with_its_slack),
+		ARENA_TEST(step_that_uses_up_all_its_slack_is_still_listed),
 		ARENA_TEST(retries_notes_and_commits_are_evidence),
 		ARENA_TEST(renames_need_a_like_key_and_time),
 		ARENA_TEST(hang_says_how_long_is_usual),

@@ -187,7 +187,7 @@ random_critical_leaf(struct arena *arena, const struct run *run, uint64_t *seed)
 
 	VEC_EACH(step, &profile->critical_path) {
 		if (profile->timings[*step].leaf && random_below(seed, ++seen) == 0)
-			chosen = run->steps.items[*step].key;
+			chosen = profile->run->steps.items[*step].key;
 	}
 	return chosen;
 }
