@@ -76,7 +76,8 @@ own_change(const struct account *account, const struct change *change)
 	msec delta = msec_sub(own_time(&account->now, change->after),
 	                      own_time(&account->usual, change->before));
 	bool cut_short = change->kind == CHANGE_FAILED || change->kind == CHANGE_UNFINISHED ||
-	                 (change->after && change->after->lower_bound) ||
+	                 (change->before && change->after && change->after->lower_bound &&
+	                  !change->before->lower_bound) ||
 	                 (!change->after && account->match->run->outcome != RUN_OK);
 
 	return !msec_known(delta) || (cut_short && delta < 0) ? 0 : delta;

@@ -204,6 +204,7 @@ mark_typical(struct summary *s, const struct member *model)
 
 enum measure {
 	MEASURE_DURATION,
+	MEASURE_LOWER_BOUND,
 	MEASURE_WAIT,
 	MEASURE_START,
 	MEASURE_ATTEMPTS,
@@ -218,6 +219,8 @@ measure(const struct sighting *sighting, enum measure what)
 	case MEASURE_DURATION:
 		return step->outcome == STEP_OK && !step->lower_bound ? step->duration
 		                                                      : MSEC_UNKNOWN;
+	case MEASURE_LOWER_BOUND:
+		return sighting->member->run->outcome == RUN_OK ? step->duration : MSEC_UNKNOWN;
 	case MEASURE_WAIT:
 		return step->wait;
 	case MEASURE_START:
@@ -244,7 +247,7 @@ static struct spread
 summarise_step(struct summary *s, const struct column *column)
 {
 	struct step *usual = &s->usual->steps.items[column->place];
-	size_t typical = 0;
+	size_t typical = 0, count;
 
 	usual->outcome = STEP_SKIPPED;
 	for (size_t i = 0; i < column->count; i++) {
@@ -260,8 +263,13 @@ summarise_step(struct summary *s, const struct column *column)
 	if (column->count > 0)
 		usual->attempts =
 			(uint32_t)median_of(s->sample, take_sample(s, column, MEASURE_ATTEMPTS));
-	return spread_of(s->sample, take_sample(s, column, MEASURE_DURATION), s->room,
-	                 &usual->duration);
+	count = take_sample(s, column, MEASURE_DURATION);
+	/* A step that is never timed in full is still part of a good run's schedule. */
+	if (count == 0) {
+		count = take_sample(s, column, MEASURE_LOWER_BOUND);
+		usual->lower_bound = count > 0;
+	}
+	return spread_of(s->sample, count, s->room, &usual->duration);
 }
 
 static struct spread

@@ -6,7 +6,8 @@
 /*
  * `runs` are oldest first, at least one. The result may point into them. Runs that failed or have
  * no steps are left out, unless there are no others. In the result's `usual`:
- * - A duration or wait is the median over the runs that finished the step.
+ * - A duration or wait is the median over the runs that finished the step. If none did
+ *   but good runs have it, its duration is a lower bound.
  * - The wall time and the starts come only from the runs that do the usual work, so that an
  *   incremental apply does not drag them down.
  * - A step that is no part of the usual work is STEP_SKIPPED and has no start.

@@ -22,14 +22,16 @@ compare_growth(const void *left, const void *right)
 	return a->delta != b->delta ? COMPARE(b->delta, a->delta) : COMPARE(a, b);
 }
 
-/* A step that was cut short says something only once it has outlasted its usual time. */
+/* Against a whole duration, a lower bound says something only if it is the longer. */
 static msec
 comparable_delta(const struct step *before, const struct step *after)
 {
 	msec delta = msec_sub(after->duration, before->duration);
-	bool whole = after->outcome == STEP_OK && !after->lower_bound;
+	bool cut_short = after->outcome != STEP_OK || after->lower_bound;
 
-	return whole || delta > 0 ? delta : MSEC_UNKNOWN;
+	if (cut_short == before->lower_bound)
+		return delta;
+	return (cut_short ? delta > 0 : delta < 0) ? delta : MSEC_UNKNOWN;
 }
 
 static bool

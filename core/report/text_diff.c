@@ -169,9 +169,10 @@ add_step_cause(struct page *page, struct table *table, const struct diff *diff,
                const struct cause *cause)
 {
 	struct row *row = add_comparison(page, table, cause->change, cause->delta);
-	const struct step *after = cause->change->after;
+	const struct step *before = cause->change->before, *after = cause->change->after;
 
-	row->cells[0] = arena_strdup(page->arena, msec_format(cause->before).text);
+	if (before && cause->before != before->duration)
+		row->cells[0] = arena_strdup(page->arena, msec_format(cause->before).text);
 	if (after && cause->after != after->duration)
 		row->cells[1] = arena_strdup(page->arena, msec_format(cause->after).text);
 	remark_on_kind(page, row, diff, cause);

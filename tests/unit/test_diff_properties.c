@@ -308,6 +308,7 @@ causes_sum_to_the_change_in_any_run(void **state)
 		sim.jitter = seed;
 		for (size_t i = 0; i < COUNT_OF(runs); i++)
 			runs[i] = garble(*state, simulate(&sim), &seed);
+		assert_int_equal(checked_diff(*state, runs, 1, runs[0])->causes.count, 0);
 		diff = checked_diff(*state, runs, 1 + random_below(&seed, 2), runs[2]);
 		renderer->diff(&out, &(struct diff_report){.diff = diff, .after_name = "b"},
 		               &style);
