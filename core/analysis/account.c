@@ -57,14 +57,14 @@ is_on_both(const struct account *account, const struct change *change)
 static msec
 own_time(const struct side *side, const struct step *step)
 {
+	const struct step *steps = side->profile->run->steps.items;
 	msec own, overrun = MSEC_UNKNOWN;
 
 	if (!step || step->outcome == STEP_SKIPPED)
 		return 0;
 	own = profile_timing(side->profile, step)->own;
-	if (step->parent != NO_STEP)
-		overrun = msec_sub(step_end(step),
-		                   step_end(&side->profile->run->steps.items[step->parent]));
+	if (step->parent != NO_STEP && steps[step->parent].outcome != STEP_SKIPPED)
+		overrun = msec_sub(step_end(step), step_end(&steps[step->parent]));
 	if (msec_known(own) && overrun > step->resolution + own / 2)
 		return MAX(own - overrun, 0);
 	return own;
