@@ -1,0 +1,81 @@
+/* Kubernetes events, gathered from any form and filed under the objects that they are about. */
+#pragma once
+
+#include "parsers/format.h"
+
+/* A point on the log's clock. */
+struct moment {
+	msec at;
+	msec resolution;
+};
+
+#define NO_MOMENT ((struct moment){MSEC_UNKNOWN, MSEC_UNKNOWN})
+
+/* An event as a reader found it. The slices are borrowed, and empty where the form has none. */
+struct raw_event {
+	struct str uid, name; /* of the event itself */
+	struct str kind, namespace, object, object_uid, field_path;
+	struct str reason, message, type, host;
+	struct moment first, last;
+	bool may_hide_repeats; /* `first` is really the last time, and the count is not shown */
+	int64_t count;
+	uint32_t line;
+};
+
+enum event_kind {
+	EVENT_OTHER,
+	EVENT_SCHEDULED,
+	EVENT_SCHEDULE_FAILED,
+	EVENT_SETUP_FAILED, /* of volumes, the network or the sandbox */
+	EVENT_STOPPED,
+	EVENT_POD_CREATED, /* these four are about a pod's owner */
+	EVENT_POD_DELETED,
+	EVENT_CREATE_FAILED,
+	EVENT_JOB_FAILED,
+	EVENT_PULLING, /* from here on, they are about one container */
+	EVENT_PULLED,
+	EVENT_CACHED,
+	EVENT_PULL_FAILED,
+	EVENT_PULL_BACK_OFF,
+	EVENT_CREATED,
+	EVENT_STARTED,
+	EVENT_START_FAILED,
+	EVENT_CRASH_BACK_OFF,
+	EVENT_KIND_COUNT
+};
+
+/* Equal events are merged by the cluster, which keeps only the first and last times. */
+struct event {
+	enum event_kind kind;
+	bool in_init_container;
+	bool may_hide_repeats;
+	struct moment first, last;
+	uint32_t count, line, source;
+	const char *subject;  /* the container, or the pod that an owner names; or NULL */
+	const char *image;    /* its short name, where a pull names no container; or NULL */
+	const char *evidence; /* "Reason: message" of a warning or back-off; or NULL */
+	msec pull_time, pull_wait;
+};
+
+struct object {
+	const char *kind, *namespace, *name;
+	const char *host; /* or NULL */
+	VEC(struct event *) events;
+};
+
+struct event_store {
+	struct map events_by_uid;
+	struct map objects_by_identity;
+	VEC(struct object *) objects;
+	const char *namespace; /* for a table that has no such column */
+	size_t count;
+	size_t unreadable;
+	msec start, end, resolution; /* of all events, once `count` is not 0 */
+};
+
+/* A later version of an event replaces the earlier one. */
+void events_add(struct parse *parse, struct event_store *store, const struct raw_event *raw);
+/* Writes the run that the events show, or returns NULL if they show no step. */
+struct draft *events_to_run(struct parse *parse, struct event_store *store);
+
+extern const struct form kubernetes_json_form, kubernetes_yaml_form, kubernetes_table_form;

@@ -1,0 +1,422 @@
+/*
+ * A pod is scheduled and set up. Then, one container after another, the kubelet pulls the image
+ * and starts it, and waits for each init container to exit. Events mark points only, so a step
+ * runs from one event to the next. For a container that restarts, only first times are paired.
+ */
+#include "parsers/kubernetes/pod.h"
+
+#include <stdlib.h>
+
+/* How far a pull's printed time may lie from its two events for them to be the same pull. */
+#define PULL_TOLERANCE (2 * SECOND)
+
+/* The events of one kind. `first` is NULL when there are none. */
+struct tally {
+	const struct event *first, *latest;
+	uint32_t count;
+};
+
+/* The events of one container, or of a whole pod. */
+struct history {
+	const char *name;
+	bool is_init;
+	const struct event *first;
+	struct tally of[EVENT_KIND_COUNT];
+	struct span *pull, *start, *run;
+};
+
+struct pod_builder {
+	struct draft *draft;
+	struct pod *pod;
+	struct history whole;
+	VEC(struct history *) containers; /* in order of their first events */
+	struct map containers_by_name;
+	struct span *schedule, *setup, *previous;
+};
+
+static void
+record(struct history *history, const struct event *event)
+{
+	struct tally *tally = &history->of[event->kind];
+
+	if (!history->first)
+		history->first = event;
+	if (!tally->first)
+		tally->first = event;
+	if (!tally->latest || event->last.at >= tally->latest->last.at)
+		tally->latest = event;
+	tally->count = (uint32_t)MIN((int64_t)tally->count + event->count, INT32_MAX);
+	history->is_init |= event->in_init_container;
+}
+
+static const struct event *
+earlier(const struct event *a, const struct event *b)
+{
+	return !a || (b && b->first.at < a->first.at) ? b : a;
+}
+
+static const struct event *
+later(const struct event *a, const struct event *b)
+{
+	return !a || (b && b->last.at > a->last.at) ? b : a;
+}
+
+static struct moment
+first_time(const struct event *event)
+{
+	return event ? event->first : NO_MOMENT;
+}
+
+bool
+pod_has_steps(const struct object *object)
+{
+	VEC_EACH(event, &object->events) {
+		if ((*event)->kind != EVENT_OTHER && (*event)->kind != EVENT_STOPPED)
+			return true;
+	}
+	return false;
+}
+
+bool
+pod_came_up(const struct object *object)
+{
+	msec started = MSEC_UNKNOWN, troubled = MSEC_UNKNOWN;
+
+	VEC_EACH(item, &object->events) {
+		const struct event *event = *item;
+
+		if (event->kind == EVENT_STARTED && !event->in_init_container)
+			started = msec_max(started, event->last.at);
+		else if (event->kind >= EVENT_PULLING && event->evidence)
+			troubled = msec_max(troubled, event->last.at);
+	}
+	return started > troubled;
+}
+
+/*
+ * A table names the container only when it is created or started. A pull before that event belongs
+ * to it, and one that nothing follows goes by its image's name.
+ */
+static void
+name_containers(struct arena *arena, struct object *object)
+{
+	struct map names_by_image = {0};
+	const char *name = "container", *next_name = NULL;
+
+	for (size_t i = object->events.count; i-- > 0;) {
+		const struct event *event = object->events.items[i];
+
+		if (event->kind == EVENT_CREATED || event->kind == EVENT_STARTED) {
+			next_name = event->subject;
+		} else if (event->image && next_name &&
+		           (event->kind == EVENT_PULLED || event->kind == EVENT_CACHED)) {
+			*map_slot(arena, &names_by_image, str_of(event->image)) =
+				arena_strdup(arena, next_name);
+			object->events.items[i]->subject = next_name;
+			next_name = NULL;
+		}
+	}
+	VEC_EACH(item, &object->events) {
+		struct event *event = *item;
+
+		if (event->kind < EVENT_PULLING)
+			continue;
+		if (!event->subject && event->image)
+			event->subject = map_get(&names_by_image, str_of(event->image));
+		if (!event->subject)
+			event->subject = event->image ? event->image : name;
+		name = event->subject;
+	}
+}
+
+static void
+sort_into_containers(struct pod_builder *b)
+{
+	struct arena *arena = b->draft->parse->arena;
+
+	name_containers(arena, b->pod->object);
+	VEC_EACH(event, &b->pod->object->events) {
+		void **slot;
+
+		record(&b->whole, *event);
+		if ((*event)->kind < EVENT_PULLING)
+			continue;
+		slot = map_slot_borrowed(arena, &b->containers_by_name, str_of((*event)->subject));
+		if (!*slot) {
+			struct history *container = ARENA_NEW(arena, struct history);
+
+			container->name = (*event)->subject;
+			*slot = *VEC_PUSH(arena, &b->containers) = container;
+		}
+		record(*slot, *event);
+	}
+}
+
+/* Each step of a pod needs the one before it. The reporters' clocks may disagree a little. */
+static struct span *
+add_step(struct pod_builder *b, const char *verb, const char *name, const struct event *shown_by,
+         struct moment from, struct moment to)
+{
+	const char *key =
+		arena_printf(b->draft->parse->arena, "%s/%s%s", b->pod->span->key, verb, name);
+	struct span *span = draft_add_span(b->draft, str_of(key), shown_by->line);
+
+	span->source = shown_by->source;
+	span->parent = b->pod->span;
+	span->outcome = STEP_OK;
+	span->start = from.at;
+	span->end = msec_known(to.at) ? msec_max(from.at, to.at) : MSEC_UNKNOWN;
+	span->resolution = msec_max(from.resolution, to.resolution);
+	if (b->previous && b->previous->outcome == STEP_OK)
+		draft_add_edge(b->draft, span, b->previous);
+	return b->previous = span;
+}
+
+/* For a step that never succeeded. `failure` is NULL if nothing says that it went wrong. */
+static void
+leave_open(struct pod_builder *b, struct span *span, const struct event *failure)
+{
+	if (b->pod->given_up) {
+		span->outcome = STEP_CANCELLED;
+		span->lower_bound = true;
+	} else if (failure) {
+		span_fail(b->draft, span, str_of(failure->evidence));
+	} else {
+		span->outcome = STEP_UNFINISHED;
+		span->end = MSEC_UNKNOWN;
+	}
+	if (b->pod->outcome != STEP_FAILED)
+		b->pod->outcome = span->outcome;
+}
+
+static void
+count_failures(struct pod_builder *b, struct span *span, const struct tally *failures, bool passed)
+{
+	if (!failures->first)
+		return;
+	span->attempts = failures->count + passed;
+	span->error = draft_excerpt(b->draft, str_of(failures->latest->evidence));
+}
+
+static void
+add_schedule(struct pod_builder *b)
+{
+	const struct tally *failures = &b->whole.of[EVENT_SCHEDULE_FAILED];
+	const struct event *done = b->whole.of[EVENT_SCHEDULED].first;
+	const struct event *first = earlier(failures->first, done);
+	bool passed = done || b->containers.count > 0 || b->whole.of[EVENT_SETUP_FAILED].first;
+	struct moment from = b->pod->created;
+
+	if (!first)
+		return;
+	if (!msec_known(from.at))
+		from = first_time(failures->first);
+	b->schedule = add_step(b, "schedule", "", first, from,
+	                       done ? done->first : failures->latest->last);
+	b->schedule->lower_bound = !done || (failures->first && !msec_known(b->pod->created.at));
+	count_failures(b, b->schedule, failures, passed);
+	if (!passed)
+		leave_open(b, b->schedule, failures->latest);
+}
+
+/* A plain table shows when a retried container was last tried, and not when it was first. */
+static bool
+first_try_is_lost(const struct history *container)
+{
+	return container->first->may_hide_repeats && (container->of[EVENT_PULL_FAILED].first ||
+	                                              container->of[EVENT_PULL_BACK_OFF].first ||
+	                                              container->of[EVENT_START_FAILED].first ||
+	                                              container->of[EVENT_CRASH_BACK_OFF].first);
+}
+
+/* Without Scheduled, a mount that fails may belong to a pod that has been running for days. */
+static void
+add_setup(struct pod_builder *b)
+{
+	const struct tally *failures = &b->whole.of[EVENT_SETUP_FAILED];
+	const struct event *scheduled = b->whole.of[EVENT_SCHEDULED].first;
+	const struct event *next = b->containers.count ? b->containers.items[0]->first : NULL;
+	const struct event *first = scheduled ? scheduled : failures->first;
+	struct moment to = failures->first ? failures->latest->last : NO_MOMENT;
+
+	if (!first || (!scheduled && next && next->first.at < first->first.at))
+		return;
+	b->setup = add_step(b, "setup", "", first, first->first, next ? next->first : to);
+	b->setup->lower_bound = !scheduled;
+	if (next && first_try_is_lost(b->containers.items[0]))
+		b->setup->end = MSEC_UNKNOWN;
+	if (!next)
+		leave_open(b, b->setup, scheduled ? failures->latest : NULL);
+}
+
+/* The kubelet's own figure is finer than the events' times, and leaves the queueing out. */
+static void
+use_printed_time(struct pod_builder *b, struct span *span, const struct event *pulled)
+{
+	msec wait = msec_max(pulled->pull_wait, 0);
+	msec excess = msec_sub(msec_sub(span->end, span->start), pulled->pull_time + wait);
+
+	if (msec_known(excess) && llabs(excess) <= PULL_TOLERANCE)
+		span->start += wait;
+	else
+		span->start = pulled->first.at - pulled->pull_time;
+	span->end = span->start + pulled->pull_time;
+	span->printed = pulled->pull_time;
+	span->printed_resolution = 1;
+	span->wait = pulled->pull_wait;
+	b->pod->has_pull_with_queueing |= !msec_known(pulled->pull_wait);
+}
+
+static const struct event *
+image_ready(const struct history *container)
+{
+	return earlier(container->of[EVENT_PULLED].first, container->of[EVENT_CACHED].first);
+}
+
+static const struct event *
+first_start_event(const struct history *container)
+{
+	return earlier(
+		earlier(container->of[EVENT_CREATED].first, container->of[EVENT_STARTED].first),
+		earlier(container->of[EVENT_START_FAILED].first,
+	                container->of[EVENT_CRASH_BACK_OFF].first));
+}
+
+/* A cached image is no pull, so that a run which has to fetch it shows an added step. */
+static void
+add_pull(struct pod_builder *b, struct history *container)
+{
+	const struct tally *failures = &container->of[EVENT_PULL_FAILED];
+	const struct tally *back_offs = &container->of[EVENT_PULL_BACK_OFF];
+	const struct event *trouble = earlier(failures->first, back_offs->first);
+	const struct event *began = earlier(container->of[EVENT_PULLING].first, trouble);
+	const struct event *done = image_ready(container);
+	const struct event *last = later(container->of[EVENT_PULLING].latest,
+	                                 later(failures->latest, back_offs->latest));
+	bool passed = done || first_start_event(container);
+	struct moment to = passed || !last ? first_time(done) : last->last;
+
+	if (began && done && began->first.at > done->first.at)
+		began = trouble = NULL;
+	if (!began && (!done || done->kind == EVENT_CACHED))
+		return;
+	container->pull =
+		add_step(b, "pull:", container->name, began ? began : done, first_time(began), to);
+	if (trouble && (!done || trouble->first.at <= done->first.at))
+		count_failures(b, container->pull, failures, passed);
+	else if (done && msec_known(done->pull_time))
+		use_printed_time(b, container->pull, done);
+	container->pull->lower_bound =
+		!msec_known(container->pull->printed) && first_try_is_lost(container);
+	if (!passed)
+		leave_open(b, container->pull,
+		           failures->first ? failures->latest : back_offs->latest);
+}
+
+/* The failure after which the container was not started again, or NULL. */
+static const struct event *
+lasting_failure(const struct history *container)
+{
+	const struct event *started = container->of[EVENT_STARTED].latest;
+	const struct event *failure = later(container->of[EVENT_START_FAILED].latest,
+	                                    container->of[EVENT_CRASH_BACK_OFF].latest);
+
+	return later(started, failure) == started ? NULL : failure;
+}
+
+static void
+add_start(struct pod_builder *b, struct history *container)
+{
+	const struct tally *failures = &container->of[EVENT_START_FAILED];
+	const struct event *started = container->of[EVENT_STARTED].first;
+	const struct event *first = earlier(image_ready(container), first_start_event(container));
+	const struct event *failure = lasting_failure(container);
+	struct moment to = started || !failure ? first_time(started) : failure->last;
+
+	if (!first)
+		return;
+	container->start = add_step(b, "start:", container->name, first,
+	                            first == started ? NO_MOMENT : first->first, to);
+	if (earlier(started, failures->first) != started)
+		count_failures(b, container->start, failures, started != NULL);
+	/* A later container shows that an init container got through, even if events were lost. */
+	if (container->is_init &&
+	    (started || container != b->containers.items[b->containers.count - 1]))
+		return;
+	if (failure || !started)
+		leave_open(b, container->start, failure);
+}
+
+/* No event marks an init container's exit, but the next container waits for it. */
+static void
+add_init_run(struct pod_builder *b, struct history *container, const struct history *next)
+{
+	const struct tally *starts = &container->of[EVENT_STARTED];
+	const struct event *failure = lasting_failure(container);
+	struct moment to = failure ? failure->last : NO_MOMENT;
+
+	if (!container->is_init || !starts->first)
+		return;
+	container->run = add_step(b, "init:", container->name, starts->first, starts->first->first,
+	                          next ? next->first->first : to);
+	if (!next || starts->latest->last.at <= next->first->first.at)
+		container->run->attempts = starts->count;
+	if (!next)
+		leave_open(b, container->run, failure);
+	b->pod->has_inferred_end |= next != NULL;
+}
+
+static struct span *
+span_for_note(const struct pod_builder *b, const struct event *event)
+{
+	const struct history *container;
+
+	if (event->kind == EVENT_SCHEDULE_FAILED)
+		return b->schedule;
+	if (event->kind == EVENT_SETUP_FAILED)
+		return b->setup;
+	if (event->kind < EVENT_PULLING)
+		return NULL;
+	container = map_get(&b->containers_by_name, str_of(event->subject));
+	if (event->kind < EVENT_CREATED)
+		return container->pull;
+	return container->run ? container->run : container->start;
+}
+
+static void
+add_notes(struct pod_builder *b)
+{
+	VEC_EACH(item, &b->pod->object->events) {
+		const struct event *event = *item;
+		struct span *span = span_for_note(b, event);
+		struct span_note note = {span ? span : b->pod->span, NULL, event->first.at,
+		                         event->line, event->count};
+
+		if (event->evidence)
+			draft_add_note(b->draft, note, str_of(event->evidence));
+	}
+}
+
+void
+pod_add_steps(struct draft *draft, struct pod *pod)
+{
+	struct pod_builder b = {.draft = draft, .pod = pod};
+	size_t first_span = draft->spans.count;
+
+	pod->outcome = STEP_OK;
+	pod->start = pod->end = MSEC_UNKNOWN;
+	sort_into_containers(&b);
+	add_schedule(&b);
+	add_setup(&b);
+	for (size_t i = 0; i < b.containers.count; i++) {
+		add_pull(&b, b.containers.items[i]);
+		add_start(&b, b.containers.items[i]);
+		add_init_run(&b, b.containers.items[i],
+		             i + 1 < b.containers.count ? b.containers.items[i + 1] : NULL);
+	}
+	add_notes(&b);
+	for (size_t i = first_span; i < draft->spans.count; i++) {
+		pod->start = msec_min(pod->start, draft->spans.items[i]->start);
+		pod->end = msec_max(pod->end, draft->spans.items[i]->end);
+	}
+}

@@ -1,0 +1,267 @@
+/*
+ * Reads the tables of `kubectl get events` and `kubectl events`, with or without -A and -o wide:
+ *
+ *   LAST SEEN            TYPE     REASON   OBJECT         MESSAGE
+ *   46s (x3 over 8m6s)   Normal   Pulling  pod/web-x7k2p  Pulling image "web:2"
+ *
+ * and the older one that begins LAST SEEN, FIRST SEEN, COUNT, NAME, KIND. Cells are taken word by
+ * word, since pasting loses the alignment. Ages count back from a moment that is not printed.
+ */
+#include "parsers/kubernetes/events.h"
+
+/* Where the moment of printing lies on the run's clock. */
+#define NOW MSEC_LONGEST
+
+enum column {
+	COLUMN_NAMESPACE,
+	COLUMN_LAST,
+	COLUMN_FIRST,
+	COLUMN_COUNT,
+	COLUMN_NAME,
+	COLUMN_KIND,
+	COLUMN_SUBOBJECT,
+	COLUMN_TYPE,
+	COLUMN_REASON,
+	COLUMN_OBJECT,
+	COLUMN_SOURCE,
+	COLUMN_MESSAGE,
+	COLUMN_TOTAL
+};
+
+struct layout {
+	enum column columns[COLUMN_TOTAL];
+	size_t count;
+};
+
+struct table {
+	struct event_store store;
+	struct layout layout; /* empty until a header is seen */
+};
+
+static bool
+read_header(struct str text, struct layout *layout)
+{
+	static const char *const titles[COLUMN_TOTAL] = {
+		"NAMESPACE", "LAST", "FIRST",  "COUNT",  "NAME",   "KIND",
+		"SUBOBJECT", "TYPE", "REASON", "OBJECT", "SOURCE", "MESSAGE"};
+	unsigned needed = 1U << COLUMN_LAST | 1U << COLUMN_REASON | 1U << COLUMN_MESSAGE;
+	struct layout found = {0};
+
+	while (text.len > 0) {
+		struct str title = str_take_word(&text);
+		int column;
+
+		str_take_suffix(&title, "SEEN");
+		if (title.len == 0)
+			continue;
+		column = str_index(title, titles, COLUMN_TOTAL);
+		if (column < 0 || found.count == COLUMN_TOTAL)
+			return false;
+		found.columns[found.count++] = (enum column)column;
+		needed &= ~(1U << column);
+	}
+	if (needed == 0)
+		*layout = found;
+	return needed == 0;
+}
+
+/* kubectl drops the smaller units as an age grows; before 1.12 it printed one unit only. */
+static msec
+age_resolution(struct str text, msec age, bool one_unit)
+{
+	if (str_ends(text, "s") || (age < 10 * MINUTE && !one_unit))
+		return SECOND;
+	if (str_ends(text, "m") || (age < 8 * HOUR && !one_unit))
+		return MINUTE;
+	return str_ends(text, "h") ? HOUR : DAY;
+}
+
+static bool
+read_age(struct str text, bool one_unit, struct moment *moment)
+{
+	struct str rest = text;
+	msec age;
+
+	if (str_is(text, "<unknown>") || str_is(text, "<invalid>"))
+		return true;
+	if (!msec_take_duration(&rest, &age) || rest.len > 0)
+		return false;
+	*moment = (struct moment){NOW - age, age_resolution(text, age, one_unit)};
+	return true;
+}
+
+/* "(x3 over 8m6s)" */
+static bool
+take_repeats(struct str *row, struct raw_event *raw)
+{
+	struct str rest = str_trim_left(*row), age;
+
+	if (!str_take(&rest, "(x"))
+		return true;
+	if (!str_take_number(&rest, &raw->count) || !str_take(&rest, " over ") ||
+	    !str_take_until(&rest, ")", &age))
+		return false;
+	*row = rest;
+	return read_age(age, false, &raw->first);
+}
+
+/* The old table's NAME is that of the object or, from 1.8, that of the event. */
+static struct str
+object_in_name(struct str name)
+{
+	struct str object = name, suffix;
+
+	return str_take_last(&object, ".", &suffix) && suffix.len == 16 ? object : name;
+}
+
+static bool
+take_cell(struct str *row, enum column column, bool old, struct raw_event *raw)
+{
+	struct str word;
+
+	if (column == COLUMN_SUBOBJECT && !str_starts(str_trim_left(*row), "spec."))
+		return true;
+	word = str_take_word(row);
+	switch (column) {
+	case COLUMN_NAMESPACE:
+		raw->namespace = word;
+		return true;
+	case COLUMN_LAST:
+		return read_age(word, old, &raw->last) && take_repeats(row, raw);
+	case COLUMN_FIRST:
+		return read_age(word, old, &raw->first);
+	case COLUMN_COUNT:
+		return str_take_number(&word, &raw->count);
+	case COLUMN_NAME:
+		raw->object = old ? object_in_name(word) : raw->object;
+		return true;
+	case COLUMN_KIND:
+		raw->kind = word;
+		return true;
+	case COLUMN_SUBOBJECT:
+		raw->field_path = word;
+		return true;
+	case COLUMN_TYPE:
+		raw->type = word;
+		return str_is(word, "Normal") || str_is(word, "Warning");
+	case COLUMN_REASON:
+		raw->reason = word;
+		return true;
+	case COLUMN_OBJECT:
+		raw->object = word;
+		return str_take_until(&raw->object, "/", &raw->kind);
+	default: /* "kubelet, node-1" */
+		raw->host = str_ends(word, ",") ? str_take_word(row) : raw->host;
+		return true;
+	}
+}
+
+/* The columns after the message, which has any number of words, are taken from the row's end. */
+static bool
+read_row(struct str row, const struct layout *layout, struct raw_event *raw)
+{
+	bool old = layout->columns[layout->count - 1] == COLUMN_MESSAGE &&
+	           (layout->columns[1] == COLUMN_FIRST || layout->columns[2] == COLUMN_FIRST);
+	size_t at = 0;
+
+	*raw = (struct raw_event){.first = NO_MOMENT, .last = NO_MOMENT, .count = 1};
+	for (; layout->columns[at] != COLUMN_MESSAGE; at++) {
+		if (!take_cell(&row, layout->columns[at], old, raw))
+			return false;
+	}
+	for (size_t last = layout->count - 1; last > at; last--) {
+		struct str cell;
+
+		if (!str_take_last(&row, " ", &cell) ||
+		    !take_cell(&cell, layout->columns[last], old, raw))
+			return false;
+		row = str_trim_right(row);
+	}
+	raw->message = str_trim(row);
+	raw->may_hide_repeats = !msec_known(raw->first.at);
+	if (raw->may_hide_repeats)
+		raw->first = raw->last;
+	return true;
+}
+
+/* After --no-headers or grep. */
+static bool
+read_bare_row(struct str row, struct raw_event *raw)
+{
+	static const struct layout one_namespace = {
+		{COLUMN_LAST, COLUMN_TYPE, COLUMN_REASON, COLUMN_OBJECT, COLUMN_MESSAGE}, 5};
+	static const struct layout all_namespaces = {{COLUMN_NAMESPACE, COLUMN_LAST, COLUMN_TYPE,
+	                                              COLUMN_REASON, COLUMN_OBJECT, COLUMN_MESSAGE},
+	                                             6};
+
+	return read_row(row, &one_namespace, raw) || read_row(row, &all_namespaces, raw);
+}
+
+static void
+finish(struct parse *parse, void *context)
+{
+	struct table *table = context;
+	struct draft *draft = table->store.count ? events_to_run(parse, &table->store) : NULL;
+
+	if (draft)
+		draft_warn(
+			draft,
+			"times are coarse: a table holds ages, here to %s, and may show only the "
+			"last of repeated events; use `kubectl get events -o yaml`",
+			msec_format(draft->resolution).text);
+	table->store = (struct event_store){0};
+}
+
+/* "Successfully assigned shop/web-x7k2p to node-1" */
+static void
+learn_namespace(struct parse *parse, struct event_store *store, struct str message)
+{
+	struct str namespace;
+
+	if (!store->namespace && str_take(&message, "Successfully assigned ") &&
+	    str_take_until(&message, "/", &namespace))
+		store->namespace = arena_str(parse->arena, namespace);
+}
+
+static void
+read_line(struct parse *parse, void *context, const struct line *line)
+{
+	struct table *table = context;
+	struct raw_event raw;
+
+	/* Each table has its own moment of printing, so two cannot be one run. */
+	if (read_header(line->text, &table->layout)) {
+		finish(parse, table);
+	} else if (table->layout.count ? read_row(line->text, &table->layout, &raw)
+	                               : read_bare_row(line->text, &raw)) {
+		raw.line = line->number;
+		/* A row that is cut short must not turn "1m26s" into "1m". */
+		if (line->unterminated && str_ends(raw.message, "m"))
+			raw.message.len--;
+		learn_namespace(parse, &table->store, raw.message);
+		events_add(parse, &table->store, &raw);
+	} else if (str_has(line->text, " Normal ") || str_has(line->text, " Warning ")) {
+		table->store.unreadable++;
+	}
+}
+
+static int
+bid(const struct line *line)
+{
+	struct layout layout;
+	struct raw_event raw;
+
+	if (read_header(line->text, &layout))
+		return BID_SURE;
+	return read_bare_row(line->text, &raw) ? BID_LIKELY : BID_NONE;
+}
+
+const struct form kubernetes_table_form = {
+	.name = "table",
+	.summary = "kubectl get events, or kubectl events; its times are coarse",
+	.syntax = SYNTAX_LINES,
+	.state_size = sizeof(struct table),
+	.bid = bid,
+	.line = read_line,
+	.finish = finish,
+};
