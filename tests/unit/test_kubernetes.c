@@ -30,7 +30,7 @@ stream_of(struct arena *arena, const struct row *row)
 		text = arena_printf(
 			arena,
 			"%s{\"involvedObject\":{\"kind\":\"%s\",\"namespace\":\"shop\",\"name\":\"%"
-		        "s\","
+			"s\","
 			"\"uid\":\"%s\",\"fieldPath\":\"%s\"},\"metadata\":{\"name\":\"%s\"},"
 			"\"reason\":\"%s\",\"message\":\"%s\",\"source\":{\"host\":\"node-7\"},"
 			"\"count\":%d,\"firstTimestamp\":\"2026-03-02T09:%02d:%02dZ\","
