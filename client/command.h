@@ -44,8 +44,8 @@ struct command {
 };
 
 #define RUN_HELP                                                                                   \
-	"A RUN is a log file, - for standard input, FILE#2 for the second run in a file, or a\n"   \
-	"stored run: SERIES@7, SERIES@latest or SERIES@baseline.\n"
+	"A RUN is a log file, a directory or archive of logs, - for standard input, FILE#2 for\n"  \
+	"the second run in a file, or a stored run: SERIES@7, SERIES@latest, SERIES@baseline.\n"
 
 static inline bool
 wants_json(const struct invocation *invocation)

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "client/output.h"
+#include "client/progress.h"
 #include "client/rpc.h"
 #include "core/base/text.h"
 #include "core/model/series.h"
@@ -11,6 +12,18 @@
 #include "proto/run.h"
 
 const struct flag format_flag = {"format", "NAME", "the log's format (detected by default)"};
+const struct flag max_unpacked_flag = {"max-unpacked", "MIB",
+                                       "the most that compressed input may unpack to (2048)"};
+
+/* What is wanted of a file, beside a run's number. */
+enum {
+	USUAL_RUN = -1,
+	EVERY_RUN = -2,
+};
+
+enum {
+	MOST_RUNS_LISTED = 6
+};
 
 static int
 decode_stored(struct arena *arena, const Wire__StoredRun *stored, struct loaded_run *loaded,
@@ -51,39 +64,90 @@ load_stored(struct invocation *invocation, struct run_name name, struct loaded_r
 }
 
 static void
-mention_other_runs(const struct log *log, size_t chosen, const char *path)
+describe_run(const struct run *run, size_t number, bool chosen)
 {
-	const struct run *run = log->runs.items[chosen];
+	bool dated = msec_known(run->started_at);
 
-	output_notice("%s holds %zu runs; this is number %zu (%s). Pick another with '%s#N'", path,
-	              log->runs.count, chosen + 1,
-	              run->title ? run->title : run_kind_name(run->kind), path);
+	output_notice("%s #%zu %s, %s, %zu step%s%s%s", chosen ? "*" : " ", number,
+	              run->title ? run->title : run_kind_name(run->kind),
+	              run_outcome_name(run->outcome), run->steps.count,
+	              run->steps.count == 1 ? "" : "s", dated ? ", from " : "",
+	              dated ? msec_format_date(run->started_at / SECOND * SECOND).text : "");
 }
 
-/* `number` counts from 1; a negative one asks for the run that people mean. */
+/* Lists the runs around the chosen one. */
+static void
+mention_other_runs(const struct log *log, size_t chosen, const char *path)
+{
+	size_t past = MIN(log->runs.count, MAX(chosen + MOST_RUNS_LISTED / 2, MOST_RUNS_LISTED));
+
+	output_notice("%s holds %zu runs; this is number %zu. Pick another with '%s#N'", path,
+	              log->runs.count, chosen + 1, path);
+	for (size_t i = past - MIN(past, MOST_RUNS_LISTED); i < past; i++)
+		describe_run(log->runs.items[i], i + 1, i == chosen);
+}
+
 static int
-load_file(struct invocation *invocation, const char *path, int64_t number,
-          struct loaded_run *loaded, struct err *err)
+read_log(struct invocation *invocation, const char *path, struct log *log, struct err *err)
 {
 	const char *format = args_get(&invocation->args, &format_flag);
 	struct log_options options = {0};
+	struct progress progress;
+	int64_t mebibytes = 0;
+	int result;
+
+	if ((format && format_find(format, &options.format, err) < 0) ||
+	    args_get_integer(&invocation->args, &max_unpacked_flag, 1, INT32_MAX, &mebibytes, err) <
+	            0)
+		return -1;
+	options.most_unpacked = (uint64_t)mebibytes * MIB(1);
+	if (progress_begin(&progress, path)) {
+		options.progress = progress_show;
+		options.progress_context = &progress;
+	}
+	result = log_read_path(invocation->arena, path, &options, log, err);
+	progress_end(&progress);
+	return result;
+}
+
+static void
+add_run(struct arena *arena, const struct log *log, size_t index, const char *name,
+        loaded_runs *runs)
+{
+	const uint64_t *halves = log->identities.items[index].halves;
+
+	*VEC_PUSH(arena, runs) = (struct loaded_run){
+		.name = name,
+		.run = log->runs.items[index],
+		.runs_in_file = log->runs.count,
+		.identity = arena_printf(arena, "%016" PRIx64 "%016" PRIx64, halves[0], halves[1]),
+	};
+}
+
+/* `number` counts from 1, or is USUAL_RUN or EVERY_RUN. */
+static int
+load_file(struct invocation *invocation, const char *path, int64_t number, const char *name,
+          loaded_runs *runs, struct err *err)
+{
+	struct arena *arena = invocation->arena;
 	struct log log;
 	size_t index;
 
-	if ((format && format_find(format, &options.format, err) < 0) ||
-	    log_read_path(invocation->arena, path, &options, &log, err) < 0)
+	if (read_log(invocation, path, &log, err) < 0)
 		return -1;
 	if (number == 0 || number > (int64_t)log.runs.count)
 		return err_set(err, ERR_NOT_FOUND,
 		               "'%s' has no run %" PRId64 "; pick one from 1 to %zu", path, number,
 		               log.runs.count);
+	if (number == EVERY_RUN && log.runs.count > 1) {
+		for (size_t i = 0; i < log.runs.count; i++)
+			add_run(arena, &log, i, arena_printf(arena, "%s#%zu", name, i + 1), runs);
+		return 0;
+	}
 	index = number > 0 ? (size_t)number - 1 : log_default_run(&log);
 	if (number < 0 && log.runs.count > 1)
 		mention_other_runs(&log, index, path);
-	loaded->run = log.runs.items[index];
-	loaded->runs_in_file = log.runs.count;
-	loaded->identity = arena_printf(invocation->arena, "%016" PRIx64 "%016" PRIx64 "#%zu",
-	                                log.digest[0], log.digest[1], index + 1);
+	add_run(arena, &log, index, name, runs);
 	return 0;
 }
 
@@ -94,33 +158,50 @@ exists(const char *path)
 }
 
 static int
-load_any(struct invocation *invocation, const char *argument, struct loaded_run *loaded,
+load_any(struct invocation *invocation, const char *argument, int64_t wanted, loaded_runs *runs,
          struct err *err)
 {
+	struct arena *arena = invocation->arena;
 	struct str path = str_of(argument), suffix;
-	struct run_name name;
+	const char *name =
+		str_is(path, "-") ? "standard input" : text_clean(arena, path, TEXT_MAX_BYTES);
+	struct loaded_run *loaded;
+	struct run_name stored;
 	int64_t number;
 
 	if (exists(argument))
-		return load_file(invocation, argument, -1, loaded, err);
+		return load_file(invocation, argument, wanted, name, runs, err);
 	if (str_take_last(&path, "#", &suffix) && str_take_number(&suffix, &number) &&
 	    suffix.len == 0)
-		return load_file(invocation, arena_str(invocation->arena, path), number, loaded,
-		                 err);
-	if (run_name_parse(invocation->arena, argument, &name))
-		return load_stored(invocation, name, loaded, err);
-	return load_file(invocation, argument, -1, loaded, err);
+		return load_file(invocation, arena_str(arena, path), number, name, runs, err);
+	if (!run_name_parse(arena, argument, &stored))
+		return load_file(invocation, argument, wanted, name, runs, err);
+	loaded = VEC_PUSH(arena, runs);
+	loaded->name = name;
+	return load_stored(invocation, stored, loaded, err);
+}
+
+int
+load_runs(struct invocation *invocation, const char *argument, bool all, loaded_runs *runs,
+          struct err *err)
+{
+	size_t before = runs->count;
+
+	if (load_any(invocation, argument, all ? EVERY_RUN : USUAL_RUN, runs, err) < 0)
+		return -1;
+	for (size_t i = before; i < runs->count; i++)
+		output_warnings(runs->items[i].name, &runs->items[i].run->warnings);
+	return 0;
 }
 
 int
 load_run(struct invocation *invocation, const char *argument, struct loaded_run *loaded,
          struct err *err)
 {
-	const char *name = strcmp(argument, "-") == 0 ? "standard input" : argument;
+	loaded_runs runs = {0};
 
-	*loaded = (struct loaded_run){text_clean(invocation->arena, str_of(name), TEXT_MAX_BYTES)};
-	if (load_any(invocation, argument, loaded, err) < 0)
+	if (load_runs(invocation, argument, false, &runs, err) < 0)
 		return -1;
-	output_warnings(loaded->name, &loaded->run->warnings);
+	*loaded = *(struct loaded_run *)must_have(runs.items);
 	return 0;
 }

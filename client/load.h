@@ -4,15 +4,21 @@
 #include "client/command.h"
 
 extern const struct flag format_flag;
+extern const struct flag max_unpacked_flag;
 
 struct loaded_run {
 	const char *name; /* for people */
 	struct run *run;
 	const struct baseline *baseline; /* for SERIES@baseline, whose `run` is the usual one */
 	size_t runs_in_file;
-	const char *identity; /* the same for the same run of the same content */
+	const char *identity; /* see parsers/identity.h */
 };
+
+typedef VEC(struct loaded_run) loaded_runs;
 
 /* Prints the run's warnings. */
 int load_run(struct invocation *invocation, const char *argument, struct loaded_run *loaded,
              struct err *err);
+/* Appends to `runs`. With `all`, a file gives each of its runs, oldest first. */
+int load_runs(struct invocation *invocation, const char *argument, bool all, loaded_runs *runs,
+              struct err *err);

@@ -17,6 +17,7 @@ build libmbedtls-dev header mbedtls/sha256.h
 build libsqlite3-dev header sqlite3.h
 build libyaml-dev header yaml.h
 build libyajl-dev header yajl/yajl_parse.h
+build libarchive-dev header archive.h
 build libzstd-dev header zstd.h
 build libxxhash-dev header xxhash.h
 build libcsv-dev header csv.h

@@ -6,6 +6,11 @@ enum {
 	DECISIVE_RATIO = 4,
 };
 
+/* One line of random bytes in three holds a NUL. A log may have a few. */
+enum {
+	BINARY_ONE_IN = 10
+};
+
 struct bidder {
 	const struct format *format;
 	const struct form *form;
@@ -49,6 +54,7 @@ static int
 bid_on_window(struct auction *auction, struct lines *lines, struct detection *found,
               struct err *err)
 {
+	size_t count = 0, with_nuls = 0;
 	struct line line;
 	int result;
 
@@ -58,16 +64,18 @@ bid_on_window(struct auction *auction, struct lines *lines, struct detection *fo
 	lines_mark(lines);
 	while ((result = lines_next(lines, &line, err)) > 0) {
 		found->empty &= str_trim(line.whole).len == 0;
-		found->binary |= line.whole.len > 0 && memchr(line.whole.data, 0, line.whole.len);
+		count++;
+		with_nuls += line.whole.len > 0 && memchr(line.whole.data, 0, line.whole.len);
 		if ((line.text.len > 0 && take_bids(auction, &line)) || lines_window_full(lines))
 			break;
 	}
+	found->binary = with_nuls > count / BINARY_ONE_IN;
 	return result;
 }
 
 /* A window that nobody wants is dropped, so a log may begin with any amount of other text. */
 int
-detect_format(struct lines *lines, const struct format *only, struct detection *found,
+detect_format(struct lines *lines, const struct format *only, bool glance, struct detection *found,
               struct err *err)
 {
 	struct arena *arena = arena_open();
@@ -82,13 +90,15 @@ detect_format(struct lines *lines, const struct format *only, struct detection *
 	while ((result = bid_on_window(&auction, lines, found, err)) >= 0) {
 		struct str piece;
 
-		if (auction.leader && auction.leader->sum >= (only ? BID_HINT : BID_SURE)) {
+		if (auction.leader &&
+		    auction.leader->sum >= (only && !glance ? BID_HINT : BID_SURE)) {
 			found->format = auction.leader->format;
 			found->form = auction.leader->form;
 			lines_rewind(lines);
 			break;
 		}
-		if (result == 0)
+		found->unread = result > 0;
+		if (result == 0 || glance || found->binary)
 			break;
 		/* The rest of a cut line must not pile up behind the next mark. */
 		do

@@ -7,12 +7,14 @@ struct detection {
 	const struct format *format;
 	const struct form *form; /* NULL when no form wants the input */
 	bool empty;              /* it holds nothing but white space */
-	bool binary;             /* it holds NUL bytes */
+	bool binary;             /* many of its lines hold NUL bytes */
+	bool unread;             /* the search stopped before its end */
 };
 
 /*
  * Leaves `lines` at or before the first line that the winner knows. With `only`, just that
- * format's forms bid. Fails only when the input cannot be read.
+ * format's forms bid. A `glance` looks at one window only, and wants a sure bid even then.
+ * Fails only when the input cannot be read.
  */
-int detect_format(struct lines *lines, const struct format *only, struct detection *found,
-                  struct err *err);
+int detect_format(struct lines *lines, const struct format *only, bool glance,
+                  struct detection *found, struct err *err);

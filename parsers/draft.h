@@ -60,10 +60,11 @@ struct draft {
 	const char *error; /* set it with draft_fail */
 	msec start;
 	msec end;
-	msec printed;    /* a wall time that the tool printed, in whole seconds */
-	msec resolution; /* of the clock; draft_clock keeps it */
-	bool dated;      /* the clock counts from the Unix epoch; draft_clock keeps it */
-	bool dropped;    /* not a run after all */
+	msec printed;       /* a wall time that the tool printed, in whole seconds */
+	msec resolution;    /* of the clock; draft_clock keeps it */
+	uint32_t last_line; /* needed where the run can have no clock: its identity ends here */
+	bool dated;         /* the clock counts from the Unix epoch; draft_clock keeps it */
+	bool dropped;       /* not a run after all */
 	VEC(struct span *) spans;
 	VEC(struct span_edge) edges;
 	VEC(struct span_note) notes;

@@ -28,6 +28,11 @@ struct form {
 	const char *summary;
 	enum syntax syntax;
 	size_t state_size;
+	/*
+	 * With `spans_files`: forms that give the same name here have the same type of state and
+	 * the same `finish`, and their files are read into one state. NULL for a state of its own.
+	 */
+	const char *shared_state;
 	int (*bid)(const struct line *line);
 	/* Optional. Called before each file, with parse->file set. */
 	void (*begin_file)(struct parse *parse, void *state);
@@ -43,7 +48,8 @@ struct form {
 struct format {
 	const char *name;     /* for --format, and stored with each run */
 	uint32_t key_version; /* raise it when a released key rule changes */
-	/* One deployment can be spread over several files, which one state then reads in turn. */
+	/* One deployment can be spread over several files, which one state then reads in turn.
+	 * Where a directory fills several states, that of the earliest form is used. */
 	bool spans_files;
 	const struct form *const *forms; /* ends with NULL */
 };

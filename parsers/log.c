@@ -2,58 +2,82 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 #include "parsers/build.h"
 #include "parsers/detect.h"
+#include "parsers/input/unpack.h"
+#include "parsers/merge.h"
 
+/* The files that go into one state. */
 struct reading {
 	struct parse parse;
 	const struct format *format;
-	const struct form *form;
+	const struct form *form; /* of the current file */
 	void *state;
-	struct source source;
-	XXH3_state_t *digest;
+	VEC(struct trail) trails; /* one for each of parse.sources */
+	struct map contents;      /* a file's digest -> its name */
+	bool broken;              /* a file ended early */
 };
 
-static ssize_t
-read_and_digest(void *context, char *into, size_t len, struct err *err)
-{
-	struct reading *reading = context;
-	ssize_t got = reading->source.read(reading->source.context, into, len, err);
-
-	if (got > 0)
-		XXH3_128bits_update(reading->digest, into, (size_t)got);
-	return got;
-}
+/* The reading of one path. */
+struct gathering {
+	struct arena *arena; /* the caller's */
+	const struct log_options *options;
+	struct unpacker unpacker;
+	VEC(struct reading *) open; /* of formats that span files */
+	VEC(struct part) parts;
+	size_t files;
+	size_t glanced_at; /* long text files that were passed over */
+	const char *first_glanced_at;
+};
 
 static int
-choose_form(struct reading *reading, struct lines *lines, const struct format *only,
-            struct err *err)
+refuse_undetected(struct detection found, const struct format *only, struct err *err)
 {
-	struct detection found;
-
-	if (detect_format(lines, only, &found, err) < 0)
-		return -1;
 	if (found.empty)
 		return err_set(err, ERR_INVALID,
 		               "it is empty; check that the deployment's output was written there");
-	if (!found.form && found.binary)
+	if (found.binary)
 		return err_set(err, ERR_INVALID,
 		               "it is binary, not a text log; name the log itself");
-	if (!found.form && only)
+	if (only)
 		return err_set(
 			err, ERR_INVALID,
 			"no line in it is %s output; leave out --format to detect the format",
 			only->name);
-	if (!found.form)
-		return err_set(err, ERR_INVALID,
-		               "it is in no known format; see `lapwing formats`, or pass --format");
+	return err_set(err, ERR_INVALID,
+	               "it is in no known format; see `lapwing formats`, or pass --format");
+}
+
+static bool
+share_state(const struct form *a, const struct form *b)
+{
+	return a == b || (a->shared_state && str_is(str_of(b->shared_state), a->shared_state));
+}
+
+static struct reading *
+reading_for(struct gathering *gathering, struct detection found)
+{
+	struct reading *reading;
+	struct arena *arena;
+
+	VEC_EACH(open, &gathering->open) {
+		if ((*open)->format == found.format && share_state((*open)->form, found.form)) {
+			(*open)->form = found.form;
+			return *open;
+		}
+	}
+	arena = arena_open();
+	reading = ARENA_NEW(arena, struct reading);
+	reading->parse.arena = arena;
 	reading->format = found.format;
 	reading->form = found.form;
-	reading->state = arena_alloc(reading->parse.arena, 1, found.form->state_size);
-	return 0;
+	reading->state = arena_alloc(arena, 1, found.form->state_size);
+	if (found.format->spans_files)
+		*VEC_PUSH(gathering->unpacker.arena, &gathering->open) = reading;
+	return reading;
 }
 
 static bool
@@ -66,7 +90,7 @@ feed_node(void *context, const struct node *node)
 }
 
 static int
-feed_documents(struct reading *reading, struct lines *lines, struct err *err)
+feed_documents(struct reading *reading, struct lines *lines, const char *about, struct err *err)
 {
 	struct node_handler handler = {feed_node, reading};
 	struct document_damage damage = {0};
@@ -76,8 +100,8 @@ feed_documents(struct reading *reading, struct lines *lines, struct err *err)
 
 	if (damage.line) {
 		reading->parse.damaged = true;
-		parse_warn(&reading->parse, "the document is broken or cut off at line %u: %s",
-		           damage.line, damage.reason);
+		parse_warn(&reading->parse, "%sthe document is broken or cut off at line %u: %s",
+		           about, damage.line, damage.reason);
 	}
 	return result;
 }
@@ -94,24 +118,52 @@ feed_lines(struct reading *reading, struct lines *lines, struct err *err)
 	return result < 0 ? -1 : 0;
 }
 
+/* A copy would count every step twice. */
+static void
+refuse_copy(struct reading *reading, uint64_t digest)
+{
+	struct parse *parse = &reading->parse;
+	void **name = map_slot(parse->arena, &reading->contents,
+	                       (struct str){(const char *)&digest, sizeof(digest)});
+
+	if (*name)
+		parse_fail(parse, ERR_INVALID,
+		           "the same deployment is there several times, as '%s' is a copy of '%s'; "
+		           "name the files themselves, or remove one",
+		           parse->file, (const char *)*name);
+	*name = arena_strdup(parse->arena, parse->file);
+}
+
 static int
-feed(struct reading *reading, struct lines *lines, struct err *err)
+feed(struct reading *reading, const struct input_file *file, struct lines *lines, struct err *err)
 {
 	const struct form *form = reading->form;
 	struct parse *parse = &reading->parse;
+	const char *about = file->in_bundle && reading->format->spans_files
+	                            ? arena_printf(parse->arena, "%s: ", file->name)
+	                            : "";
 
+	parse->file = file->name;
+	parse->source = (uint32_t)parse->sources.count;
+	*VEC_PUSH(parse->arena, &parse->sources) = file->name;
 	if (form->begin_file)
 		form->begin_file(parse, reading->state);
-	if ((form->syntax == SYNTAX_LINES ? feed_lines : feed_documents)(reading, lines, err) < 0)
+	if ((form->syntax == SYNTAX_LINES ? feed_lines(reading, lines, err)
+	                                  : feed_documents(reading, lines, about, err)) < 0) {
+		parse_fail(parse, err->kind, "%s", err->text);
 		return -1;
+	}
 	if (lines_cut_count(lines) > 0)
-		parse_warn(parse, "lines cut at 1 MiB: %zu", lines_cut_count(lines));
-	if (form->finish && parse->error.kind == ERR_NONE)
-		form->finish(parse, reading->state);
-	if (parse->error.kind == ERR_NONE)
-		return 0;
-	*err = parse->error;
-	return -1;
+		parse_warn(parse, "%slines cut at 1 MiB: %zu", about, lines_cut_count(lines));
+	if (*file->mixed_encodings)
+		parse_warn(parse,
+		           "%spart of it is UTF-16, as after PowerShell's >>, and was not read; "
+		           "save that part as a file of its own",
+		           about);
+	reading->broken |= input_file_is_broken(file);
+	if (form->syntax == SYNTAX_LINES)
+		refuse_copy(reading, lines_digest(lines));
+	return 0;
 }
 
 /* Only a tool that says so itself may have done nothing. Any other empty run is a misread. */
@@ -138,6 +190,8 @@ build_runs(struct arena *arena, struct reading *reading, struct log *log, struct
 		if (build_run(arena, *draft, run, err) < 0)
 			return -1;
 		*VEC_PUSH(arena, &log->runs) = run;
+		*VEC_PUSH(arena, &log->identities) =
+			identity_of(run, *draft, reading->trails.items);
 	}
 	if (!shows_anything(log))
 		return err_set(err, ERR_INVALID,
@@ -149,28 +203,173 @@ build_runs(struct arena *arena, struct reading *reading, struct log *log, struct
 	return 0;
 }
 
+static void
+mark_cut_off(struct log *log)
+{
+	struct run *last = log->runs.count ? log->runs.items[log->runs.count - 1] : NULL;
+
+	if (last && last->outcome == RUN_OK) {
+		last->outcome = RUN_INCOMPLETE;
+		log->identities.items[log->runs.count - 1].halves[0]++;
+	}
+}
+
+static int
+finish(struct gathering *gathering, struct reading *reading, struct err *err)
+{
+	struct parse *parse = &reading->parse;
+	struct part part = {reading->format, 0, parse->sources.items[0], parse->sources.count};
+
+	if (reading->form->finish && parse->error.kind == ERR_NONE)
+		reading->form->finish(parse, reading->state);
+	if (parse->error.kind != ERR_NONE) {
+		*err = parse->error;
+		return -1;
+	}
+	if (build_runs(gathering->arena, reading, &part.log, err) < 0)
+		return -1;
+	if (reading->broken)
+		mark_cut_off(&part.log);
+	while (!share_state(reading->format->forms[part.rank], reading->form))
+		part.rank++;
+	*VEC_PUSH(gathering->unpacker.arena, &gathering->parts) = part;
+	return 0;
+}
+
+static int
+pass_over(struct gathering *gathering, const struct input_file *file, struct detection found)
+{
+	if (found.unread && !found.binary && gathering->glanced_at++ == 0)
+		gathering->first_glanced_at = file->name;
+	return 0;
+}
+
+static int
+read_lines(struct gathering *gathering, const struct input_file *file, struct lines *lines,
+           const struct trail *trail, struct err *err)
+{
+	const struct format *only = gathering->options->format;
+	struct reading *reading;
+	struct detection found;
+	int result;
+
+	if (detect_format(lines, only, file->in_bundle, &found, err) < 0)
+		return -1;
+	if (!found.form)
+		return file->in_bundle ? pass_over(gathering, file, found)
+		                       : refuse_undetected(found, only, err);
+	if (++gathering->files > RUN_MAX_SOURCES)
+		return err_set(err, ERR_LIMIT, "there are more than %d logs; name a part of them",
+		               RUN_MAX_SOURCES);
+	reading = reading_for(gathering, found);
+	result = feed(reading, file, lines, err);
+	*VEC_PUSH(reading->parse.arena, &reading->trails) = trail_copy(reading->parse.arena, trail);
+	if (found.format->spans_files)
+		return result;
+	if (result == 0)
+		result = finish(gathering, reading, err);
+	arena_close(reading->parse.arena);
+	return result;
+}
+
+static int
+read_file(void *context, const struct input_file *file, struct err *err)
+{
+	struct trail trail = {.arena = arena_open()};
+	struct lines *lines = lines_open(file->source);
+	int result;
+
+	lines_keep_trail(lines, &trail);
+	result = read_lines(context, file, lines, &trail, err);
+	lines_close(lines);
+	arena_close(trail.arena);
+	return result;
+}
+
+static int
+finish_open(struct gathering *gathering, struct err *err)
+{
+	struct unpacker *unpacker = &gathering->unpacker;
+
+	VEC_EACH(reading, &gathering->open) {
+		if (finish(gathering, *reading, err) == 0)
+			continue;
+		if (!unpacker->is_bundle || err->kind == ERR_LIMIT)
+			return -1;
+		*VEC_PUSH(unpacker->arena, &unpacker->warnings) = arena_printf(
+			unpacker->arena, "left out '%s'%s: %s", (*reading)->parse.sources.items[0],
+			(*reading)->parse.sources.count > 1 ? " and others like it" : "",
+			err->text);
+	}
+	return 0;
+}
+
+static int
+conclude(struct gathering *gathering, struct log *log, struct err *err)
+{
+	struct unpacker *unpacker = &gathering->unpacker;
+
+	if (finish_open(gathering, err) < 0)
+		return -1;
+	if (gathering->glanced_at > 0)
+		*VEC_PUSH(unpacker->arena, &unpacker->warnings) = arena_printf(
+			unpacker->arena,
+			"long files passed over, as their first MiB is in no known format: %zu, "
+			"such as '%s'; a file that is named itself is searched to its end",
+			gathering->glanced_at, gathering->first_glanced_at);
+	if (gathering->parts.count == 0)
+		return err_set(err, ERR_INVALID, "it holds no deployment log that can be read");
+	if (merge_parts(gathering->arena, gathering->parts.items, gathering->parts.count, log,
+	                err) < 0)
+		return -1;
+	if (unpacker->cut_off)
+		mark_cut_off(log);
+	VEC_EACH(run, &log->runs) {
+		VEC_EACH(warning, &unpacker->warnings)
+			run_warn(gathering->arena, *run, "%s", *warning);
+	}
+	return 0;
+}
+
+/* Reads `source`, or the directory `name` if that is NULL. */
+static int
+gather(struct arena *arena, const char *name, const struct source *source,
+       const struct log_options *options, struct log *log, struct err *err)
+{
+	struct gathering gathering = {arena, options};
+	struct unpacker *unpacker = &gathering.unpacker;
+	int result;
+
+	*log = (struct log){0};
+	*unpacker = (struct unpacker){
+		.arena = arena_open(),
+		.most_unpacked =
+			options->most_unpacked ? options->most_unpacked : LOG_MOST_UNPACKED,
+		.visit = read_file,
+		.context = &gathering,
+		.progress = options->progress,
+		.progress_context = options->progress_context,
+	};
+	result = source ? unpack_source(unpacker, name, *source, err)
+	                : unpack_directory(unpacker, name, err);
+	if (result == 0)
+		result = conclude(&gathering, log, err);
+	/* With nothing read, what was only a warning is the likely cause. */
+	if (result < 0 && gathering.parts.count == 0 && unpacker->warnings.count > 0)
+		err_fill(err, err->kind, "%s",
+		         arena_printf(unpacker->arena, "%s; %s", err->text,
+		                      unpacker->warnings.items[0]));
+	VEC_EACH(reading, &gathering.open)
+		arena_close((*reading)->parse.arena);
+	arena_close(unpacker->arena);
+	return result < 0 ? err_wrap(err, "cannot read '%s'", name) : 0;
+}
+
 int
 log_read_source(struct arena *arena, const char *name, struct source source,
                 const struct log_options *options, struct log *log, struct err *err)
 {
-	struct reading reading = {.parse = {.arena = arena_open(), .file = name}, .source = source};
-	struct lines *lines = lines_open((struct source){read_and_digest, &reading});
-	int result = 0;
-	XXH128_hash_t digest;
-
-	*log = (struct log){0};
-	reading.digest = must_have(XXH3_createState());
-	XXH3_128bits_reset(reading.digest);
-	if (choose_form(&reading, lines, options->format, err) < 0 ||
-	    feed(&reading, lines, err) < 0 || build_runs(arena, &reading, log, err) < 0)
-		result = err_wrap(err, "cannot read '%s'", name);
-	digest = XXH3_128bits_digest(reading.digest);
-	log->digest[0] = digest.high64;
-	log->digest[1] = digest.low64;
-	XXH3_freeState(reading.digest);
-	lines_close(lines);
-	arena_close(reading.parse.arena);
-	return result;
+	return gather(arena, name, &source, options, log, err);
 }
 
 int
@@ -179,13 +378,17 @@ log_read_path(struct arena *arena, const char *path, const struct log_options *o
 {
 	bool is_stdin = strcmp(path, "-") == 0;
 	int fd = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+	struct stat status;
 	int result;
 
 	if (fd < 0)
 		return err_set(err, errno == ENOENT ? ERR_NOT_FOUND : ERR_INVALID,
 		               "cannot open '%s': %s; check the path", path, strerror(errno));
-	result = log_read_source(arena, is_stdin ? "standard input" : path, source_from_fd(&fd),
-	                         options, log, err);
+	if (!is_stdin && fstat(fd, &status) == 0 && S_ISDIR(status.st_mode))
+		result = gather(arena, path, NULL, options, log, err);
+	else
+		result = log_read_source(arena, is_stdin ? "standard input" : path,
+		                         source_from_fd(&fd), options, log, err);
 	if (!is_stdin)
 		close(fd);
 	return result;

@@ -2,17 +2,24 @@
 #pragma once
 
 #include "parsers/format.h"
+#include "parsers/identity.h"
+
+#define LOG_MOST_UNPACKED ((uint64_t)2048 * MIB(1))
 
 struct log_options {
 	const struct format *format; /* NULL to detect it */
+	uint64_t most_unpacked;      /* bytes; 0 for LOG_MOST_UNPACKED */
+	/* Optional. Called after every read, with the bytes read so far. */
+	void (*progress)(void *context, uint64_t bytes_read);
+	void *progress_context;
 };
 
 struct log {
-	VEC(struct run *) runs; /* oldest first; never empty */
-	uint64_t digest[2];     /* of the content */
+	VEC(struct run *) runs;          /* oldest first; never empty */
+	VEC(struct identity) identities; /* one for each run */
 };
 
-/* `path` may be "-" for standard input. Errors name it. */
+/* `path` is a file, an archive, a directory or "-" for standard input. Errors name it. */
 int log_read_path(struct arena *arena, const char *path, const struct log_options *options,
                   struct log *log, struct err *err);
 int log_read_source(struct arena *arena, const char *name, struct source source,

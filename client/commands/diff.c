@@ -60,8 +60,13 @@ run_diff(struct invocation *invocation, struct err *err)
 	return 0;
 }
 
-static const struct flag *const flags[] = {&fail_on_flag,   &min_percent_flag, &min_seconds_flag,
-                                           &all_steps_flag, &format_flag,      NULL};
+static const struct flag *const flags[] = {&fail_on_flag,
+                                           &min_percent_flag,
+                                           &min_seconds_flag,
+                                           &all_steps_flag,
+                                           &format_flag,
+                                           &max_unpacked_flag,
+                                           NULL};
 
 const struct command diff_command = {
 	.name = "diff",

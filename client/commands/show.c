@@ -17,7 +17,7 @@ run_show(struct invocation *invocation, struct err *err)
 	return 0;
 }
 
-static const struct flag *const flags[] = {&all_steps_flag, &format_flag, NULL};
+static const struct flag *const flags[] = {&all_steps_flag, &format_flag, &max_unpacked_flag, NULL};
 
 const struct command show_command = {
 	.name = "show",

@@ -11,6 +11,7 @@
 
 static const struct flag id_flag = {"id", "ID",
                                     "the run's id (by default from the log and CI job)"};
+static const struct flag all_flag = {"all", NULL, "take every run of a file, oldest first"};
 
 static int
 make_request(struct invocation *invocation, const struct loaded_run *loaded,
@@ -89,33 +90,43 @@ static int
 run_submit(struct invocation *invocation, struct err *err)
 {
 	const text_list *words = &invocation->args.words;
-	struct loaded_run *runs = ARENA_ARRAY(invocation->arena, struct loaded_run, words->count);
+	bool all = args_get(&invocation->args, &all_flag) != NULL;
+	loaded_runs runs = {0};
 	enum gate gate = GATE_NEVER;
 
 	if (!invocation->settings.series)
 		return err_set(err, ERR_INVALID, "name the series with --series or LAPWING_SERIES");
-	if (words->count > 1 && args_get(&invocation->args, &id_flag))
+	if ((all || words->count > 1) && args_get(&invocation->args, &id_flag))
 		return err_set(err, ERR_INVALID, "--id names one run; submit them one by one");
 	if (series_check_name(invocation->settings.series, err) < 0 ||
 	    gate_from_args(&invocation->args, &gate, err) < 0)
 		return -1;
 	/* All are read first, so that one bad file leaves no gap in the series' order. */
 	for (size_t i = 0; i < words->count; i++) {
-		if (load_run(invocation, words->items[i], &runs[i], err) < 0)
+		if (load_runs(invocation, words->items[i], all, &runs, err) < 0)
 			return -1;
 	}
-	for (size_t i = 0; i < words->count; i++) {
+	for (size_t i = 0; i < runs.count; i++) {
 		if (i > 0 && invocation->renderer == &text_renderer)
 			buffer_putc(&invocation->out, '\n');
-		if (submit_one(invocation, &runs[i], gate, err) < 0)
+		if (submit_one(invocation, &runs.items[i], gate, err) < 0)
 			return -1;
 	}
 	return 0;
 }
 
 static const struct flag *const flags[] = {
-	&series_flag,      &label_flag,     &id_flag,     &fail_on_flag, &min_percent_flag,
-	&min_seconds_flag, &all_steps_flag, &format_flag, NULL,
+	&series_flag,
+	&label_flag,
+	&id_flag,
+	&all_flag,
+	&fail_on_flag,
+	&min_percent_flag,
+	&min_seconds_flag,
+	&all_steps_flag,
+	&format_flag,
+	&max_unpacked_flag,
+	NULL,
 };
 
 const struct command submit_command = {

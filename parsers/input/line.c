@@ -1,35 +1,25 @@
 #include "parsers/input/line.h"
 
-#define ESCAPE '\033'
+#include <stdlib.h>
+
+#include "parsers/input/escapes.h"
+
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+/* Time zones differ by multiples of this. */
+#define ZONE_STEP (15 * MINUTE)
 
-/* `s` follows an escape character. */
-static struct str
-skip_escape_sequence(struct str s)
+/* The stamps in front of one line. */
+struct stamps {
+	struct stamp inner;
+	struct stamp wrapper; /* the one before it that says most about the date */
+};
+
+static inline struct str
+skip_blanks(struct str s)
 {
-	size_t len = 0;
-
-	if (!str_take(&s, "["))
-		return s;
-	while (len < s.len && s.data[len] >= ' ' && s.data[len] <= '?')
-		len++;
-	return str_skip(s, len + 1);
-}
-
-static struct str
-without_colour(struct str raw, struct buffer *scratch)
-{
-	struct str plain;
-
-	if (raw.len == 0 || !memchr(raw.data, ESCAPE, raw.len))
-		return raw;
-	buffer_truncate(scratch, 0);
-	while (str_take_until(&raw, "\033", &plain)) {
-		buffer_add(scratch, plain);
-		raw = skip_escape_sequence(raw);
-	}
-	buffer_add(scratch, raw);
-	return buffer_str(scratch);
+	while (s.len > 0 && is_blank(s.data[0]))
+		s = (struct str){s.data + 1, s.len - 1};
+	return s;
 }
 
 /* A web page's code listing pastes as "| LINE | |". A real table has more cells. */
@@ -43,21 +33,131 @@ without_listing_row(struct str text)
 	return text;
 }
 
+/* Seconds since 1970, as from `ts %.s` or `journalctl -o short-unix`. */
 static bool
-take_leading_stamp(struct str *s, struct stamp *stamp)
+take_epoch(struct str *s, struct stamp *stamp)
 {
-	struct str rest = str_trim_left(*s);
-	bool bracketed = str_take(&rest, "[");
-	struct stamp found;
+	const size_t digits = 10;
+	struct str rest = *s;
+	msec at = 0, resolution = SECOND;
 
-	if (!stamp_take(&rest, &found) || (bracketed && !str_take(&rest, "]")))
+	if (rest.len < digits || rest.data[0] != '1')
 		return false;
-	if (rest.len > 0 && !str_take(&rest, " | ") && !str_take(&rest, " ") &&
-	    !str_take(&rest, "\t"))
-		return false;
-	*stamp = found;
+	for (size_t i = 0; i < digits; i++) {
+		if (!is_digit(rest.data[i]))
+			return false;
+		at = at * 10 + (rest.data[i] - '0') * SECOND;
+	}
+	rest = str_skip(rest, digits);
+	if (str_take(&rest, ".")) {
+		for (; rest.len > 0 && is_digit(rest.data[0]); rest = str_skip(rest, 1)) {
+			at += (rest.data[0] - '0') * (resolution / 10);
+			resolution = MAX(resolution / 10, 1);
+		}
+	}
+	*stamp = (struct stamp){STAMP_DATED, at, resolution};
 	*s = rest;
 	return true;
+}
+
+static inline bool
+may_begin_stamp(struct str s)
+{
+	return s.len >= 8 && (is_digit(s.data[0]) ||
+	                      (s.data[3] == ' ' && (is_digit(s.data[4]) || is_digit(s.data[5]))));
+}
+
+/* A bare number is a stamp only at the very start of a line. */
+static inline bool
+take_leading_stamp(struct str *s, bool outermost, struct stamp *stamp)
+{
+	struct str rest = skip_blanks(*s);
+	bool at_margin = outermost && rest.len == s->len, bracketed = str_take(&rest, "[");
+
+	if (!may_begin_stamp(rest) ||
+	    !(stamp_take(&rest, stamp) || (at_margin && take_epoch(&rest, stamp))) ||
+	    (bracketed && !str_take(&rest, "]")))
+		return false;
+	if (rest.len > 0 && !str_take(&rest, " | ") && !str_take(&rest, " ") &&
+	    !str_take(&rest, "\t") && !str_take(&rest, ": "))
+		return false;
+	*s = rest;
+	return true;
+}
+
+static inline bool
+is_host_character(char c)
+{
+	return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || is_digit(c) || c == '.' ||
+	       c == '-' || c == '_';
+}
+
+/* "HOST UNIT[PID]: ". Without the PID, it cannot be told from a tool's own words. */
+static void
+take_system_log_origin(struct str *s)
+{
+	struct str rest;
+	size_t len = 0;
+	int64_t pid;
+
+	while (len < s->len && is_host_character(s->data[len]))
+		len++;
+	rest = str_skip(*s, len);
+	if (len == 0 || !str_take(&rest, " "))
+		return;
+	for (len = 0; len < rest.len && rest.data[len] != '[' && rest.data[len] != ' ';)
+		len++;
+	rest = str_skip(rest, len);
+	if (len > 0 && str_take(&rest, "[") && str_take_number(&rest, &pid) && pid > 0 &&
+	    str_take(&rest, "]:") && (rest.len == 0 || str_take(&rest, " ")))
+		*s = rest;
+}
+
+/* `gh run view --log` puts the job and the step, each with a tab, before the runner's line. */
+static bool
+take_job_and_step(struct str *s)
+{
+	struct str rest = *s, name;
+
+	if (!str_take_until(&rest, "\t", &name) || !str_take_until(&rest, "\t", &name))
+		return false;
+	str_take(&rest, BYTE_ORDER_MARK);
+	if (rest.len < 28 || rest.data[19] != '.' || rest.data[27] != 'Z')
+		return false;
+	*s = rest;
+	return true;
+}
+
+/* "##[debug]" stays, as such lines repeat the tool's output. */
+static inline bool
+take_marker(struct str *s)
+{
+	return str_starts(*s, "##[") && (str_take(s, "##[error]") || str_take(s, "##[warning]") ||
+	                                 str_take(s, "##[notice]"));
+}
+
+static inline void
+take_wrappers(struct str *text, const char *line_end, struct stamps *stamps)
+{
+	for (;;) {
+		bool outermost = stamps->inner.kind == STAMP_NONE;
+		struct str before = {text->data, (size_t)(line_end - text->data)};
+		struct stamp found;
+
+		if (!take_leading_stamp(text, outermost, &found)) {
+			if (take_marker(text) || (outermost && take_job_and_step(text)))
+				continue;
+			return;
+		}
+		if (stamps->inner.kind >= stamps->wrapper.kind)
+			stamps->wrapper = stamps->inner;
+		stamps->inner = found;
+		if (has_gitlab_header(before))
+			*text = str_skip(*text, GITLAB_HEADER_BYTES - GITLAB_STREAM_AT);
+		else if (found.kind != STAMP_TIME_OF_DAY)
+			take_system_log_origin(text);
+		str_take(text, BYTE_ORDER_MARK);
+	}
 }
 
 /* Picks the day or year that puts the stamp nearest to the one before it. */
@@ -89,21 +189,62 @@ skip_unseen_leap_day(struct stamp *stamp, struct line_history *history)
 		stamp->at -= DAY;
 }
 
+static inline void
+count_on(struct stamp *stamp, struct line_history *history)
+{
+	if (stamp->kind == STAMP_NO_YEAR)
+		skip_unseen_leap_day(stamp, history);
+	if (stamp->kind == STAMP_TIME_OF_DAY || stamp->kind == STAMP_NO_YEAR)
+		roll_over(stamp, history);
+}
+
+/*
+ * Moves a tool's stamp to its wrapper's date and zone, so that lines with and without one share
+ * a clock. The distance is kept while the wrapper's clock stands still, as it does when a job
+ * prints a finished log.
+ */
+static void
+anchor_to_wrapper(struct stamp *stamp, struct stamp wrapper, struct line_history *history)
+{
+	msec distance = wrapper.at - stamp->at;
+
+	if (!history->anchored || (llabs(distance - history->anchor) > 10 * MINUTE &&
+	                           llabs(wrapper.at - history->anchor_used_at) > 2 * SECOND))
+		history->anchor = (distance + (distance < 0 ? -1 : 1) * ZONE_STEP / 2) / ZONE_STEP *
+		                  ZONE_STEP;
+	history->anchored = true;
+	history->anchor_used_at = wrapper.at;
+	stamp->at += history->anchor;
+	stamp->kind = wrapper.kind;
+}
+
+void
+line_unwrap_plain(struct line *line, struct str raw, struct line_history *history)
+{
+	struct stamps stamps = {NO_STAMP, NO_STAMP};
+	struct str text;
+
+	while (raw.len > 0 && raw.data[0] == '\0')
+		raw = str_skip(raw, 1);
+	str_take(&raw, BYTE_ORDER_MARK);
+	line->whole = text = raw;
+	while (text.len > 0 && is_blank(text.data[text.len - 1]))
+		text.len--;
+	text = without_listing_row(text);
+	if (text.len > 0)
+		take_wrappers(&text, raw.data + raw.len, &stamps);
+	count_on(&stamps.inner, history);
+	if (stamps.wrapper.kind > stamps.inner.kind) {
+		count_on(&stamps.wrapper, history);
+		anchor_to_wrapper(&stamps.inner, stamps.wrapper, history);
+	}
+	line->stamp = stamps.inner;
+	line->indented = text;
+	line->text = skip_blanks(text);
+}
+
 void
 line_unwrap(struct line *line, struct str raw, struct line_history *history, struct buffer *scratch)
 {
-	struct str text;
-
-	str_take(&raw, BYTE_ORDER_MARK);
-	line->whole = without_colour(raw, scratch);
-	text = without_listing_row(str_trim_right(line->whole));
-	line->stamp = NO_STAMP;
-	while (take_leading_stamp(&text, &line->stamp))
-		continue;
-	if (line->stamp.kind == STAMP_NO_YEAR)
-		skip_unseen_leap_day(&line->stamp, history);
-	if (line->stamp.kind == STAMP_TIME_OF_DAY || line->stamp.kind == STAMP_NO_YEAR)
-		roll_over(&line->stamp, history);
-	line->indented = text;
-	line->text = str_trim_left(text);
+	line_unwrap_plain(line, without_escapes(raw, scratch), history);
 }

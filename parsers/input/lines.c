@@ -1,8 +1,11 @@
 #include "parsers/input/lines.h"
 
 #include <stdlib.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 #include "core/base/arena.h"
+#include "parsers/input/escapes.h"
 
 /* Small enough to stay in the processor's cache while its lines are parsed. */
 #define READ_BYTES KIB(128)
@@ -13,7 +16,15 @@ struct position {
 	uint32_t line_feeds;
 	bool in_cut_line;
 	size_t cut_count;
+	uint64_t digest;
 	struct line_history history;
+};
+
+/* For each byte of note, an offset before which there is none: no byte is searched twice. */
+struct searched {
+	size_t line_feed;
+	size_t carriage_return;
+	size_t escape;
 };
 
 struct lines {
@@ -22,7 +33,9 @@ struct lines {
 	struct buffer scratch;
 	struct position at;
 	struct position mark;
-	size_t no_line_feed_before; /* keeps a file of lone CRs from being searched for each line */
+	struct buffer joined;
+	struct searched searched;
+	struct trail *trail;
 	bool marked;
 	bool drained;
 };
@@ -37,10 +50,17 @@ lines_open(struct source source)
 }
 
 void
+lines_keep_trail(struct lines *lines, struct trail *trail)
+{
+	lines->trail = trail;
+}
+
+void
 lines_close(struct lines *lines)
 {
 	buffer_free(&lines->bytes);
 	buffer_free(&lines->scratch);
+	buffer_free(&lines->joined);
 	free(lines);
 }
 
@@ -56,7 +76,7 @@ refill(struct lines *lines, struct err *err)
 		buffer_truncate(&lines->bytes, kept);
 		lines->at.offset -= spent;
 		lines->mark.offset = 0;
-		lines->no_line_feed_before -= MIN(spent, lines->no_line_feed_before);
+		lines->searched = (struct searched){0};
 	}
 	got = lines->source.read(lines->source.context, buffer_extend(&lines->bytes, READ_BYTES),
 	                         READ_BYTES, err);
@@ -65,23 +85,38 @@ refill(struct lines *lines, struct err *err)
 	return got < 0 ? -1 : 0;
 }
 
-/* The offset of the next CR or LF, or of the end of the bytes read so far. */
-static size_t
+/* The offset of the next `byte`, or of the end of the bytes read so far. */
+static inline size_t
+find_next(const struct lines *lines, char byte, size_t *searched)
+{
+	const char *bytes = lines->bytes.data, *found;
+	size_t from = MAX(lines->at.offset, *searched);
+
+	if (from >= lines->bytes.len || bytes[from] == byte)
+		return from;
+	found = memchr(bytes + from, byte, lines->bytes.len - from);
+	*searched = found ? (size_t)(found - bytes) : lines->bytes.len;
+	return *searched;
+}
+
+static inline size_t
 find_line_end(struct lines *lines)
 {
-	const char *bytes = buffer_str(&lines->bytes).data;
-	size_t from = MAX(lines->at.offset, lines->no_line_feed_before);
-	const char *found = memchr(bytes + from, '\n', lines->bytes.len - from);
-	size_t end = found ? (size_t)(found - bytes) : lines->bytes.len;
+	size_t line_feed = find_next(lines, '\n', &lines->searched.line_feed);
+	size_t carriage_return = find_next(lines, '\r', &lines->searched.carriage_return);
 
-	lines->no_line_feed_before = end;
-	found = memchr(bytes + lines->at.offset, '\r', end - lines->at.offset);
-	return found ? (size_t)(found - bytes) : end;
+	return MIN(line_feed, carriage_return);
+}
+
+static inline struct str
+unread(const struct lines *lines)
+{
+	return str_skip((struct str){lines->bytes.data, lines->bytes.len}, lines->at.offset);
 }
 
 /* Takes the bytes up to the next line end, or LINE_MAX_BYTES of them. */
 static int
-take_raw(struct lines *lines, struct str *raw, bool *terminated, struct err *err)
+take_raw(struct lines *lines, struct str *raw, bool *terminated, bool *plain, struct err *err)
 {
 	size_t end = find_line_end(lines);
 	struct str rest;
@@ -94,7 +129,7 @@ take_raw(struct lines *lines, struct str *raw, bool *terminated, struct err *err
 			return -1;
 		end = find_line_end(lines);
 	}
-	rest = str_skip(buffer_str(&lines->bytes), lines->at.offset);
+	rest = unread(lines);
 	if (rest.len == 0) {
 		lines->at.in_cut_line = false;
 		return 0;
@@ -103,6 +138,10 @@ take_raw(struct lines *lines, struct str *raw, bool *terminated, struct err *err
 	*raw = str_first(rest, MIN(end - lines->at.offset, LINE_MAX_BYTES));
 	rest = str_skip(rest, raw->len);
 	*terminated = rest.len > 0;
+	*plain = find_next(lines, ESCAPE, &lines->searched.escape) >= end;
+	lines->at.digest = XXH3_64bits(raw->data, raw->len) + lines->at.digest * XXH_PRIME64_1;
+	if (lines->trail)
+		trail_record(lines->trail, lines->at.line_feeds + 1, lines->at.digest);
 	if (!lines->at.in_cut_line) {
 		str_take(&rest, "\r");
 		lines->at.line_feeds += str_take(&rest, "\n");
@@ -114,9 +153,9 @@ take_raw(struct lines *lines, struct str *raw, bool *terminated, struct err *err
 int
 lines_next_piece(struct lines *lines, struct str *piece, struct err *err)
 {
-	bool terminated;
+	bool terminated, plain;
 
-	return lines->at.in_cut_line ? take_raw(lines, piece, &terminated, err) : 0;
+	return lines->at.in_cut_line ? take_raw(lines, piece, &terminated, &plain, err) : 0;
 }
 
 static int
@@ -131,22 +170,67 @@ drop_rest_of_cut_line(struct lines *lines, struct err *err)
 	return result;
 }
 
+/* 1 if the next line continues the GitLab line in `joined`. */
+static int
+is_continued(struct lines *lines, struct err *err)
+{
+	struct str next;
+
+	while (!lines->drained && unread(lines).len < GITLAB_HEADER_BYTES) {
+		if (refill(lines, err) < 0)
+			return -1;
+	}
+	next = unread(lines);
+	return has_gitlab_header(next) && next.data[GITLAB_HEADER_BYTES - 1] == '+' &&
+	       memcmp(next.data + GITLAB_STREAM_AT, lines->joined.data + GITLAB_STREAM_AT, 3) == 0;
+}
+
+/* GitLab splits a line wherever the job's output paused. */
+static int
+join_continuations(struct lines *lines, struct str *raw, bool *terminated, struct err *err)
+{
+	int result = 0;
+	bool plain;
+
+	buffer_truncate(&lines->joined, 0);
+	buffer_add(&lines->joined, *raw);
+	while (!lines->at.in_cut_line && (result = is_continued(lines, err)) > 0) {
+		if (take_raw(lines, raw, terminated, &plain, err) < 0)
+			return -1;
+		buffer_add(&lines->joined, str_skip(*raw, GITLAB_HEADER_BYTES));
+		if (lines->joined.len > LINE_MAX_BYTES) {
+			lines->at.cut_count += !lines->at.in_cut_line;
+			break;
+		}
+	}
+	*raw = buffer_str(&lines->joined);
+	return result;
+}
+
 int
 lines_next(struct lines *lines, struct line *line, struct err *err)
 {
-	bool terminated;
+	bool terminated, plain;
 	struct str raw;
 	int result;
 
 	if (lines->at.in_cut_line && drop_rest_of_cut_line(lines, err) < 0)
 		return -1;
 	line->number = lines->at.line_feeds + 1;
-	result = take_raw(lines, &raw, &terminated, err);
+	result = take_raw(lines, &raw, &terminated, &plain, err);
 	if (result <= 0)
 		return result;
+	if (has_gitlab_header(raw)) {
+		if (join_continuations(lines, &raw, &terminated, err) < 0)
+			return -1;
+		plain = false;
+	}
 	line->cut = lines->at.in_cut_line;
 	line->unterminated = !terminated;
-	line_unwrap(line, raw, &lines->at.history, &lines->scratch);
+	if (plain)
+		line_unwrap_plain(line, raw, &lines->at.history);
+	else
+		line_unwrap(line, raw, &lines->at.history, &lines->scratch);
 	return 1;
 }
 
@@ -167,8 +251,14 @@ void
 lines_rewind(struct lines *lines)
 {
 	lines->at = lines->mark;
-	lines->no_line_feed_before = 0;
+	lines->searched = (struct searched){0};
 	lines->marked = false;
+}
+
+uint64_t
+lines_digest(const struct lines *lines)
+{
+	return lines->at.digest;
 }
 
 size_t

@@ -3,6 +3,7 @@
 
 #include "parsers/input/line.h"
 #include "parsers/input/source.h"
+#include "parsers/input/trail.h"
 
 /* A longer line is cut here, and reading goes on with the next. */
 #define LINE_MAX_BYTES MIB(1)
@@ -12,6 +13,8 @@
 struct lines;
 
 struct lines *lines_open(struct source source);
+/* Call it before the first line. */
+void lines_keep_trail(struct lines *lines, struct trail *trail);
 void lines_close(struct lines *lines);
 
 /* 1 with the next line, 0 at the end, -1 on an error. */
@@ -24,5 +27,7 @@ void lines_mark(struct lines *lines);
 bool lines_window_full(const struct lines *lines);
 void lines_rewind(struct lines *lines);
 
+/* Of all that has been read, whatever its line ends. */
+uint64_t lines_digest(const struct lines *lines);
 /* The lines whose ends were dropped. */
 size_t lines_cut_count(const struct lines *lines);
