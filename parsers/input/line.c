@@ -67,6 +67,13 @@ may_begin_stamp(struct str s)
 	                      (s.data[3] == ' ' && (is_digit(s.data[4]) || is_digit(s.data[5]))));
 }
 
+/* The bar of "STAMP | TEXT", unless it is the left edge of a table's row. */
+static inline bool
+take_bar(struct str *s)
+{
+	return (!str_ends(*s, " |") || str_starts(*s, " | | ")) && str_take(s, " | ");
+}
+
 /* A bare number is a stamp only at the very start of a line. */
 static inline bool
 take_leading_stamp(struct str *s, bool outermost, struct stamp *stamp)
@@ -78,7 +85,7 @@ take_leading_stamp(struct str *s, bool outermost, struct stamp *stamp)
 	    !(stamp_take(&rest, stamp) || (at_margin && take_epoch(&rest, stamp))) ||
 	    (bracketed && !str_take(&rest, "]")))
 		return false;
-	if (rest.len > 0 && !str_take(&rest, " | ") && !str_take(&rest, " ") &&
+	if (rest.len > 0 && !take_bar(&rest) && !str_take(&rest, " ") &&
 	    !str_take(&rest, "\t") && !str_take(&rest, ": "))
 		return false;
 	*s = rest;

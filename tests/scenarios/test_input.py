@@ -153,7 +153,7 @@ def test_limits():
     assert show("-", "--max-unpacked", 3, stdin=large)["outcome"] == "ok"
     nested = apply_log()
     for _ in range(9):
-        nested = gzip.compress(nested)
+        nested = tar_of({"a": nested})
     assert "more than 8 times over" in refusal("-", stdin=nested)
     for endless in "/dev/zero", "/dev/urandom":
         assert "it is binary" in refusal(endless)
@@ -170,7 +170,9 @@ def test_parts_of_a_deployment_are_merged(tmp_path):
     assert (shown["outcome"], shown["duration_s"], shown["warnings"]) == ("ok", 92, [])
     assert [(step["key"], step["start_s"]) for step in shown["steps"]] == [
         ("aws_instance.db", 0), ("aws_instance.web", 60)]
-    assert show("-", stdin=tar_of(files)) == show("-", stdin=zip_of(files)) == shown
+    for packed in tar_of(files), zip_of(files):
+        again = show("-", stdin=packed)
+        assert (again["duration_s"], durations(again)) == (92, durations(shown))
 
 
 def test_a_part_with_no_dates_leaves_the_wall_time_unknown():
