@@ -28,6 +28,7 @@ take_digits(struct str *s, size_t count, int low, int high, int *value)
 
 	if (s->len < count)
 		return false;
+#pragma GCC unroll 4
 	for (size_t i = 0; i < count; i++) {
 		if (!is_digit(s->data[i]))
 			return false;
@@ -40,7 +41,7 @@ take_digits(struct str *s, size_t count, int low, int high, int *value)
 	return true;
 }
 
-static bool
+static inline bool
 take_date(struct str *s, msec *midnight)
 {
 	struct str rest = *s;
@@ -90,10 +91,12 @@ take_yearless_date(struct str *s, msec *midnight)
 	return true;
 }
 
-static bool
+static inline bool
 take_time_of_day(struct str *s, struct stamp *stamp)
 {
+	static const msec worth[] = {0, 100, 10, 1}; /* of each place from the decimal point on */
 	int hour, minute, second;
+	size_t len = 1;
 
 	if (!take_digits(s, 2, 0, 23, &hour) || !str_take(s, ":") ||
 	    !take_digits(s, 2, 0, 59, &minute) || !str_take(s, ":") ||
@@ -103,12 +106,13 @@ take_time_of_day(struct str *s, struct stamp *stamp)
 	stamp->resolution = SECOND;
 	if (s->len < 2 || (s->data[0] != '.' && s->data[0] != ',') || !is_digit(s->data[1]))
 		return true;
-	for (*s = str_skip(*s, 1); s->len > 0 && is_digit(s->data[0]); *s = str_skip(*s, 1)) {
-		if (stamp->resolution > 1) {
-			stamp->resolution /= 10;
-			stamp->at += (s->data[0] - '0') * stamp->resolution;
+	for (; len < s->len && is_digit(s->data[len]); len++) {
+		if (len < COUNT_OF(worth)) {
+			stamp->resolution = worth[len];
+			stamp->at += (s->data[len] - '0') * worth[len];
 		}
 	}
+	*s = str_skip(*s, len);
 	return true;
 }
 

@@ -37,15 +37,14 @@ skip_sequence(struct str s)
 	return str_skip(s, count_in_range(str_first(s, 1), '0', '~'));
 }
 
-struct str
-without_escapes(struct str raw, struct buffer *scratch)
+static struct str
+without_sequences(struct str raw, struct buffer *scratch)
 {
 	const char *escape = raw.len ? memchr(raw.data, ESCAPE, raw.len) : NULL;
 	char *end;
 
 	if (!escape)
 		return raw;
-	buffer_truncate(scratch, 0);
 	end = buffer_extend(scratch, raw.len);
 	while (escape) {
 		size_t plain = (size_t)(escape - raw.data);
@@ -56,4 +55,24 @@ without_escapes(struct str raw, struct buffer *scratch)
 	}
 	end = mempcpy(end, raw.data, raw.len);
 	return (struct str){scratch->data, (size_t)(end - scratch->data)};
+}
+
+struct str
+without_escapes(struct str raw, struct buffer *scratch)
+{
+	struct str text, before;
+	char *end;
+
+	buffer_truncate(scratch, 0);
+	text = without_sequences(raw, scratch);
+	if (text.len == 0 || !memchr(text.data, NO_BREAK_SPACE[0], text.len))
+		return text;
+	end = scratch->len ? scratch->data : buffer_extend(scratch, text.len);
+	while (str_take_until(&text, NO_BREAK_SPACE, &before)) {
+		memmove(end, before.data, before.len);
+		end += before.len;
+		*end++ = ' ';
+	}
+	memmove(end, text.data, text.len);
+	return (struct str){scratch->data, (size_t)(end - scratch->data) + text.len};
 }

@@ -17,6 +17,8 @@ struct stamps {
 static inline struct str
 skip_blanks(struct str s)
 {
+	while (str_take(&s, "    "))
+		continue;
 	while (s.len > 0 && is_blank(s.data[0]))
 		s = (struct str){s.data + 1, s.len - 1};
 	return s;
@@ -85,8 +87,8 @@ take_leading_stamp(struct str *s, bool outermost, struct stamp *stamp)
 	    !(stamp_take(&rest, stamp) || (at_margin && take_epoch(&rest, stamp))) ||
 	    (bracketed && !str_take(&rest, "]")))
 		return false;
-	if (rest.len > 0 && !take_bar(&rest) && !str_take(&rest, " ") &&
-	    !str_take(&rest, "\t") && !str_take(&rest, ": "))
+	if (rest.len > 0 && !take_bar(&rest) && !str_take(&rest, " ") && !str_take(&rest, "\t") &&
+	    !str_take(&rest, ": "))
 		return false;
 	*s = rest;
 	return true;
@@ -100,7 +102,7 @@ is_host_character(char c)
 }
 
 /* "HOST UNIT[PID]: ". Without the PID, it cannot be told from a tool's own words. */
-static void
+static inline void
 take_system_log_origin(struct str *s)
 {
 	struct str rest;
@@ -121,7 +123,7 @@ take_system_log_origin(struct str *s)
 }
 
 /* `gh run view --log` puts the job and the step, each with a tab, before the runner's line. */
-static bool
+static inline bool
 take_job_and_step(struct str *s)
 {
 	struct str rest = *s, name;

@@ -37,7 +37,7 @@ struct line_history {
 /* Fills the slices and the stamp from `raw`. They may point into `scratch`. */
 void line_unwrap(struct line *line, struct str raw, struct line_history *history,
                  struct buffer *scratch);
-/* The same for a line that is known to hold no escape character. */
+/* The same for a line that is known to hold no escape character and no no-break space. */
 void line_unwrap_plain(struct line *line, struct str raw, struct line_history *history);
 
 /* "2026-11-05T15:27:20.257212Z 00O " begins a line, and "... 00O+" continues its stream's last. */

@@ -25,6 +25,7 @@ struct searched {
 	size_t line_feed;
 	size_t carriage_return;
 	size_t escape;
+	size_t no_break_space;
 };
 
 struct lines {
@@ -138,7 +139,8 @@ take_raw(struct lines *lines, struct str *raw, bool *terminated, bool *plain, st
 	*raw = str_first(rest, MIN(end - lines->at.offset, LINE_MAX_BYTES));
 	rest = str_skip(rest, raw->len);
 	*terminated = rest.len > 0;
-	*plain = find_next(lines, ESCAPE, &lines->searched.escape) >= end;
+	*plain = find_next(lines, ESCAPE, &lines->searched.escape) >= end &&
+	         find_next(lines, NO_BREAK_SPACE[0], &lines->searched.no_break_space) >= end;
 	lines->at.digest = XXH3_64bits(raw->data, raw->len) + lines->at.digest * XXH_PRIME64_1;
 	if (lines->trail)
 		trail_record(lines->trail, lines->at.line_feeds + 1, lines->at.digest);

@@ -19,7 +19,9 @@ from harness import (BUILD, FIXTURES, TIMEOUT, corpus, environment, lapwing, sho
 
 LOGS = FIXTURES / "logs"
 NOON = datetime(2025, 4, 1, 12)
-SAMPLES = sorted(path for path in LOGS.glob("*/*") if path.is_file())
+# The installer's console form has no times of its own, so it needs a wrapper's clock that runs.
+SAMPLES = sorted(path for tool in ("terraform", "heat", "openshift", "kubernetes", "juju")
+                 for path in (LOGS / tool).iterdir() if path.name != "cluster-api-console.txt")
 
 
 def apply_lines(name="db", seconds=40):
@@ -108,6 +110,25 @@ def test_a_job_that_prints_a_finished_log_keeps_its_steps(sample, prefix):
     assert durations(wrapped).keys() == durations(plain).keys()
     for key, seconds in durations(plain).items():
         assert seconds is None or durations(wrapped)[key] == seconds, key
+
+
+@pytest.mark.parametrize("sample", SAMPLES[::4], ids=lambda path: path.name)
+def test_no_break_spaces_from_a_web_page_are_spaces(sample):
+    content = sample.read_bytes()
+    assert show("-", stdin=content.replace(b" ", "\xa0".encode())) == show("-", stdin=content)
+
+
+def test_a_must_gather_is_one_run(tmp_path):
+    events = LOGS / "kubernetes"
+    folder_of(tmp_path, {
+        "shop/core/events.yaml": (events / "list.yaml").read_bytes(),
+        "shop/pods/cart/current.log": b"listening on :8080\n",
+        "till/core/events.json": (events / "list.json").read_bytes().replace(b"shop", b"till"),
+    })
+    shop = durations(show(events / "list.yaml"))
+    merged = durations(show(tmp_path))
+    assert {key: merged[key] for key in shop} == shop
+    assert merged["till/cart"] == shop["shop/cart"]
 
 
 @pytest.mark.parametrize("pack", [
@@ -260,6 +281,14 @@ def test_a_long_read_shows_progress_on_a_terminal():
 def test_powershell_logs_of_the_corpus(name, count, key, seconds):
     steps = steps_of(show(corpus(f"public/{name}")))
     assert (len(steps), steps[key]["duration_s"]) == (count, seconds)
+
+
+def test_a_powershell_table_of_the_corpus():
+    path = corpus("public/kubernetes/table-utf16-powershell.txt")
+    shown = show(path)
+    assert (shown["outcome"], shown["duration_s"]) == ("failed", 460)
+    assert steps_of(shown)["cake-delight/mongodb/pod#1/pull:mongo"]["outcome"] == "failed"
+    assert shown == show("-", stdin=path.read_text("utf-16").encode())
 
 
 @pytest.mark.parametrize("name", ["recorded/terraform-webshop-json", "public/juju"])

@@ -28,7 +28,8 @@ list_lines(struct arena *arena, struct str text, uint64_t seed)
 	struct line line;
 	struct err err;
 
-	assert_int_equal(decoder_open(&decoder, (struct source){read_trickle, &trickle}, text, &err), 0);
+	assert_int_equal(
+		decoder_open(&decoder, (struct source){read_trickle, &trickle}, text, &err), 0);
 	lines = lines_open(decoder_source(&decoder));
 	while (lines_next(lines, &line, &err) > 0)
 		list = arena_printf(arena, "%s%u:%.*s|", list, line.number, STR_ARG(line.text));
@@ -41,11 +42,11 @@ static void
 gitlab_continuations_are_joined(void **state)
 {
 	const char *log = "2026-11-05T15:27:20.257212Z 01O one \033[3\n"
-	                  "2026-11-05T15:27:21.000000Z 01O+2mline\r\n"
-	                  "2026-11-05T15:27:22.000000Z 01O+ | whole\n"
-	                  "2026-11-05T15:27:23.000000Z 01E+other stream\n"
-	                  "2026-11-05T15:27:24.000000Z 01O \n"
-	                  "plain\rlast";
+			  "2026-11-05T15:27:21.000000Z 01O+2mline\r\n"
+			  "2026-11-05T15:27:22.000000Z 01O+ | whole\n"
+			  "2026-11-05T15:27:23.000000Z 01E+other stream\n"
+			  "2026-11-05T15:27:24.000000Z 01O \n"
+			  "plain\rlast";
 
 	for (uint64_t seed = 0; seed < 50; seed++)
 		assert_string_equal(list_lines(*state, str_of(log), seed),
