@@ -126,9 +126,9 @@ take_system_log_origin(struct str *s)
 static inline bool
 take_job_and_step(struct str *s)
 {
-	struct str rest = *s, name;
+	struct str rest = *s, job, step;
 
-	if (!str_take_until(&rest, "\t", &name) || !str_take_until(&rest, "\t", &name))
+	if (!str_take_until(&rest, "\t", &job) || !str_take_until(&rest, "\t", &step))
 		return false;
 	str_take(&rest, BYTE_ORDER_MARK);
 	if (rest.len < 28 || rest.data[19] != '.' || rest.data[27] != 'Z')

@@ -120,10 +120,11 @@ def test_no_break_spaces_from_a_web_page_are_spaces(sample):
 
 def test_a_must_gather_is_one_run(tmp_path):
     events = LOGS / "kubernetes"
+    others = (events / "list.json").read_bytes().replace(b"event-", b"other-")
     folder_of(tmp_path, {
         "shop/core/events.yaml": (events / "list.yaml").read_bytes(),
         "shop/pods/cart/current.log": b"listening on :8080\n",
-        "till/core/events.json": (events / "list.json").read_bytes().replace(b"shop", b"till"),
+        "till/core/events.json": others.replace(b"shop", b"till"),
     })
     shop = durations(show(events / "list.yaml"))
     merged = durations(show(tmp_path))
