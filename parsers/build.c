@@ -158,6 +158,8 @@ settle_extent(struct builder *b)
 	reconcile(&whole, draft->resolution);
 	b->run->duration =
 		msec_known(whole.printed) ? MIN(whole.printed, MSEC_LONGEST) : MSEC_UNKNOWN;
+	if (draft->date >= 0)
+		b->run->started_at = draft->date;
 	if (!msec_known(draft->start))
 		return;
 	b->run->resolution = msec_max(draft->resolution, 1);

@@ -60,6 +60,7 @@ struct draft {
 	const char *error; /* set it with draft_fail */
 	msec start;
 	msec end;
+	msec date;          /* when it began, for a run whose clock does not say */
 	msec printed;       /* a wall time that the tool printed, in whole seconds */
 	msec resolution;    /* of the clock; draft_clock keeps it */
 	uint32_t last_line; /* needed where the run can have no clock: its identity ends here */

@@ -6,9 +6,11 @@ extern const struct format heat_format;
 extern const struct format openshift_format;
 extern const struct format kubernetes_format;
 extern const struct format juju_format;
+extern const struct format csv_format;
 
 const struct format *const formats[] = {
-	&terraform_format, &heat_format, &openshift_format, &kubernetes_format, &juju_format, NULL,
+	&terraform_format, &heat_format, &openshift_format, &kubernetes_format, &juju_format,
+	&csv_format,       NULL,
 };
 
 int

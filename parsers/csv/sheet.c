@@ -1,0 +1,301 @@
+#include "parsers/csv/sheet.h"
+
+#include "core/base/text.h"
+#include "parsers/csv/cell.h"
+
+/* A `start` in seconds from here on (September 2001) is a Unix time. */
+#define FIRST_UNIX_TIME (1000000000 * SECOND)
+
+enum {
+	SHOWN_BYTES = 60
+};
+
+const char *const column_names[COLUMN_COUNT] = {"run",    "step",    "seconds", "start",
+                                                "parent", "outcome", "date"};
+
+enum start_kind {
+	START_NONE,
+	START_OFFSET,
+	START_CLOCK,
+	START_DATED,
+};
+
+struct orphan {
+	struct span *span;
+	const char *parent;
+};
+
+struct namesakes {
+	struct span *first;
+	struct span *latest;
+};
+
+struct sheet_run {
+	struct draft *draft;
+	struct map steps;           /* of struct namesakes */
+	VEC(struct orphan) orphans; /* rows that come before their parent */
+	enum start_kind start_kind;
+};
+
+/* A number like "1,234", which the rest of the file may explain. */
+struct unclear_number {
+	msec *value;
+	msec *resolution;
+	const char *text;
+	uint32_t line;
+	enum column column;
+	char mark;
+};
+
+struct row {
+	struct parse *parse;
+	struct sheet *sheet;
+	struct sheet_run *run;
+	struct span *span;
+	const struct str *cells;
+};
+
+static void
+refuse(const struct row *row, enum column column, const char *fault)
+{
+	parse_fail(row->parse, ERR_INVALID, "line %u: %s '%s' %s", row->span->line,
+	           column_names[column],
+	           text_clean(row->parse->arena, row->cells[column], SHOWN_BYTES), fault);
+}
+
+static void
+keep_amount(const struct row *row, enum column column, const struct amount *amount)
+{
+	struct arena *arena = row->parse->arena;
+	struct span *span = row->span;
+	msec *value = column == COLUMN_START ? &span->start : &span->printed;
+	msec *resolution = column == COLUMN_START ? &span->resolution : &span->printed_resolution;
+
+	*value = amount->value;
+	*resolution = amount->resolution;
+	row->sheet->decimal_point |= amount->decimal_mark == '.';
+	row->sheet->decimal_comma |= amount->decimal_mark == ',';
+	if (amount->unclear_mark)
+		*VEC_PUSH(arena, &row->sheet->unclear) = (struct unclear_number){
+			value,      resolution, arena_str(arena, row->cells[column]),
+			span->line, column,     amount->unclear_mark};
+}
+
+static void
+read_seconds(const struct row *row)
+{
+	struct amount amount;
+	const char *fault = cell_amount(row->cells[COLUMN_SECONDS], &amount);
+
+	if (fault)
+		refuse(row, COLUMN_SECONDS, fault);
+	else
+		keep_amount(row, COLUMN_SECONDS, &amount);
+}
+
+static void
+read_start(const struct row *row)
+{
+	struct stamp stamp = cell_date(row->cells[COLUMN_START]);
+	struct amount amount = {stamp.at, stamp.resolution};
+	enum start_kind kind = START_DATED;
+
+	if (stamp.kind == STAMP_NONE ? cell_amount(row->cells[COLUMN_START], &amount) != NULL
+	                             : stamp.resolution == DAY) {
+		refuse(row, COLUMN_START,
+		       "is not a clear time; write 2025-04-01 16:37:12, 16:37:12 or seconds");
+		return;
+	}
+	if (stamp.kind == STAMP_NONE && amount.value < FIRST_UNIX_TIME)
+		kind = amount.on_clock ? START_CLOCK : START_OFFSET;
+	if (row->run->start_kind != START_NONE && row->run->start_kind != kind)
+		refuse(row, COLUMN_START, "is unlike the earlier starts of its run; use one form");
+	row->run->start_kind = kind;
+	keep_amount(row, COLUMN_START, &amount);
+}
+
+static void
+read_date(const struct row *row)
+{
+	struct draft *draft = row->run->draft;
+	struct stamp stamp = cell_date(row->cells[COLUMN_DATE]);
+
+	draft->date = msec_min(draft->date, stamp.at);
+	if (stamp.kind != STAMP_NONE || row->sheet->odd_date)
+		return;
+	row->sheet->odd_date = true;
+	parse_warn(row->parse, "line %u: dates like '%s' are left out; write 2025-04-01 16:37",
+	           row->span->line,
+	           text_clean(row->parse->arena, row->cells[COLUMN_DATE], SHOWN_BYTES));
+}
+
+static void
+read_parent(const struct row *row)
+{
+	struct arena *arena = row->parse->arena;
+	struct str name = row->cells[COLUMN_PARENT];
+	const struct namesakes *parents = map_get(&row->run->steps, name);
+
+	if (parents)
+		row->span->parent = parents->latest;
+	else
+		*VEC_PUSH(arena, &row->run->orphans) =
+			(struct orphan){row->span, arena_str(arena, name)};
+}
+
+static struct namesakes *
+remember(struct sheet_run *run, struct str name, struct span *span)
+{
+	struct arena *arena = run->draft->parse->arena;
+	void **slot = map_slot(arena, &run->steps, name);
+	struct namesakes *namesakes = *slot;
+
+	if (!namesakes) {
+		*slot = namesakes = ARENA_NEW(arena, struct namesakes);
+		namesakes->first = span;
+	}
+	namesakes->latest = span;
+	return namesakes;
+}
+
+static struct sheet_run *
+run_named(struct parse *parse, struct sheet *sheet, struct str name)
+{
+	void **slot = map_slot(parse->arena, &sheet->by_name, name);
+	struct sheet_run *run = *slot;
+
+	if (run)
+		return run;
+	*slot = run = ARENA_NEW(parse->arena, struct sheet_run);
+	run->draft = parse_begin_run(parse);
+	if (name.len > 0)
+		run->draft->title = arena_printf(parse->arena, "run %.*s", STR_ARG(name));
+	*VEC_PUSH(parse->arena, &sheet->runs) = run;
+	return run;
+}
+
+struct draft *
+sheet_add_row(struct parse *parse, struct sheet *sheet, const struct str *cells, uint32_t line)
+{
+	struct sheet_run *run = run_named(parse, sheet, cells[COLUMN_RUN]);
+	struct span *span = draft_add_span(run->draft, cells[COLUMN_STEP], line);
+	struct row row = {parse, sheet, run, span, cells};
+
+	span->outcome = STEP_OK;
+	if (!cell_is_missing(cells[COLUMN_SECONDS]))
+		read_seconds(&row);
+	if (!cell_is_missing(cells[COLUMN_START]))
+		read_start(&row);
+	if (!cell_is_missing(cells[COLUMN_DATE]))
+		read_date(&row);
+	if (!cell_is_missing(cells[COLUMN_PARENT]) || map_get(&run->steps, cells[COLUMN_PARENT]))
+		read_parent(&row);
+	if (!cell_is_missing(cells[COLUMN_OUTCOME]) &&
+	    !cell_outcome(cells[COLUMN_OUTCOME], &span->outcome))
+		refuse(&row, COLUMN_OUTCOME,
+		       "is unknown; write ok, failed, cancelled, unfinished or skipped");
+	remember(run, cells[COLUMN_STEP], span);
+	return run->draft;
+}
+
+static void
+settle_numbers(struct parse *parse, const struct sheet *sheet, char delimiter)
+{
+	/* Where the comma is the decimal mark, spreadsheets do not separate cells with it. */
+	bool point = sheet->decimal_point || (delimiter == ',' && !sheet->decimal_comma);
+
+	VEC_EACH(number, &sheet->unclear) {
+		bool guess = number->mark == ',' && !sheet->decimal_point && !sheet->decimal_comma;
+
+		if (point == sheet->decimal_comma || guess) {
+			parse_fail(parse, ERR_INVALID,
+			           "line %u: %s '%s' could have decimals or thousands; write %s0 "
+			           "or %lld",
+			           number->line, column_names[number->column], number->text,
+			           number->text, (long long)*number->value);
+			return;
+		}
+		if (point != (number->mark == '.')) {
+			*number->value *= 1000;
+			*number->resolution = SECOND;
+		}
+	}
+}
+
+/* A parent with no row of its own, or with no times, is the extent of its children. */
+static void
+settle_parents(struct sheet_run *run)
+{
+	VEC_EACH(orphan, &run->orphans) {
+		struct str name = str_of(orphan->parent);
+		const struct namesakes *parents = map_get(&run->steps, name);
+
+		if (!parents)
+			parents = remember(run, name,
+			                   draft_add_span(run->draft, name, orphan->span->line));
+		orphan->span->parent = parents->first;
+	}
+	VEC_EACH(item, &run->draft->spans) {
+		struct span *parent = (*item)->parent;
+		int depth = 0;
+
+		if (parent && !msec_known(parent->printed) && !msec_known(parent->start) &&
+		    (parent->outcome == STEP_OK || parent->outcome == STEP_UNFINISHED))
+			parent->group = true;
+		for (; parent && parent != *item && depth < RUN_MAX_DEPTH; depth++)
+			parent = parent->parent;
+		if (parent == *item)
+			parse_fail(run->draft->parse, ERR_INVALID,
+			           "line %u: the step is among its own parents; correct the column",
+			           parent->line);
+	}
+}
+
+static void
+settle_run(struct sheet_run *run)
+{
+	struct draft *draft = run->draft;
+	msec first = MSEC_UNKNOWN, last = MSEC_UNKNOWN;
+	size_t untimed = 0, unplaced = 0;
+
+	draft->outcome = RUN_OK;
+	draft->dated = run->start_kind == START_DATED;
+	VEC_EACH(item, &draft->spans) {
+		struct span *span = *item;
+		bool ran = !span->group && span->outcome != STEP_SKIPPED;
+
+		if (span->group)
+			continue;
+		untimed += span->outcome == STEP_OK && !msec_known(span->printed);
+		unplaced += ran && run->start_kind != START_NONE && !msec_known(span->start);
+		first = msec_min(first, span->start);
+		last = msec_max(last, span->start);
+		draft->resolution = msec_max(draft->resolution, span->resolution);
+		span->resolution = span->printed_resolution;
+		span->end = msec_add(span->start, span->printed);
+		if (span->outcome == STEP_FAILED)
+			draft->outcome = RUN_FAILED;
+		else if (ran && span->outcome != STEP_OK && draft->outcome == RUN_OK)
+			draft->outcome = RUN_INCOMPLETE;
+	}
+	if (untimed > 0)
+		draft_warn(draft, "steps with no seconds: %zu", untimed);
+	if (unplaced > 0)
+		draft_warn(draft, "steps with no start, which the wall time leaves out: %zu",
+		           unplaced);
+	if (run->start_kind == START_CLOCK && last - first > DAY / 2)
+		parse_fail(draft->parse, ERR_INVALID,
+		           "line %u: this run's starts are over 12 hours apart, so it may pass "
+		           "midnight; write them with dates",
+		           draft->spans.items[0]->line);
+}
+
+void
+sheet_finish(struct parse *parse, struct sheet *sheet, char delimiter)
+{
+	settle_numbers(parse, sheet, delimiter);
+	VEC_EACH(run, &sheet->runs) {
+		settle_parents(*run);
+		settle_run(*run);
+	}
+}
