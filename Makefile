@@ -16,7 +16,7 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(WERROR) $(CPPFLAGS) $(CFLAGS) -pthread
 LINK = $(CC) $(CFLAGS) -pthread -Wl,--as-needed $(LDFLAGS)
 
 CORE_LIBS := -lyajl -lyaml -lxxhash -lm
-PARSER_LIBS := -larchive -lcsv
+PARSER_LIBS := -larchive -lcsv -lpcre2-8
 PROTO_LIBS := -lprotobuf-c -lzstd -lnng -lmbedcrypto
 SERVER_LIBS := -lsqlite3 -levent_core -levent_pthreads
 

@@ -15,6 +15,7 @@ enum exit_status {
 struct client_settings {
 	const char *server;
 	const char *series; /* may be NULL */
+	const char *rules;  /* the path of a rules file; may be NULL */
 };
 
 struct invocation {

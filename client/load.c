@@ -6,6 +6,7 @@
 #include "client/output.h"
 #include "client/progress.h"
 #include "client/rpc.h"
+#include "client/rules.h"
 #include "core/base/text.h"
 #include "core/model/series.h"
 #include "parsers/log.h"
@@ -105,7 +106,7 @@ read_log(struct invocation *invocation, const char *path, struct log *log, struc
 		options.progress = progress_show;
 		options.progress_context = &progress;
 	}
-	result = log_read_path(invocation->arena, path, &options, log, err);
+	result = read_log_with_rules(invocation, path, options, log, err);
 	progress_end(&progress);
 	return result;
 }

@@ -12,6 +12,8 @@ const struct flag server_flag = {"server", "URL",
 const struct flag series_flag = {"series", "NAME", "the series of runs", 's'};
 const struct flag config_flag = {
 	"config", "FILE", "settings (LAPWING_CONFIG; default ~/.config/lapwing/lapwing.yaml)"};
+const struct flag rules_flag = {"rules", "FILE",
+                                "rules for keys, or your own format (LAPWING_RULES)"};
 
 static void
 override(const char **setting, const char *variable, const struct args *args,
@@ -25,14 +27,29 @@ override(const char **setting, const char *variable, const struct args *args,
 		*setting = from_environment;
 }
 
+/* A relative path starts at the folder of the settings, wherever the command runs. */
+static int
+read_path(struct arena *arena, const struct config_node *root, const char *name, const char **path,
+          struct err *err)
+{
+	struct str folder = str_of(root->file), file;
+
+	if (config_get_text(root, name, path, err) < 0)
+		return -1;
+	if (*path && **path != '/' && str_take_last(&folder, "/", &file))
+		*path = arena_printf(arena, "%.*s/%s", STR_ARG(folder), *path);
+	return 0;
+}
+
 static int
 read_file(struct arena *arena, const char *path, struct client_settings *settings, struct err *err)
 {
-	static const char *const keys[] = {"server", "series", NULL};
+	static const char *const keys[] = {"server", "series", "rules", NULL};
 	const struct config_node *root;
 
 	if (config_read_file(arena, path, &root, err) < 0 ||
 	    config_expect_map(root, keys, err) < 0 ||
+	    read_path(arena, root, "rules", &settings->rules, err) < 0 ||
 	    config_get_text(root, "server", &settings->server, err) < 0)
 		return -1;
 	return config_get_text(root, "series", &settings->series, err);
@@ -52,5 +69,6 @@ settings_load(struct arena *arena, const struct args *args, struct client_settin
 		return -1;
 	override(&settings->server, "LAPWING_SERVER", args, &server_flag);
 	override(&settings->series, "LAPWING_SERIES", args, &series_flag);
+	override(&settings->rules, "LAPWING_RULES", args, &rules_flag);
 	return 0;
 }

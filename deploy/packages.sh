@@ -21,6 +21,7 @@ build libarchive-dev header archive.h
 build libzstd-dev header zstd.h
 build libxxhash-dev header xxhash.h
 build libcsv-dev header csv.h
+build libpcre2-dev command pcre2-config
 test libcmocka-dev header cmocka.h
 test python3-pytest command pytest-3
 test protobuf-compiler command protoc

@@ -35,7 +35,10 @@ static bool
 take_bids(struct auction *auction, const struct line *line)
 {
 	VEC_EACH(bidder, &auction->bidders) {
-		bidder->sum += bidder->form->bid(line);
+		const struct form *form = bidder->form;
+
+		bidder->sum +=
+			form->bid ? form->bid(line) : form->bid_with_context(form->context, line);
 		if (bidder == auction->leader)
 			continue;
 		if (!auction->leader || bidder->sum > auction->leader->sum) {
@@ -75,16 +78,16 @@ bid_on_window(struct auction *auction, struct lines *lines, struct detection *fo
 
 /* A window that nobody wants is dropped, so a log may begin with any amount of other text. */
 int
-detect_format(struct lines *lines, const struct format *only, bool glance, struct detection *found,
-              struct err *err)
+detect_format(struct lines *lines, const struct format *only, const struct format *extra,
+              bool glance, struct detection *found, struct err *err)
 {
 	struct arena *arena = arena_open();
 	struct auction auction = {0};
 	int result;
 
 	*found = (struct detection){.empty = true};
-	if (only)
-		invite(arena, &auction, only);
+	if (only || extra)
+		invite(arena, &auction, only ? only : extra);
 	for (size_t i = 0; !only && formats[i]; i++)
 		invite(arena, &auction, formats[i]);
 	while ((result = bid_on_window(&auction, lines, found, err)) >= 0) {

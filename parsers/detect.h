@@ -13,8 +13,9 @@ struct detection {
 
 /*
  * Leaves `lines` at or before the first line that the winner knows. With `only`, just that
- * format's forms bid. A `glance` looks at one window only, and wants a sure bid even then.
+ * format's forms bid; otherwise `extra`, if any, joins the built-in ones.
+ * A `glance` looks at one window only, and wants a sure bid even then.
  * Fails only when the input cannot be read.
  */
-int detect_format(struct lines *lines, const struct format *only, bool glance,
-                  struct detection *found, struct err *err);
+int detect_format(struct lines *lines, const struct format *only, const struct format *extra,
+                  bool glance, struct detection *found, struct err *err);

@@ -75,6 +75,7 @@ struct draft {
 /* The reading of one RUN argument. */
 struct parse {
 	struct arena *arena; /* for the parser's own use too; it lasts until the runs are built */
+	const void *context; /* that of the form */
 	const char *file;    /* the name of the file being read */
 	uint32_t source;     /* its index in `sources` */
 	text_list sources;

@@ -42,6 +42,9 @@ struct form {
 	void (*node)(struct parse *parse, void *state, const struct node *node);
 	/* Optional. Called once, after the last file. */
 	void (*finish)(struct parse *parse, void *state);
+	/* For a form that is made at run time: its parse->context, and what stands in for `bid`. */
+	const void *context;
+	int (*bid_with_context)(const void *context, const struct line *line);
 };
 
 /* One tool. All its forms give the same keys. */

@@ -42,6 +42,10 @@ refuse_undetected(struct detection found, const struct format *only, struct err 
 	if (found.binary)
 		return err_set(err, ERR_INVALID,
 		               "it is binary, not a text log; name the log itself");
+	if (only && only->forms[0]->context)
+		return err_set(err, ERR_INVALID,
+		               "no line matches 'start' or 'end' in the rules; patterns see a line "
+		               "without its leading timestamp");
 	if (only)
 		return err_set(
 			err, ERR_INVALID,
@@ -143,6 +147,7 @@ feed(struct reading *reading, const struct input_file *file, struct lines *lines
 	                            ? arena_printf(parse->arena, "%s: ", file->name)
 	                            : "";
 
+	parse->context = form->context;
 	parse->file = file->name;
 	parse->source = (uint32_t)parse->sources.count;
 	*VEC_PUSH(parse->arena, &parse->sources) = file->name;
@@ -253,7 +258,8 @@ read_lines(struct gathering *gathering, const struct input_file *file, struct li
 	struct detection found;
 	int result;
 
-	if (detect_format(lines, only, file->in_bundle, &found, err) < 0)
+	if (detect_format(lines, only, gathering->options->extra_format, file->in_bundle, &found,
+	                  err) < 0)
 		return -1;
 	if (!found.form)
 		return file->in_bundle ? pass_over(gathering, file, found)

@@ -2,6 +2,7 @@
 #include "client/gate.h"
 #include "client/load.h"
 #include "client/output.h"
+#include "client/settings.h"
 #include "core/analysis/baseline.h"
 #include "core/analysis/threshold_flags.h"
 
@@ -60,13 +61,9 @@ run_diff(struct invocation *invocation, struct err *err)
 	return 0;
 }
 
-static const struct flag *const flags[] = {&fail_on_flag,
-                                           &min_percent_flag,
-                                           &min_seconds_flag,
-                                           &all_steps_flag,
-                                           &format_flag,
-                                           &max_unpacked_flag,
-                                           NULL};
+static const struct flag *const flags[] = {
+	&fail_on_flag, &min_percent_flag, &min_seconds_flag,  &all_steps_flag,
+	&format_flag,  &rules_flag,       &max_unpacked_flag, NULL};
 
 const struct command diff_command = {
 	.name = "diff",

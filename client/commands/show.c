@@ -1,6 +1,7 @@
 /* lapwing show: where the time went in one run. */
 #include "client/load.h"
 #include "client/output.h"
+#include "client/settings.h"
 
 static int
 run_show(struct invocation *invocation, struct err *err)
@@ -17,7 +18,8 @@ run_show(struct invocation *invocation, struct err *err)
 	return 0;
 }
 
-static const struct flag *const flags[] = {&all_steps_flag, &format_flag, &max_unpacked_flag, NULL};
+static const struct flag *const flags[] = {&all_steps_flag, &format_flag, &rules_flag,
+                                           &max_unpacked_flag, NULL};
 
 const struct command show_command = {
 	.name = "show",

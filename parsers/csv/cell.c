@@ -60,7 +60,9 @@ take_mark(struct str *s)
 static char
 other_mark(char mark)
 {
-	return mark == '.' ? ',' : mark == ',' ? '.' : '\0';
+	if (mark == ' ')
+		return 0;
+	return (char)(mark == '.' ? ',' : '.');
 }
 
 /* The number is `digits` times ten to the `exponent`. */

@@ -4,6 +4,9 @@
 #include "core/base/stamp.h"
 #include "core/model/run.h"
 
+/* A time in seconds from here on (September 2001) is a Unix time. */
+#define FIRST_UNIX_TIME (1000000000 * SECOND)
+
 struct amount {
 	msec value;
 	msec resolution;

@@ -42,7 +42,7 @@ column_named(struct str name)
 	return -1;
 }
 
-/* Two of run, step and seconds make a header, so that the lack of the third can be explained. */
+/* Two telling names make a header, so that the lack of a column can be explained. */
 static bool
 is_header(struct str text, const char *delimiter)
 {
@@ -60,7 +60,8 @@ is_header(struct str text, const char *delimiter)
 		if (column >= 0)
 			seen[column] = true;
 	}
-	return seen[COLUMN_RUN] + seen[COLUMN_STEP] + seen[COLUMN_SECONDS] >= 2;
+	return seen[COLUMN_RUN] + seen[COLUMN_STEP] + seen[COLUMN_SECONDS] >= 2 ||
+	       (seen[COLUMN_SECONDS] && seen[COLUMN_PARENT]);
 }
 
 /* 0 unless the line is a header. */
@@ -109,7 +110,8 @@ read_header(struct parse *parse, struct table *table)
 	}
 }
 
-/* Empty rows, comments, and the sum that a spreadsheet has under its rows. */
+/* Empty rows, comments, the end of a pasted block, and the sum that a spreadsheet has under its
+ * rows. */
 static bool
 is_decoration(struct parse *parse, const struct table *table, const struct str *cells)
 {
@@ -120,7 +122,7 @@ is_decoration(struct parse *parse, const struct table *table, const struct str *
 		if (trim_cell(*field).len > 0 && filled++ == 0)
 			first = trim_cell(*field);
 	}
-	if (filled == 0 || (filled == 1 && str_starts(first, "#")))
+	if (filled == 0 || (filled == 1 && (str_starts(first, "#") || str_is(first, "```"))))
 		return true;
 	if (!str_is_nocase(first, "total") ||
 	    (cells[COLUMN_RUN].len > 0 && cells[COLUMN_STEP].len > 0))

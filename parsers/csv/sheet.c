@@ -1,10 +1,9 @@
 #include "parsers/csv/sheet.h"
 
+#include <ctype.h>
+
 #include "core/base/text.h"
 #include "parsers/csv/cell.h"
-
-/* A `start` in seconds from here on (September 2001) is a Unix time. */
-#define FIRST_UNIX_TIME (1000000000 * SECOND)
 
 enum {
 	SHOWN_BYTES = 60
@@ -222,10 +221,47 @@ settle_numbers(struct parse *parse, const struct sheet *sheet, char delimiter)
 	}
 }
 
+/* Without case, blanks and punctuation. */
+static struct str
+loose_name(struct arena *arena, const char *name)
+{
+	char *loose = arena_strdup(arena, name);
+	size_t len = 0;
+
+	for (; *name; name++) {
+		unsigned char c = (unsigned char)*name;
+
+		if (c > 127 || isalnum(c))
+			loose[len++] = (char)tolower(c);
+	}
+	return (struct str){loose, len};
+}
+
+/* A misspelt parent would pass for a group. The spans from `rows` on have no row. */
+static void
+warn_of_misspelt_parents(struct draft *draft, size_t rows)
+{
+	struct arena *arena = draft->parse->arena;
+	struct map seen = {0};
+
+	for (size_t i = 0; rows < draft->spans.count && i < draft->spans.count; i++) {
+		struct span *span = draft->spans.items[i];
+		void **slot = map_slot_borrowed(arena, &seen, loose_name(arena, span->key));
+		const struct span *other = *slot;
+
+		if (other && i >= rows)
+			draft_warn(draft, "line %u: parent '%s' and '%s' are taken for two steps",
+			           span->line, span->key, other->key);
+		*slot = span;
+	}
+}
+
 /* A parent with no row of its own, or with no times, is the extent of its children. */
 static void
 settle_parents(struct sheet_run *run)
 {
+	size_t rows = run->draft->spans.count;
+
 	VEC_EACH(orphan, &run->orphans) {
 		struct str name = str_of(orphan->parent);
 		const struct namesakes *parents = map_get(&run->steps, name);
@@ -235,6 +271,7 @@ settle_parents(struct sheet_run *run)
 			                   draft_add_span(run->draft, name, orphan->span->line));
 		orphan->span->parent = parents->first;
 	}
+	warn_of_misspelt_parents(run->draft, rows);
 	VEC_EACH(item, &run->draft->spans) {
 		struct span *parent = (*item)->parent;
 		int depth = 0;
@@ -249,6 +286,28 @@ settle_parents(struct sheet_run *run)
 			           "line %u: the step is among its own parents; correct the column",
 			           parent->line);
 	}
+}
+
+/* A spreadsheet's date that has lost its format is a count of days, here from 2000 to 2100. */
+static bool
+look_like_day_numbers(msec first, msec last)
+{
+	return first >= 36526 * SECOND && last <= 73051 * SECOND && last - first < 7 * SECOND;
+}
+
+static void
+check_starts(const struct sheet_run *run, msec first, msec last)
+{
+	const char *fault = NULL;
+
+	if (run->start_kind == START_CLOCK && last - first > DAY / 2)
+		fault = "are over 12 hours apart, so it may pass midnight";
+	if (run->start_kind == START_OFFSET && look_like_day_numbers(first, last))
+		fault = "could be seconds or a spreadsheet's day numbers";
+	if (fault)
+		parse_fail(run->draft->parse, ERR_INVALID,
+		           "line %u: this run's starts %s; write them like 2025-04-01 16:37:12",
+		           run->draft->spans.items[0]->line, fault);
 }
 
 static void
@@ -283,11 +342,7 @@ settle_run(struct sheet_run *run)
 	if (unplaced > 0)
 		draft_warn(draft, "steps with no start, which the wall time leaves out: %zu",
 		           unplaced);
-	if (run->start_kind == START_CLOCK && last - first > DAY / 2)
-		parse_fail(draft->parse, ERR_INVALID,
-		           "line %u: this run's starts are over 12 hours apart, so it may pass "
-		           "midnight; write them with dates",
-		           draft->spans.items[0]->line);
+	check_starts(run, first, last);
 }
 
 void

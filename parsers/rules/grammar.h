@@ -1,0 +1,51 @@
+/* A log format as a rules file describes it. */
+#pragma once
+
+#include "parsers/rules/keys.h"
+
+/* What a line says. The first few are about a step, and a line says just one of those. */
+enum event_kind {
+	EVENT_START,
+	EVENT_END,
+	EVENT_FAILURE,
+	EVENT_CANCELLED,
+	EVENT_SKIPPED,
+	EVENT_CACHED,
+	EVENT_PROGRESS,
+	EVENT_NOTE,
+	EVENT_NEW_RUN,
+	EVENT_RUN_OK,
+	EVENT_RUN_FAILED,
+	EVENT_TIMESTAMP,
+	EVENT_DETECT,
+	EVENT_KIND_COUNT,
+	EVENT_STEP_KINDS = EVENT_NEW_RUN,
+};
+
+enum field {
+	FIELD_STEP,
+	FIELD_ID,
+	FIELD_PARENT,
+	FIELD_SECONDS,
+	FIELD_MESSAGE,
+	FIELD_TIME,
+	FIELD_COUNT
+};
+
+struct rule {
+	enum event_kind kind;
+	struct pattern *pattern;
+	const char *templates[FIELD_COUNT]; /* NULL for a field that it does not give */
+	bool resumes;                       /* as in struct grammar, for one start rule */
+};
+
+typedef VEC(struct rule) rule_list;
+
+struct grammar {
+	rule_list step_rules;              /* in the order of the file */
+	rule_list rules[EVENT_KIND_COUNT]; /* the others, by kind */
+	rename_list rewrites;
+	const char *parent_separator; /* or NULL */
+	bool resumes;                 /* an id is one step, however often it starts and ends */
+	bool sequential;              /* a step ends where the next one starts */
+};

@@ -1,0 +1,44 @@
+/* Users' regular expressions, with limits on their work. The only module that knows PCRE2. */
+#pragma once
+
+#include "core/base/config.h"
+
+/* Patterns see no more of a line than this, which bounds the work on it. */
+enum {
+	PATTERN_SUBJECT_BYTES = 8192
+};
+
+/* Owns patterns and the memory that they match in, so it is for one thread. */
+struct patterns;
+struct pattern;
+
+struct patterns *patterns_open(struct arena *arena) NEVER_NULL;
+void patterns_close(struct patterns *patterns);
+
+/* Every error names the file and line of the node that it comes from. */
+int pattern_compile(struct patterns *patterns, const struct config_node *node,
+                    struct pattern **pattern, struct err *err);
+/* The names of its groups. */
+const text_list *pattern_groups(const struct pattern *pattern);
+bool pattern_has_group(const struct pattern *pattern, const char *name);
+bool pattern_refers_back(const struct pattern *pattern);
+/* Fails unless the node is text whose $1 and ${name} are groups of the pattern. */
+int pattern_check_template(struct pattern *pattern, const struct config_node *node,
+                           struct err *err);
+
+/* 1 on a match, 0 on none, -1 when it takes too much work. */
+int pattern_match(struct pattern *pattern, struct str subject, struct err *err);
+/* These three tell of the last match, while its subject lasts. */
+struct str pattern_matched(const struct pattern *pattern);
+bool pattern_captured_the_end(const struct pattern *pattern);
+/* `text` lasts until the next call for the same `slot`, which is below PATTERN_SLOTS. */
+int pattern_expand(struct pattern *pattern, const char *template, size_t slot, struct str *text,
+                   struct err *err);
+
+enum {
+	PATTERN_SLOTS = 8
+};
+
+/* Replaces every match that is not empty. A changed `text` is in the arena. */
+int pattern_replace(struct pattern *pattern, const char *template, struct arena *arena,
+                    struct str *text, struct err *err);

@@ -1,0 +1,232 @@
+/* Matches each line against the rules, and hands what it says to the tracker. */
+#include "parsers/rules/scan.h"
+
+#include "parsers/csv/cell.h"
+#include "parsers/rules/tracker.h"
+
+_Static_assert((int)FIELD_COUNT <= (int)PATTERN_SLOTS, "each field needs a slot");
+
+struct scan {
+	struct tracker tracker;
+	struct line_history history;
+	struct stamp last;
+	size_t unreadable;
+	uint32_t first_unreadable;
+};
+
+/* A line as the rules see it. */
+struct view {
+	struct str text;
+	const struct rule *timestamp; /* the rule that matched, or NULL */
+};
+
+/* `*found` is the first rule that matches, or NULL. */
+static int
+find_rule(const rule_list *rules, struct str text, const struct rule **found, struct err *err)
+{
+	*found = NULL;
+	VEC_EACH(rule, rules) {
+		int result = pattern_match(rule->pattern, text, err);
+
+		if (result > 0)
+			*found = rule;
+		if (result != 0)
+			return result;
+	}
+	return 0;
+}
+
+/* The user's timestamp may follow a wrapper's, or be one that the input layer took off. */
+static int
+view_line(const struct grammar *grammar, const struct line *line, struct view *view,
+          struct err *err)
+{
+	const rule_list *rules = &grammar->rules[EVENT_TIMESTAMP];
+	int result = find_rule(rules, line->text, &view->timestamp, err);
+
+	view->text = line->text;
+	if (result > 0) {
+		struct str stamp = pattern_matched(view->timestamp->pattern);
+
+		if (stamp.data == line->text.data)
+			view->text = str_trim_left(str_skip(line->text, stamp.len));
+	} else if (result == 0 && line->stamp.kind != STAMP_NONE) {
+		result = find_rule(rules, line->whole, &view->timestamp, err);
+	}
+	return result;
+}
+
+/* A pattern that fails wins the input, so that reading it reports the failure. */
+static int
+bid(const void *context, const struct line *line)
+{
+	const struct grammar *grammar = context;
+	const rule_list *detect = &grammar->rules[EVENT_DETECT];
+	const struct rule *rule;
+	struct view view;
+	struct err err;
+
+	if (view_line(grammar, line, &view, &err) < 0 ||
+	    find_rule(detect, view.text, &rule, &err) != 0 ||
+	    find_rule(&grammar->step_rules, view.text, &rule, &err) < 0)
+		return BID_SURE;
+	if (rule && rule->kind <= EVENT_END)
+		return detect->count ? BID_HINT : BID_SURE / 2;
+	return BID_NONE;
+}
+
+static void
+count_unreadable(struct scan *scan, const struct line *line)
+{
+	if (scan->unreadable++ == 0)
+		scan->first_unreadable = line->number;
+}
+
+static struct stamp
+parse_time(struct scan *scan, struct str text)
+{
+	struct amount amount;
+	struct line line;
+
+	/* The input layer knows the usual forms, and counts on past midnight. */
+	line_unwrap_plain(&line, text, &scan->history);
+	if (line.stamp.kind != STAMP_NONE && line.text.len == 0)
+		return line.stamp;
+	if (cell_amount(text, &amount) || amount.unclear_mark == ',')
+		return NO_STAMP;
+	return (struct stamp){amount.value < FIRST_UNIX_TIME ? STAMP_TIME_OF_DAY : STAMP_DATED,
+	                      amount.value, amount.resolution};
+}
+
+static int
+read_stamp(struct scan *scan, const struct line *line, const struct rule *rule, struct stamp *stamp,
+           struct err *err)
+{
+	struct str text;
+
+	*stamp = scan->tracker.grammar->rules[EVENT_TIMESTAMP].count ? NO_STAMP : line->stamp;
+	if (!rule)
+		return 0;
+	if (pattern_expand(rule->pattern, rule->templates[FIELD_TIME], FIELD_TIME, &text, err) < 0)
+		return -1;
+	*stamp = parse_time(scan, text);
+	if (stamp->kind == STAMP_NONE)
+		count_unreadable(scan, line);
+	return 0;
+}
+
+static int
+read_fields(struct scan *scan, const struct line *line, const struct rule *rule,
+            struct event *event, struct err *err)
+{
+	struct amount amount;
+
+	for (size_t field = 0; field < FIELD_COUNT; field++) {
+		if (rule->templates[field] && pattern_expand(rule->pattern, rule->templates[field],
+		                                             field, &event->fields[field], err) < 0)
+			return -1;
+	}
+	if (event->fields[FIELD_SECONDS].len == 0)
+		return 0;
+	if (cell_amount(event->fields[FIELD_SECONDS], &amount) || amount.unclear_mark == ',') {
+		count_unreadable(scan, line);
+		return 0;
+	}
+	event->seconds = amount.value;
+	event->seconds_resolution = amount.resolution;
+	return 0;
+}
+
+/* The input may stop in the middle of a name or a number. A known name is taken as whole. */
+static bool
+may_be_cut(const struct scan *scan, const struct line *line, const struct rule *rule,
+           const struct event *event)
+{
+	if (!line->unterminated || rule->kind >= EVENT_STEP_KINDS ||
+	    !pattern_captured_the_end(rule->pattern) || event->fields[FIELD_MESSAGE].len > 0)
+		return false;
+	return rule->templates[FIELD_SECONDS] || !tracker_is_open(&scan->tracker, event);
+}
+
+static int
+apply_rules(struct scan *scan, const rule_list *rules, const struct line *line, struct event event,
+            struct err *err)
+{
+	const struct rule *rule;
+	int result = find_rule(rules, line->text, &rule, err);
+
+	if (!rule)
+		return result;
+	event.kind = rule->kind;
+	event.resumes = rule->resumes;
+	if (read_fields(scan, line, rule, &event, err) < 0)
+		return -1;
+	if (may_be_cut(scan, line, rule, &event))
+		parse_warn(scan->tracker.parse,
+		           "line %u has no line end and may be cut; it is left out", line->number);
+	else
+		tracker_add(&scan->tracker, &event);
+	return 0;
+}
+
+static int
+scan_line(struct scan *scan, struct line line, struct err *err)
+{
+	const struct grammar *grammar = scan->tracker.grammar;
+	const rule_list *in_turn[] = {&grammar->rules[EVENT_NEW_RUN], &grammar->step_rules,
+	                              &grammar->rules[EVENT_RUN_OK],
+	                              &grammar->rules[EVENT_RUN_FAILED]};
+	struct event event = {.seconds = MSEC_UNKNOWN, .line = line.number};
+	struct view view;
+
+	if (view_line(grammar, &line, &view, err) < 0 ||
+	    read_stamp(scan, &line, view.timestamp, &event.stamp, err) < 0)
+		return -1;
+	if (event.stamp.kind != STAMP_NONE)
+		scan->last = event.stamp;
+	line.text = view.text;
+	for (size_t i = 0; i < COUNT_OF(in_turn); i++) {
+		if (apply_rules(scan, in_turn[i], &line, event, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static void
+read_line(struct parse *parse, void *state, const struct line *line)
+{
+	struct scan *scan = state;
+	struct err err;
+
+	if (!scan->tracker.parse) {
+		scan->tracker = (struct tracker){parse, parse->context};
+		scan->last = NO_STAMP;
+	}
+	if (scan_line(scan, *line, &err) < 0)
+		parse_fail(parse, err.kind, "at its line %u: %s", line->number, err.text);
+}
+
+static void
+finish(struct parse *parse, void *state)
+{
+	struct scan *scan = state;
+
+	tracker_finish(&scan->tracker, scan->last);
+	if (scan->unreadable > 0)
+		parse_warn(parse, "times or durations that cannot be read: %zu, first at line %u",
+		           scan->unreadable, scan->first_unreadable);
+}
+
+struct form
+scan_form(const struct grammar *grammar)
+{
+	return (struct form){
+		.name = "log",
+		.summary = "lines that match the patterns of a rules file",
+		.state_size = sizeof(struct scan),
+		.line = read_line,
+		.finish = finish,
+		.context = grammar,
+		.bid_with_context = bid,
+	};
+}

@@ -1,0 +1,366 @@
+#include "parsers/rules/tracker.h"
+
+struct tracked_step {
+	struct span *span;
+	const char *parent; /* its name, or NULL */
+	bool cached;
+};
+
+struct tracked_run {
+	struct draft *draft;
+	struct map by_id; /* of struct tracked_step */
+	VEC(struct tracked_step *) steps;
+	VEC(struct tracked_step *) started; /* a stack; the top one is open */
+	enum stamp_kind clock;
+	bool said_ok;
+	size_t other_clock; /* these count what the warnings tell */
+	size_t nameless;
+	size_t restarted;
+};
+
+static bool
+is_open(const struct tracked_step *step)
+{
+	return step && step->span->outcome == STEP_UNFINISHED;
+}
+
+static struct str
+id_of(const struct event *event)
+{
+	return event->fields[event->fields[FIELD_ID].len ? FIELD_ID : FIELD_STEP];
+}
+
+/* A line that names no step means the open one that started last. */
+static struct tracked_step *
+find_step(const struct tracked_run *run, const struct event *event)
+{
+	if (id_of(event).len > 0)
+		return map_get(&run->by_id, id_of(event));
+	return run->started.count ? run->started.items[run->started.count - 1] : NULL;
+}
+
+bool
+tracker_is_open(const struct tracker *tracker, const struct event *event)
+{
+	return tracker->run && is_open(find_step(tracker->run, event));
+}
+
+/* Stamps of two kinds count from different origins, so a run keeps to its first kind. */
+static msec
+tick(struct tracked_run *run, struct stamp stamp)
+{
+	if (run->clock == STAMP_NONE)
+		run->clock = stamp.kind;
+	if (stamp.kind == run->clock)
+		return draft_tick(run->draft, stamp);
+	run->other_clock += stamp.kind != STAMP_NONE;
+	return MSEC_UNKNOWN;
+}
+
+static struct str
+rewritten(const struct tracker *tracker, struct str name)
+{
+	struct err err;
+
+	if (renames_apply(&tracker->grammar->rewrites, tracker->parse->arena, &name, &err) < 0)
+		parse_fail(tracker->parse, err.kind, "%s", err.text);
+	return name;
+}
+
+static struct tracked_step *
+add_step(struct tracker *tracker, struct str key, struct str parent, uint32_t line)
+{
+	struct arena *arena = tracker->parse->arena;
+	struct tracked_step *step = ARENA_NEW(arena, struct tracked_step);
+	struct str path = str_first(key, KEY_MAX_BYTES), leaf;
+
+	step->span = draft_add_span(tracker->run->draft, key, line);
+	if (parent.len == 0 && tracker->grammar->parent_separator &&
+	    str_take_last(&path, tracker->grammar->parent_separator, &leaf))
+		parent = path;
+	if (parent.len > 0 && !str_same(parent, key))
+		step->parent = arena_str(arena, parent);
+	*VEC_PUSH(arena, &tracker->run->steps) = step;
+	return step;
+}
+
+static struct tracked_step *
+add_named_step(struct tracker *tracker, const struct event *event)
+{
+	struct tracked_step *step =
+		add_step(tracker, rewritten(tracker, event->fields[FIELD_STEP]),
+	                 rewritten(tracker, event->fields[FIELD_PARENT]), event->line);
+
+	*map_slot(tracker->parse->arena, &tracker->run->by_id, id_of(event)) = step;
+	return step;
+}
+
+/* Without a time of its own, the end leaves what `progress` lines gave as a lower bound. */
+static void
+close_span(struct span *span, enum step_outcome outcome, msec at)
+{
+	span->outcome = outcome;
+	span->end = at;
+	if (span->lower_bound && msec_known(msec_sub(at, span->start))) {
+		span->printed = MSEC_UNKNOWN;
+		span->lower_bound = false;
+	}
+}
+
+static void
+close_in_sequence(struct tracker *tracker, msec at)
+{
+	struct tracked_step *previous = find_step(tracker->run, &(struct event){0});
+
+	if (tracker->grammar->sequential && is_open(previous))
+		close_span(previous->span, STEP_OK, at);
+}
+
+static void
+start_step(struct tracker *tracker, const struct event *event, msec at)
+{
+	struct tracked_run *run = tracker->run;
+	struct tracked_step *step;
+
+	if (event->fields[FIELD_STEP].len == 0) {
+		run->nameless++;
+		return;
+	}
+	close_in_sequence(tracker, at);
+	step = find_step(run, event);
+	if (step && event->resumes) {
+		step->span->lower_bound = msec_known(step->span->printed);
+	} else if (step && (is_open(step) || step->span->outcome == STEP_FAILED)) {
+		run->restarted += is_open(step);
+		step->span->attempts++;
+		step->span->printed = MSEC_UNKNOWN;
+	} else {
+		step = add_named_step(tracker, event);
+		step->span->start = at;
+	}
+	step->span->outcome = STEP_UNFINISHED;
+	step->span->end = MSEC_UNKNOWN;
+	*VEC_PUSH(tracker->parse->arena, &run->started) = step;
+}
+
+/* Whether an ending is about `step`, and not about another with the same name. */
+static bool
+continues(const struct tracker *tracker, const struct tracked_step *step, const struct event *event)
+{
+	if (!step)
+		return false;
+	if (is_open(step) || tracker->grammar->resumes || event->fields[FIELD_STEP].len == 0)
+		return true;
+	if (msec_known(event->seconds) && msec_known(step->span->printed))
+		return false;
+	return event->kind == EVENT_FAILURE || step->span->outcome == STEP_FAILED;
+}
+
+static void
+end_step(struct tracker *tracker, const struct event *event, msec at)
+{
+	static const enum step_outcome outcomes[] = {
+		[EVENT_END] = STEP_OK,
+		[EVENT_FAILURE] = STEP_FAILED,
+		[EVENT_CANCELLED] = STEP_CANCELLED,
+		[EVENT_SKIPPED] = STEP_SKIPPED,
+		[EVENT_CACHED] = STEP_SKIPPED,
+	};
+	struct tracked_run *run = tracker->run;
+	struct tracked_step *step = find_step(run, event);
+	struct span *span;
+
+	if (!continues(tracker, step, event))
+		step = event->fields[FIELD_STEP].len ? add_named_step(tracker, event) : NULL;
+	if (!step) {
+		if (event->kind == EVENT_FAILURE)
+			draft_fail(run->draft, event->fields[FIELD_MESSAGE]);
+		else
+			run->nameless++;
+		return;
+	}
+	span = step->span;
+	/* A failure that is repeated in a summary does not lengthen its step. */
+	if (is_open(step) || event->kind != EVENT_FAILURE)
+		close_span(span, span->outcome == STEP_FAILED ? STEP_FAILED : outcomes[event->kind],
+		           at);
+	step->cached = event->kind == EVENT_CACHED;
+	if (event->kind == EVENT_FAILURE)
+		span_fail(run->draft, span, event->fields[FIELD_MESSAGE]);
+	/* After a retry the printed time is that of one attempt; the clock covers them all. */
+	if (msec_known(event->seconds) &&
+	    (span->attempts == 1 || !msec_known(msec_sub(span->end, span->start)))) {
+		span->printed = event->seconds;
+		span->printed_resolution = event->seconds_resolution;
+		span->lower_bound = span->attempts > 1;
+	}
+}
+
+static void
+note_progress(struct tracked_step *step, const struct event *event)
+{
+	if (!is_open(step) || event->seconds <= step->span->printed)
+		return;
+	step->span->printed = event->seconds;
+	step->span->printed_resolution = event->seconds_resolution;
+	step->span->lower_bound = true;
+}
+
+/* A parent is the last earlier step of that name, or else the first later one, or a new group. */
+static void
+link_parents(struct tracker *tracker)
+{
+	struct tracked_run *run = tracker->run;
+	struct arena *scratch = arena_open();
+	struct map by_key = {0};
+
+	for (size_t i = run->steps.count; i-- > 0;)
+		*map_slot(scratch, &by_key, str_of(run->steps.items[i]->span->key)) =
+			run->steps.items[i]->span;
+	for (size_t i = 0; i < run->steps.count && tracker->parse->error.kind == ERR_NONE; i++) {
+		const struct tracked_step *step = run->steps.items[i];
+
+		if (step->parent) {
+			void **slot = map_slot(scratch, &by_key, str_of(step->parent));
+
+			if (!*slot) {
+				struct span *group = add_step(tracker, str_of(step->parent),
+				                              (struct str){0}, step->span->line)
+				                             ->span;
+
+				group->group = true;
+				*slot = group;
+			}
+			step->span->parent = *slot;
+		}
+		*map_slot(scratch, &by_key, str_of(step->span->key)) = step->span;
+	}
+	arena_close(scratch);
+}
+
+static void
+warn_of(struct draft *draft, size_t count, const char *what)
+{
+	if (count > 0)
+		draft_warn(draft, "%s: %zu", what, count);
+}
+
+static void
+settle_steps(struct tracked_run *run)
+{
+	struct draft *draft = run->draft;
+	bool stopped = draft->outcome == RUN_FAILED;
+	size_t untimed = 0, backwards = 0;
+
+	VEC_EACH(step, &run->steps) {
+		struct span *span = (*step)->span;
+
+		if (stopped && is_open(*step)) {
+			span->outcome = STEP_CANCELLED;
+			span->end = draft->end;
+			span->lower_bound = true;
+		}
+		if (span->outcome == STEP_SKIPPED)
+			span->start = span->end = span->printed = MSEC_UNKNOWN;
+		if (span->outcome == STEP_SKIPPED && (*step)->cached)
+			draft_add_note(draft,
+			               (struct span_note){span, NULL, MSEC_UNKNOWN, span->line},
+			               str_of("cached"));
+		if (msec_known(span->end) && span->end < span->start) {
+			span->start = MSEC_UNKNOWN;
+			backwards++;
+		}
+		untimed += span->outcome == STEP_OK && !msec_known(span->printed) &&
+		           !msec_known(msec_sub(span->end, span->start));
+		if (span->outcome == STEP_FAILED)
+			draft->outcome = RUN_FAILED;
+		else if (draft->outcome == RUN_OK &&
+		         (is_open(*step) || span->outcome == STEP_CANCELLED))
+			draft->outcome = RUN_INCOMPLETE;
+	}
+	warn_of(draft, backwards, "steps that end before they start");
+	warn_of(draft, untimed, "steps with no duration, for lack of a start or a timestamp");
+}
+
+void
+tracker_finish(struct tracker *tracker, struct stamp last)
+{
+	struct tracked_run *run = tracker->run;
+	struct draft *draft;
+
+	if (!run)
+		return;
+	draft = run->draft;
+	if (draft->outcome != RUN_FAILED) {
+		if (run->said_ok || tracker->grammar->rules[EVENT_RUN_OK].count == 0)
+			draft->outcome = RUN_OK;
+		if (run->started.count > 0 && last.kind == run->clock)
+			draft_tick(draft, last);
+	}
+	draft->dropped = run->steps.count == 0 && draft->outcome != RUN_FAILED;
+	settle_steps(run);
+	link_parents(tracker);
+	warn_of(draft, run->nameless, "lines that match a rule but name no known step");
+	warn_of(draft, run->other_clock, "timestamps in another form, left out");
+	warn_of(draft, run->restarted, "steps that start again before they end, taken as retries");
+	tracker->run = NULL;
+}
+
+/* With an id, the line begins a run only where that id comes again after all work is over. */
+static bool
+begins_run(const struct tracked_run *run, const struct event *event)
+{
+	const struct tracked_step *step = find_step(run, event);
+
+	if (event->kind != EVENT_NEW_RUN || id_of(event).len == 0)
+		return event->kind == EVENT_NEW_RUN;
+	return step && run->started.count == 0 && step != run->steps.items[run->steps.count - 1];
+}
+
+static void
+add_to_run(struct tracker *tracker, const struct event *event)
+{
+	struct tracked_run *run = tracker->run;
+	struct tracked_step *step = find_step(run, event);
+	msec at = tick(run, event->stamp);
+
+	run->draft->last_line = event->line;
+	switch (event->kind) {
+	case EVENT_START:
+		start_step(tracker, event, at);
+		break;
+	case EVENT_PROGRESS:
+		note_progress(step, event);
+		break;
+	case EVENT_NOTE:
+		draft_add_note(run->draft,
+		               (struct span_note){step ? step->span : NULL, NULL, at, event->line},
+		               event->fields[FIELD_MESSAGE]);
+		break;
+	case EVENT_NEW_RUN:
+		break;
+	case EVENT_RUN_OK:
+		close_in_sequence(tracker, at);
+		run->said_ok = true;
+		break;
+	case EVENT_RUN_FAILED:
+		draft_fail(run->draft, event->fields[FIELD_MESSAGE]);
+		break;
+	default:
+		end_step(tracker, event, at);
+	}
+	while (run->started.count > 0 && !is_open(run->started.items[run->started.count - 1]))
+		run->started.count--;
+}
+
+void
+tracker_add(struct tracker *tracker, const struct event *event)
+{
+	if (tracker->run && begins_run(tracker->run, event))
+		tracker_finish(tracker, NO_STAMP);
+	if (!tracker->run) {
+		tracker->run = ARENA_NEW(tracker->parse->arena, struct tracked_run);
+		tracker->run->draft = parse_begin_run(tracker->parse);
+	}
+	add_to_run(tracker, event);
+}
