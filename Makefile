@@ -15,8 +15,8 @@ LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -isystem $(BUILD)/generated
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(WERROR) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
 LINK = $(CC) $(CFLAGS) -pthread -Wl,--as-needed $(LDFLAGS)
 
-CORE_LIBS := -lyajl -lyaml -lxxhash -lm
-PARSER_LIBS := -larchive -lcsv -lpcre2-8
+CORE_LIBS := -lcsv -lyajl -lyaml -lxxhash -lm
+PARSER_LIBS := -larchive -lpcre2-8
 PROTO_LIBS := -lprotobuf-c -lzstd -lnng -lmbedcrypto
 SERVER_LIBS := -lsqlite3 -levent_core -levent_pthreads
 
@@ -29,6 +29,7 @@ GENERATED := $(BUILD)/generated/proto/lapwing.pb-c
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
 
 .PHONY: all help packages install uninstall demo test unit scenarios sanitize lint tidy format clean
+.PHONY: bench-analysis
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -89,6 +90,13 @@ $(BUILD)/everything.a: $(filter-out %/main.o,$(call objects,$(LAYERS) tests/supp
 $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/everything.a
 	@mkdir -p $(@D)
 	$(LINK) $^ -lcmocka $(SERVER_LIBS) $(PARSER_LIBS) $(PROTO_LIBS) $(CORE_LIBS) -o $@
+
+$(BUILD)/bench/analysis: $(BUILD)/obj/tests/bench/analysis.o $(call objects,core)
+	@mkdir -p $(@D)
+	$(LINK) $^ $(CORE_LIBS) -o $@
+
+bench-analysis: $(BUILD)/bench/analysis ## time the analysis of 10,000 and 100,000 steps
+	@$<
 
 unit: $(UNIT_TESTS) ## run the cmocka tests
 	@failed=0; for test in $^; do $$test || failed=1; done; exit $$failed

@@ -16,7 +16,9 @@ static const struct command *const commands[] = {
 	&runs_command, &alerts_command, &formats_command,
 };
 
-static const struct flag output_flag = {"output", "FORMAT", "text (default) or json", 'o'};
+static const struct flag output_flag = {
+	"output", "FORMAT",
+	"text (default) or json; for reports also markdown, junit, csv, trace, otlp", 'o'};
 static const struct flag help_flag = {"help", NULL, "print this help", 'h'};
 static const struct flag version_flag = {"version", NULL, "print the version"};
 static const struct flag *const common_flags[] = {&output_flag, &server_flag,  &config_flag,

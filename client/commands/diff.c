@@ -51,7 +51,12 @@ run_diff(struct invocation *invocation, struct err *err)
 	if (gate_from_args(&invocation->args, &gate, err) < 0 ||
 	    thresholds_from_args(&invocation->args, &thresholds, err) < 0 ||
 	    load_baseline(invocation, &report, &baseline, err) < 0 ||
-	    load_run(invocation, words->items[words->count - 1], &after, err) < 0)
+	    load_run(invocation, words->items[words->count - 1], &after, err) < 0 ||
+	    renderer_check(invocation->renderer, after.run, after.name, err) < 0)
+		return -1;
+	if (baseline && invocation->renderer->draws_baseline &&
+	    renderer_check(invocation->renderer, baseline->usual,
+	                   report.before_name ? report.before_name : "the baseline", err) < 0)
 		return -1;
 	report.diff = diff_run(invocation->arena, baseline, after.run, thresholds);
 	report.after_name = after.name;

@@ -9,7 +9,8 @@ run_show(struct invocation *invocation, struct err *err)
 	struct loaded_run loaded;
 	struct show_report report;
 
-	if (load_run(invocation, invocation->args.words.items[0], &loaded, err) < 0)
+	if (load_run(invocation, invocation->args.words.items[0], &loaded, err) < 0 ||
+	    renderer_check(invocation->renderer, loaded.run, loaded.name, err) < 0)
 		return -1;
 	report = (struct show_report){.profile = profile_run(invocation->arena, loaded.run),
 	                              .name = loaded.name,

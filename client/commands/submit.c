@@ -98,12 +98,20 @@ run_submit(struct invocation *invocation, struct err *err)
 		return err_set(err, ERR_INVALID, "name the series with --series or LAPWING_SERIES");
 	if ((all || words->count > 1) && args_get(&invocation->args, &id_flag))
 		return err_set(err, ERR_INVALID, "--id names one run; submit them one by one");
+	if ((all || words->count > 1) && !invocation->renderer->repeatable)
+		return err_set(err, ERR_INVALID,
+		               "-o %s writes one document for one run; submit them one by one",
+		               invocation->renderer->name);
 	if (series_check_name(invocation->settings.series, err) < 0 ||
 	    gate_from_args(&invocation->args, &gate, err) < 0)
 		return -1;
 	/* All are read first, so that one bad file leaves no gap in the series' order. */
 	for (size_t i = 0; i < words->count; i++) {
 		if (load_runs(invocation, words->items[i], all, &runs, err) < 0)
+			return -1;
+	}
+	VEC_EACH(loaded, &runs) {
+		if (renderer_check(invocation->renderer, loaded->run, loaded->name, err) < 0)
 			return -1;
 	}
 	for (size_t i = 0; i < runs.count; i++) {

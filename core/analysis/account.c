@@ -370,8 +370,11 @@ account_for_wall_time(struct tally *tally, const struct profile *usual)
 	struct account account = {.tally = tally, .match = match};
 	msec waiting, noise;
 
-	if (diff->profile->legs.count == 0 || usual->legs.count == 0)
+	/* A summary may give the wall time and the stages' lengths, but not when they began. */
+	if (diff->profile->legs.count == 0 || usual->legs.count == 0) {
+		account_for_steps(tally);
 		return;
+	}
 	account.now = open_side(match->scratch, diff->profile, match->of_run);
 	account.usual = open_side(match->scratch, usual, match->of_usual);
 	account.booked = ARENA_ARRAY(match->scratch, bool, diff->changes.count);
@@ -393,6 +396,9 @@ account_for_wall_time(struct tally *tally, const struct profile *usual)
 	noise = MAX(match->run->resolution, match->usual->resolution) *
 	        (msec)MAX(2, sqrt((double)diff->profile->legs.count));
 	noise = msec_max(noise, 2 * msec_max(diff->baseline->wall.deviation, 0));
+	if (waiting > noise && usual->gaps.count > 0)
+		diff->overlap.longest_gap_before =
+			usual->gaps.items[0].to - usual->gaps.items[0].from;
 	if (llabs(waiting) > noise)
 		book_waiting(&account, waiting);
 }

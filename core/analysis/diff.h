@@ -40,6 +40,7 @@ struct change {
 	const struct step *after;    /* NULL when removed */
 	const struct spread *spread; /* of `before` */
 	msec delta;                  /* of the duration; unknown unless both are comparable */
+	msec cost;                   /* its part in the causes, named or among the small changes */
 	bool absorbed;  /* it reached the critical path, but slack took up most of its growth */
 	bool innermost; /* it has a delta, and no step inside it has one */
 	const struct change
@@ -74,6 +75,15 @@ struct cause {
 
 typedef VEC(const struct change *) change_list;
 
+/* Measured when waiting made the run longer, and otherwise zero. */
+struct overlap {
+	size_t before; /* the most steps that worked at once */
+	size_t after;
+	const struct change *latest; /* began furthest behind its usual start; or NULL */
+	msec delay;
+	msec longest_gap_before; /* in the usual critical path */
+};
+
 struct diff {
 	const struct baseline *baseline; /* NULL when there is nothing to compare with */
 	const struct profile *profile;   /* of the new run */
@@ -93,6 +103,7 @@ struct diff {
 	change_list uncounted;   /* new steps that the totals leave out; longest first */
 	change_list renames;     /* added steps that are `renamed` */
 	change_list root_causes; /* one for each of the profile's */
+	struct overlap overlap;
 	/* The labels `commit` of the baseline's newest run and of this one, if they differ. */
 	const char *commit_before;
 	const char *commit_after;

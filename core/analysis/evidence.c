@@ -115,4 +115,8 @@ evidence_gather(struct match *match)
 	list_steps_outside_causes(match);
 	attach_new_notes(match);
 	evidence_find_renames(match);
+	VEC_EACH(cause, &diff->causes) {
+		if (cause->kind == CAUSE_QUEUED && cause->delta > 0)
+			evidence_measure_overlap(match);
+	}
 }

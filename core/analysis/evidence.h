@@ -7,3 +7,4 @@
 void evidence_gather(struct match *match);
 /* Pairs added steps with the removed ones that they most likely are. */
 void evidence_find_renames(struct match *match);
+void evidence_measure_overlap(struct match *match);

@@ -117,6 +117,9 @@ tally_close(struct tally *tally)
 	VEC_EACH(entry, &tally->entries) {
 		size_t room = llabs(unnamed) > largest / 2 ? MOST_CAUSES : PLENTY_OF_CAUSES;
 
+		if (entry->scope == SCOPE_STEP)
+			diff->changes.items[entry->change - diff->changes.items].cost =
+				entry->delta;
 		if (deserves_name(tally, entry, least) &&
 		    (diff->causes.count < room || entry->scope != SCOPE_STEP)) {
 			keep(match, *entry);

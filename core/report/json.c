@@ -215,4 +215,5 @@ render_diff(struct buffer *out, const struct diff_report *report, const struct r
 	json_close(json);
 }
 
-const struct renderer json_renderer = {.name = "json", .show = render_show, .diff = render_diff};
+const struct renderer json_renderer = {
+	.name = "json", .repeatable = true, .show = render_show, .diff = render_diff};

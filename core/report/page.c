@@ -10,6 +10,8 @@ enum {
 	NARROWEST_KEY = 12,
 	/* With no terminal to fit, a longer key pushes its own row out, and not the whole table. */
 	WIDEST_ALIGNED_KEY = 80,
+	/* With no terminal, sentences still wrap here, but keys and headlines stay whole. */
+	WIDEST_LINE = 120,
 };
 
 static const char ellipsis[] = "...";
@@ -73,21 +75,32 @@ start_that_fits(struct str text, size_t room)
 	return str_first(text, len);
 }
 
+static size_t
+line_width(const struct page *page)
+{
+	return page->style->width ? page->style->width : WIDEST_LINE;
+}
+
 /* Goes on from `column`, and breaks lines at spaces where it can. */
 static void
 flow(struct page *page, size_t column, size_t indent, enum tone tone, struct str text)
 {
-	size_t width = page->style->width;
+	size_t width = line_width(page);
 
-	while (width > 0 && column + text_width(text) > width) {
+	while (column + text_width(text) > width) {
 		struct str line =
 			start_that_fits(text, MAX(width, column + NARROWEST_KEY) - column);
 		struct str last_word;
 
 		if (line.len == text.len)
 			break;
-		if (!str_starts(str_skip(text, line.len), " "))
-			str_take_last(&line, " ", &last_word);
+		if (!str_starts(str_skip(text, line.len), " ") &&
+		    !str_take_last(&line, " ", &last_word) && page->style->width == 0) {
+			struct str rest = text;
+
+			if (!str_take_until(&rest, " ", &line))
+				break;
+		}
 		paint(page, tone, line);
 		end_line(page);
 		pad(page, 0, indent);
@@ -101,6 +114,10 @@ flow(struct page *page, size_t column, size_t indent, enum tone tone, struct str
 void
 page_paragraph(struct page *page, size_t indent, enum tone tone, const char *text)
 {
+	if (page->layout) {
+		page->layout->paragraph(page, tone, text);
+		return;
+	}
 	pad(page, 0, indent);
 	flow(page, indent, indent, tone, str_of(text));
 }
@@ -112,9 +129,16 @@ page_headline(struct page *page, enum tone tone, const char *word, const char *s
 
 	for (char *c = capitals; *c; c++)
 		*c = (char)toupper((unsigned char)*c);
+	if (page->layout) {
+		page->layout->headline(page, capitals, sentence);
+		return;
+	}
 	paint(page, tone, str_of(capitals));
 	pad(page, 0, GUTTER);
-	flow(page, strlen(word) + GUTTER, MARGIN, TONE_PLAIN, str_of(sentence));
+	if (page->style->width == 0)
+		buffer_printf(page->out, "%s\n", sentence);
+	else
+		flow(page, strlen(word) + GUTTER, MARGIN, TONE_PLAIN, str_of(sentence));
 }
 
 /* The end of a key tells most, so it keeps two thirds of the room. */
@@ -189,8 +213,7 @@ put_remarks(struct page *page, const struct row *row, size_t column, size_t inde
 
 	VEC_EACH(remark, &row->remarks)
 		buffer_printf(&joined, "%s%s", joined.len ? "; " : "", *remark);
-	if (joined.len > 0 && page->style->width > 0 &&
-	    column + GUTTER + width_of(joined.data) > page->style->width) {
+	if (joined.len > 0 && column + GUTTER + width_of(joined.data) > line_width(page)) {
 		end_line(page);
 		page_paragraph(page, indent, TONE_FAINT, joined.data);
 	} else {
@@ -227,6 +250,10 @@ page_table(struct page *page, const struct table *table)
 
 	if (table->rows.count == 0)
 		return;
+	if (page->layout) {
+		page->layout->table(page, table);
+		return;
+	}
 	end_line(page);
 	if (table->headings[0] && width_of(table->title) <= cells_at) {
 		paint(page, TONE_STRONG, str_of(table->title));

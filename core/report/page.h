@@ -19,13 +19,15 @@ enum {
 struct page {
 	struct buffer *out;
 	const struct report_style *style;
-	struct arena *arena; /* for the texts of one report */
+	struct arena *arena;         /* for the texts of one report */
+	const struct layout *layout; /* NULL for a terminal */
 };
 
 /* Any text may be NULL. */
 struct row {
-	const char *lead; /* the figure that the row is about */
-	const char *key;  /* loses its middle if the terminal is too narrow */
+	const char *lead;  /* the figure that the row is about */
+	const char *key;   /* loses its middle if the terminal is too narrow */
+	bool key_is_prose; /* a phrase, and not the name of a step */
 	const char *cells[TABLE_CELLS];
 	enum tone tone;    /* of the lead */
 	text_list remarks; /* beside the cells if they fit, and otherwise below */
@@ -37,6 +39,15 @@ struct table {
 	const char *headings[TABLE_CELLS];
 	VEC(struct row) rows;
 	const char *footnote;
+	bool chart; /* its cells are drawn with characters, and need a fixed width */
+};
+
+/* Another way to lay out the same reports. */
+struct layout {
+	void (*headline)(struct page *page, const char *word, const char *sentence);
+	/* TONE_STRONG is a heading, and TONE_PLAIN is quoted from the log. */
+	void (*paragraph)(struct page *page, enum tone tone, const char *text);
+	void (*table)(struct page *page, const struct table *table);
 };
 
 /* `word` in capitals, then the sentence. */

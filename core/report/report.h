@@ -26,9 +26,20 @@ struct diff_report {
 	const char *stored_as;
 };
 
+/* What an output must know of a run, as it invents no times. */
+enum needs {
+	NEEDS_NOTHING,
+	NEEDS_STARTS, /* when steps began, from the start of the run */
+	NEEDS_DATES,  /* the same, and when the run began and ended */
+};
+
 /* One value of --output. */
 struct renderer {
 	const char *name;
+	const char *alias; /* may be NULL */
+	enum needs needs;
+	bool draws_baseline; /* the earlier side of a diff must meet `needs` too */
+	bool repeatable;     /* several reports may follow one another on one stream */
 	void (*show)(struct buffer *out, const struct show_report *report,
 	             const struct report_style *style);
 	void (*diff)(struct buffer *out, const struct diff_report *report,
@@ -37,6 +48,14 @@ struct renderer {
 
 extern const struct renderer text_renderer;
 extern const struct renderer json_renderer;
+extern const struct renderer markdown_renderer;
+extern const struct renderer junit_renderer;
+extern const struct renderer csv_renderer;
+extern const struct renderer trace_renderer;
+extern const struct renderer otlp_renderer;
 
 /* Fails with the list of known names. */
 int renderer_find(const char *name, const struct renderer **renderer, struct err *err);
+/* Fails, with the reason, if the run lacks what the renderer needs. Ask before rendering. */
+int renderer_check(const struct renderer *renderer, const struct run *run, const char *name,
+                   struct err *err);

@@ -49,7 +49,7 @@ add_root_cause(struct page *page, struct table *table, const struct run *run,
 	const char *place = phrase_place(page, run, step);
 
 	row->tone = TONE_BAD;
-	if (msec_known(step->duration) && (step->duration > 0 || !step->lower_bound))
+	if (msec_known(step->duration) && (step->duration >= SECOND || !step->lower_bound))
 		row_remark(page, row, "%s %s%s", failed ? "after" : "for",
 		           step->lower_bound ? "at least " : "", msec_format(step->duration).text);
 	if (usual && msec_known(usual->duration))
@@ -80,7 +80,8 @@ text_root_causes(struct page *page, const struct profile *profile, const change_
 		               changes ? changes->items[i]->before : NULL, &last_error);
 	page_table(page, &table);
 	if (run->error && !last_error) {
-		buffer_putc(page->out, '\n');
+		if (!page->layout)
+			buffer_putc(page->out, '\n');
 		page_paragraph(page, 0, TONE_STRONG, "The run's error");
 		page_paragraph(page, 2, TONE_PLAIN, run->error);
 	}
@@ -104,4 +105,5 @@ render_diff(struct buffer *out, const struct diff_report *report, const struct r
 	arena_close(page.arena);
 }
 
-const struct renderer text_renderer = {.name = "text", .show = render_show, .diff = render_diff};
+const struct renderer text_renderer = {
+	.name = "text", .repeatable = true, .show = render_show, .diff = render_diff};

@@ -1,4 +1,8 @@
 /* The text of `diff` and `submit`: the verdict, and where the time went. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "core/report/families.h"
 #include "core/report/text.h"
 
 enum {
@@ -38,9 +42,13 @@ describe_change(struct page *page, const struct diff_report *report)
 	const struct diff *diff = report->diff;
 	const char *percent = "";
 
-	if (diff->before > 0)
-		percent = arena_printf(page->arena, " (%+.0f%%)",
-		                       100.0 * (double)diff->delta / (double)diff->before);
+	if (diff->before > 0) {
+		double share = 100.0 * (double)diff->delta / (double)diff->before;
+
+		/* Rounded up to "10%", a change would seem to contradict its verdict. */
+		percent = arena_printf(page->arena, " (%+.*f%%)",
+		                       fabs(share) < 10 && diff->delta != 0, share);
+	}
 	return arena_printf(page->arena, "%s%s against %s", msec_format_change(diff->delta).text,
 	                    percent, describe_baseline(page, report));
 }
@@ -209,13 +217,108 @@ describe_scope(struct page *page, const struct cause *cause)
 }
 
 static void
-add_general_cause(struct page *page, struct table *table, const struct cause *cause)
+explain_waiting(struct page *page, struct row *row, const struct diff *diff)
+{
+	const struct overlap *overlap = &diff->overlap;
+	const struct profile *profile = diff->profile;
+	const struct step *steps = profile->run->steps.items;
+
+	/* Medians blur the count a little, so only a clear fall is a finding. */
+	if (overlap->after > 0 && overlap->after * 4 <= overlap->before * 3) {
+		row_remark(page, row, "queued: at most %s ran at once, against %s%zu before",
+		           phrase_count(page, overlap->after, "step"),
+		           has_history(diff) ? "about " : "", overlap->before);
+		if (overlap->latest)
+			row_remark(page, row, "held back most, by %s: %s",
+			           msec_format(overlap->delay).text, overlap->latest->key);
+	} else if (profile->gaps.count > 0 &&
+	           profile->gaps.items[0].to - profile->gaps.items[0].from >
+	                   overlap->longest_gap_before) {
+		const struct leg *gap = profile->gaps.items;
+
+		row_remark(page, row, "queued: the longest gap grew from %s to %s, ahead of %s",
+		           msec_format(overlap->longest_gap_before).text,
+		           msec_format(gap->to - gap->from).text, steps[gap->step].key);
+	} else {
+		row_remark(page, row, "queued: fewer workers, a lock or a new dependency");
+	}
+}
+
+static void
+add_general_cause(struct page *page, struct table *table, const struct diff *diff,
+                  const struct cause *cause)
 {
 	struct row *row = table_add(page, table, msec_format_change(cause->delta).text,
 	                            describe_scope(page, cause));
 
+	row->key_is_prose = true;
 	if (cause->scope == SCOPE_WAITS && cause->delta > 0)
-		row_remark(page, row, "queued: fewer workers, a lock or a new dependency");
+		explain_waiting(page, row, diff);
+}
+
+static void
+add_family(struct page *page, struct table *table, const struct diff *diff,
+           const struct family *family)
+{
+	struct row *row =
+		table_add(page, table, msec_format_change(family->cost).text, family->name);
+	const char *place = phrase_place(page, diff->profile->run, family->largest->after);
+
+	row->cells[0] = family->added == family->count
+	                        ? "-"
+	                        : arena_strdup(page->arena, msec_format(family->before).text);
+	row->cells[1] = arena_strdup(page->arena, msec_format(family->after).text);
+	row_remark(page, row, "%zu steps%s", family->count,
+	           family->added ? arena_printf(page->arena, ", %zu new", family->added) : "");
+	row_remark(page, row, "largest %s%s%s", msec_format_change(family->largest->cost).text,
+	           place ? " at " : "", place ? place : "");
+}
+
+/* A row of the causes: one of them, or a family. */
+struct finding {
+	msec delta;
+	size_t order;
+	const struct cause *cause;
+	const struct family *family;
+};
+
+typedef VEC(struct finding) finding_list;
+
+static int
+compare_findings(const void *left, const void *right)
+{
+	const struct finding *a = left, *b = right;
+
+	return llabs(a->delta) != llabs(b->delta) ? COMPARE(llabs(b->delta), llabs(a->delta))
+	                                          : COMPARE(a->order, b->order);
+}
+
+/* Largest first. `small` gets the small changes that are in no family. */
+static finding_list
+list_findings(struct page *page, const struct diff *diff, struct cause *small)
+{
+	struct families families = {0};
+	finding_list findings = {0};
+	size_t order = 0;
+
+	if (!page->style->all_steps)
+		families = families_find(page->arena, diff);
+	VEC_EACH(cause, &diff->causes) {
+		if (cause->scope == SCOPE_SMALL)
+			*small = *cause;
+		else if (cause->scope != SCOPE_STEP || !families.of_change ||
+		         !families.of_change[cause->change - diff->changes.items])
+			*VEC_PUSH(page->arena, &findings) =
+				(struct finding){cause->delta, order++, cause};
+	}
+	VEC_EACH(family, &families.list) {
+		*VEC_PUSH(page->arena, &findings) =
+			(struct finding){(*family)->cost, order++, NULL, *family};
+		small->delta -= (*family)->small_cost;
+		small->count -= MIN(small->count, (*family)->small_count);
+	}
+	VEC_SORT(&findings, compare_findings);
+	return findings;
 }
 
 static void
@@ -223,22 +326,27 @@ put_causes(struct page *page, const struct diff *diff)
 {
 	struct table table = comparison_table(diff, "Where the time went");
 	struct cause small = {.scope = SCOPE_SMALL};
+	finding_list findings = list_findings(page, diff, &small);
 	size_t steps = 0;
 
-	VEC_EACH(cause, &diff->causes) {
-		steps += cause->change != NULL;
-		if (cause->scope == SCOPE_SMALL ||
-		    (cause->change && steps > MOST_STEP_CAUSES && !page->style->all_steps)) {
-			small.delta += cause->delta;
-			small.count += cause->count;
-		} else if (cause->change) {
+	VEC_EACH(finding, &findings) {
+		const struct cause *cause = finding->cause;
+
+		if (cause && !cause->change) {
+			add_general_cause(page, &table, diff, cause);
+		} else if (++steps > MOST_STEP_CAUSES && !page->style->all_steps) {
+			small.delta += finding->delta;
+			small.count += cause ? cause->count : finding->family->count;
+		} else if (cause) {
 			add_step_cause(page, &table, diff, cause);
 		} else {
-			add_general_cause(page, &table, cause);
+			add_family(page, &table, diff, finding->family);
 		}
 	}
-	if (small.count > 0)
-		add_general_cause(page, &table, &small);
+	if (small.count == 0)
+		small.scope = SCOPE_REMAINDER;
+	if (small.delta != 0)
+		add_general_cause(page, &table, diff, &small);
 	if (steps == 0)
 		table.headings[0] = table.headings[1] = NULL;
 	if (table.rows.count > 0)

@@ -6,6 +6,8 @@ enum {
 	TIMELINE_OTHER_ROWS = 5,
 	/* A step is drawn if its own time is this fraction of the longest. */
 	TIMELINE_DIVISOR = 50,
+	/* An outermost parent on the critical path is drawn if it is this fraction of the run. */
+	STAGE_DIVISOR = 10,
 	WIDEST_BAR = 40,
 	MOST_LONGEST = 8,
 	MOST_WAITS = 5,
@@ -95,7 +97,7 @@ draw_step(struct page *page, const struct axis *axis, const struct step *step, b
 	return bar;
 }
 
-/* Marks the longest steps on the critical path and off it, and those that failed. */
+/* Marks the longest steps on the critical path and off it, those that failed, and the stages. */
 static bool *
 choose_timeline_steps(struct page *page, const struct profile *profile)
 {
@@ -114,6 +116,12 @@ choose_timeline_steps(struct page *page, const struct profile *profile)
 	for (size_t i = 0; i < MIN(profile->root_causes.count, TIMELINE_OTHER_ROWS); i++)
 		chosen[profile->root_causes.items[i]] |=
 			profile->timings[profile->root_causes.items[i]].own > 0;
+	VEC_EACH(index, &profile->critical_path) {
+		const struct step *step = &profile->run->steps.items[*index];
+
+		chosen[*index] |= step->parent == NO_STEP && !profile->timings[*index].leaf &&
+		                  step->duration > profile->run->duration / STAGE_DIVISOR;
+	}
 	return chosen;
 }
 
@@ -124,7 +132,7 @@ put_timeline(struct page *page, const struct profile *profile)
 	size_t width = page->style->width, timed = 0;
 	struct axis axis = {width ? MIN(MAX(width / 3, 10), WIDEST_BAR) : WIDEST_BAR,
 	                    run->duration};
-	struct table table = {.title = "Timeline"};
+	struct table table = {.title = "Timeline", .chart = true};
 	const bool *chosen = choose_timeline_steps(page, profile);
 	bool waits = false;
 
@@ -232,6 +240,7 @@ put_gaps(struct page *page, const struct profile *profile)
 			break;
 		row = table_add(page, &table, msec_format(gap->to - gap->from).text,
 		                arena_printf(page->arena, "before %s", next->key));
+		row->key_is_prose = true;
 		row_remark(page, row, "from %s into the run", msec_format(gap->from).text);
 	}
 	page_table(page, &table);
