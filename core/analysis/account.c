@@ -372,7 +372,7 @@ account_for_wall_time(struct tally *tally, const struct profile *usual)
 
 	/* A summary may give the wall time and the stages' lengths, but not when they began. */
 	if (diff->profile->legs.count == 0 || usual->legs.count == 0) {
-		account_for_steps(tally);
+		account_for_stages(tally);
 		return;
 	}
 	account.now = open_side(match->scratch, diff->profile, match->of_run);

@@ -33,7 +33,7 @@ struct summary {
 	struct run *usual;
 	VEC(struct member) members; /* newest first */
 	VEC(struct column *) columns;
-	struct map by_key;
+	struct map by_key; /* of the first columns; see find_column */
 	size_t typical_count;
 	/* Each has room for one time from each member. */
 	msec *sample;
@@ -85,7 +85,6 @@ add_column(struct summary *s, const struct member *member, const struct step *st
 	if (parent != NO_STEP && s->columns.items[parent]->depth + 1 < RUN_MAX_DEPTH)
 		column->depth = s->columns.items[parent]->depth + 1;
 	*VEC_PUSH(s->scratch, &s->columns) = column;
-	*map_slot_borrowed(s->scratch, &s->by_key, str_of(step->key)) = column;
 	usual = run_add_step(s->arena, s->usual, step->key);
 	usual->parent = column->depth ? parent : NO_STEP;
 	usual->lock = step->lock;
@@ -98,6 +97,17 @@ add_column(struct summary *s, const struct member *member, const struct step *st
 	return column->place;
 }
 
+/* The index is filled only when it is asked, which runs in the same order never do. */
+static const struct column *
+find_column(struct summary *s, const char *key)
+{
+	map_reserve(s->scratch, &s->by_key, s->columns.count);
+	for (size_t i = s->by_key.count; i < s->columns.count; i++)
+		*map_slot_borrowed(s->scratch, &s->by_key, str_of(s->usual->steps.items[i].key)) =
+			s->columns.items[i];
+	return map_get(&s->by_key, str_of(key));
+}
+
 static void
 place_steps(struct summary *s, struct member *member)
 {
@@ -106,15 +116,15 @@ place_steps(struct summary *s, struct member *member)
 	member->places = ARENA_ARRAY(s->scratch, int32_t, member->run->steps.count);
 	for (size_t i = 0; i < member->run->steps.count; i++) {
 		const struct step *step = &member->run->steps.items[i];
-		const struct column *column;
+		const struct column *column = NULL;
 		int32_t place;
 
 		/* Runs mostly list the same keys in the same order, which saves the look-up. */
 		if (guess < s->columns.count &&
 		    strcmp(s->usual->steps.items[guess].key, step->key) == 0)
 			column = s->columns.items[guess];
-		else
-			column = map_get(&s->by_key, str_of(step->key));
+		else if (member != s->members.items)
+			column = find_column(s, step->key);
 		place = column ? column->place : add_column(s, member, step);
 		member->places[i] = place;
 		if (place == NO_STEP)
@@ -355,7 +365,6 @@ baseline_from_runs(struct arena *arena, const struct run *const *runs, size_t co
 		         count - s.members.count, count);
 	s.usual->steps.capacity = s.members.items[0].run->steps.count;
 	s.usual->steps.items = ARENA_ARRAY(arena, struct step, s.usual->steps.capacity);
-	map_reserve(s.scratch, &s.by_key, s.usual->steps.capacity);
 	VEC_EACH(member, &s.members)
 		place_steps(&s, member);
 	gather_sightings(&s);

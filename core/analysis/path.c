@@ -123,6 +123,20 @@ infer_predecessor(struct schedule *schedule, const struct slot *slot)
 	timing->link = LINK_INFERRED;
 }
 
+/* In the order of the steps, which reads a large run from memory in one sweep. */
+static void
+infer_predecessors(struct schedule *schedule)
+{
+	uint32_t *positions = ARENA_ARRAY(schedule->scratch, uint32_t, schedule->run->steps.count);
+
+	for (uint32_t i = 0; i < schedule->slots.count; i++)
+		positions[schedule->slots.items[i].step] = i;
+	for (size_t i = 0; i < schedule->run->steps.count; i++) {
+		if (schedule->timed[i])
+			infer_predecessor(schedule, &schedule->slots.items[positions[i]]);
+	}
+}
+
 /* Steps that a failure cancelled end after it, but it is the failure that ended their scope. */
 static const struct slot *
 skip_victims(const struct schedule *schedule, const struct slot *last)
@@ -251,8 +265,7 @@ schedule_find_path(struct schedule *schedule)
 	struct walk walk = {schedule, msec_known(run->duration) ? run->duration : INT64_MAX,
 	                    ARENA_ARRAY(schedule->scratch, bool, run->steps.count)};
 
-	VEC_EACH(slot, &schedule->slots)
-		infer_predecessor(schedule, slot);
+	infer_predecessors(schedule);
 	for (int32_t step = last_child(schedule, NO_STEP); step != NO_STEP;)
 		step = ascend(&walk, descend(&walk, step));
 	list_path(schedule);

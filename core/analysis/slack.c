@@ -18,8 +18,9 @@ struct pass {
 	struct dependants dependants;
 	/* These two are indexed by scope plus one, so that the run is the first. */
 	msec *last_end;
-	msec *next_start; /* the latest time by which some later step of the scope must begin */
-	msec *deadlines;  /* for each step, from those that it is the predecessor of */
+	msec *next_start;    /* the latest time by which some later step of the scope must begin */
+	msec *latest_starts; /* for each step; unknown until it has had its turn */
+	msec *deadlines;     /* for each step, from those that it is the predecessor of */
 };
 
 static struct dependants
@@ -40,14 +41,6 @@ list_dependants(const struct schedule *schedule)
 	return lists;
 }
 
-/* Unknown until the step has had its turn. */
-static msec
-latest_start(const struct pass *pass, int32_t step)
-{
-	return msec_add(pass->schedule->run->steps.items[step].start,
-	                pass->schedule->profile->timings[step].slack);
-}
-
 static void
 settle(struct pass *pass, const struct slot *slot)
 {
@@ -60,14 +53,15 @@ settle(struct pass *pass, const struct slot *slot)
 	deadline = msec_min(deadline, pass->deadlines[slot->step]);
 	for (int32_t at = pass->dependants.first[slot->step]; at;
 	     at = pass->dependants.next[at - 1])
-		deadline = msec_min(deadline, latest_start(pass, run->edges.items[at - 1].step));
+		deadline = msec_min(deadline, pass->latest_starts[run->edges.items[at - 1].step]);
 	timing->slack_inferred = !pass->dependants.has_edges[slot->step];
 	if (timing->slack_inferred)
 		deadline = msec_min(deadline, pass->next_start[slot->scope + 1]);
 	timing->slack = timing->critical ? 0 : MAX(deadline - slot->end, 0);
+	pass->latest_starts[slot->step] = slot->start + timing->slack;
 	if (timing->link != LINK_NONE)
 		pass->deadlines[timing->predecessor] = msec_min(
-			pass->deadlines[timing->predecessor], latest_start(pass, slot->step));
+			pass->deadlines[timing->predecessor], pass->latest_starts[slot->step]);
 }
 
 static int
@@ -116,9 +110,11 @@ schedule_find_slack(struct schedule *schedule)
 	size_t steps = schedule->run->steps.count, count = schedule->slots.count, started = 0;
 	const struct slot *by_start = sorted_slots(schedule, compare_last_start_first);
 	const struct slot *by_end = sorted_slots(schedule, compare_last_end_first);
-	struct pass pass = {schedule, list_dependants(schedule),
+	struct pass pass = {schedule,
+	                    list_dependants(schedule),
 	                    unknown_times(schedule->scratch, steps + 1),
 	                    unknown_times(schedule->scratch, steps + 1),
+	                    unknown_times(schedule->scratch, steps),
 	                    unknown_times(schedule->scratch, steps)};
 
 	VEC_EACH(slot, &schedule->slots)
@@ -127,7 +123,7 @@ schedule_find_slack(struct schedule *schedule)
 		for (; started < count && by_start[started].start >= by_end[i].end; started++) {
 			msec *next = &pass.next_start[by_start[started].scope + 1];
 
-			*next = msec_min(*next, latest_start(&pass, by_start[started].step));
+			*next = msec_min(*next, pass.latest_starts[by_start[started].step]);
 		}
 		settle(&pass, &by_end[i]);
 	}

@@ -64,6 +64,26 @@ account_for_steps(struct tally *tally)
 	}
 }
 
+void
+account_for_stages(struct tally *tally)
+{
+	const struct match *match = tally->match;
+	msec *inside = ARENA_ARRAY(match->scratch, msec, match->run->steps.count);
+
+	for (size_t i = match->run->steps.count; i-- > 0;) {
+		const struct step *step = &match->run->steps.items[i];
+		const struct change *change = match->of_run[i];
+		msec delta = inside[i];
+
+		if (change && !step->group && msec_known(change->delta))
+			delta = change->delta;
+		if (delta != inside[i])
+			tally_book_step(tally, change, delta - inside[i]);
+		if (step->parent != NO_STEP)
+			inside[step->parent] += delta;
+	}
+}
+
 static int
 compare_causes(const void *left, const void *right)
 {
@@ -93,6 +113,23 @@ deserves_name(const struct tally *tally, const struct cause *entry, msec least)
 	                           size >= llabs(tally->entries.items[0].delta) / NOISE_DIVISOR);
 }
 
+/* Puts the entries of at least `least` first, in order. The others are only summed. */
+static void
+rank_entries(struct tally *tally, msec least)
+{
+	size_t count = 0;
+
+	VEC_EACH(entry, &tally->entries) {
+		struct cause large = *entry;
+
+		if (llabs(large.delta) >= least) {
+			*entry = tally->entries.items[count];
+			tally->entries.items[count++] = large;
+		}
+	}
+	sort_items(tally->entries.items, count, sizeof(struct cause), compare_causes);
+}
+
 static void
 keep(struct match *match, struct cause cause)
 {
@@ -109,11 +146,11 @@ tally_close(struct tally *tally)
 	struct cause rest = small;
 	msec largest = 0, unnamed = diff->delta, least;
 
-	VEC_SORT(&tally->entries, compare_causes);
-	if (tally->entries.count > 0)
-		largest = llabs(tally->entries.items[0].delta);
+	VEC_EACH(entry, &tally->entries)
+		largest = MAX(largest, llabs(entry->delta));
 	least = MAX(MIN(SECOND, MAX(diff->before, diff->after) / WHOLE_DIVISOR),
 	            largest / LARGEST_DIVISOR);
+	rank_entries(tally, least);
 	VEC_EACH(entry, &tally->entries) {
 		size_t room = llabs(unnamed) > largest / 2 ? MOST_CAUSES : PLENTY_OF_CAUSES;
 

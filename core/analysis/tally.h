@@ -19,3 +19,5 @@ void tally_close(struct tally *tally);
 /* Each of these books the whole of the diff's delta, for its basis. */
 void account_for_wall_time(struct tally *tally, const struct profile *usual);
 void account_for_steps(struct tally *tally);
+/* For wall times whose steps have lengths but no starts. */
+void account_for_stages(struct tally *tally);
