@@ -54,10 +54,13 @@ render_show(struct buffer *out, const struct show_report *report, const struct r
 	const struct run *run = report->profile->run;
 
 	buffer_puts(out, "run,step,seconds,start,parent,outcome,"
-	                 "wait,slack,critical,lower_bound,background,attempts,line,error\n");
+	                 "wait,slack,critical,lower_bound,attempts,line,error\n");
 	VEC_EACH(step, &run->steps) {
 		const struct timing *timing = profile_timing(report->profile, step);
 
+		/* Read back, periodic work would count as part of the deployment. */
+		if (step->background)
+			continue;
 		put_text(out, report->name);
 		put_text(out, step->key);
 		put_seconds(out, step->duration);
@@ -68,7 +71,6 @@ render_show(struct buffer *out, const struct show_report *report, const struct r
 		put_seconds(out, timing->slack);
 		put_flag(out, timing->critical);
 		put_flag(out, step->lower_bound);
-		put_flag(out, step->background);
 		put_ordinal(out, step->attempts);
 		put_ordinal(out, step->line);
 		put_text(out, step->error);

@@ -160,6 +160,9 @@ remark_on_kind(struct page *page, struct row *row, const struct diff *diff,
 		row_remark(page, row, "removed");
 	else if (cause->kind == CAUSE_RETRIED)
 		row_remark(page, row, "%u attempts", change->after->attempts);
+	else if (cause->kind == CAUSE_FASTER &&
+	         change->before->attempts > MAX(change->after->attempts, 1))
+		row_remark(page, row, "%u attempts before", change->before->attempts);
 	else if (change->after->outcome != STEP_OK)
 		row_remark(page, row, "%s", step_outcome_name(change->after->outcome));
 	else if (!profile_timing(diff->profile, change->after)->leaf)

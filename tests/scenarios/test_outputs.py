@@ -275,3 +275,16 @@ def test_juju_hooks_are_rolled_up():
     leads = re.findall(r"(?m)^ +\+\S+  (\S+)", output("text", "diff", *runs))
     assert leads[:2] == ["neutron-openvswitch/relation-changed:*",
                          "nova-compute/relation-changed:*"]
+
+
+def test_a_step_that_lost_its_retry_says_so():
+    runs = sorted(corpus("public/heat").glob("osp13-vcp-run[23]-*"), reverse=True)
+    assert re.search(r"Compute.0.NovaCompute .*2 attempts before", output("text", "diff", *runs))
+
+
+def test_timeline_has_the_stages_of_the_critical_path():
+    log = FIXTURES / "logs/heat/create.log"
+    shown = show(log)
+    parents = {step["parent"] for step in shown["steps"]}
+    stage = next(key for key in shown["critical_path"] if key in parents)
+    assert re.search(rf"  {re.escape(stage)} +\| *#+ *\|", output("text", "show", log))
