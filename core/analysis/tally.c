@@ -77,7 +77,7 @@ account_for_stages(struct tally *tally)
 
 		if (change && !step->group && msec_known(change->delta))
 			delta = change->delta;
-		if (delta != inside[i])
+		if (change && delta != inside[i])
 			tally_book_step(tally, change, delta - inside[i]);
 		if (step->parent != NO_STEP)
 			inside[step->parent] += delta;
