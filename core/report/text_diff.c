@@ -160,7 +160,7 @@ remark_on_kind(struct page *page, struct row *row, const struct diff *diff,
 		row_remark(page, row, "removed");
 	else if (cause->kind == CAUSE_RETRIED)
 		row_remark(page, row, "%u attempts", change->after->attempts);
-	else if (cause->kind == CAUSE_FASTER &&
+	else if (cause->kind == CAUSE_FASTER && change->before &&
 	         change->before->attempts > MAX(change->after->attempts, 1))
 		row_remark(page, row, "%u attempts before", change->before->attempts);
 	else if (change->after->outcome != STEP_OK)
