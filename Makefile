@@ -58,6 +58,7 @@ $(BUILD)/obj/%.o: %.c | $(GENERATED).h
 # The compiler lists neither the generated header nor embedded files as dependencies.
 $(call objects,client server proto tests): $(GENERATED).h
 $(BUILD)/obj/store/migrate.o: $(wildcard store/migrations/*.sql)
+$(BUILD)/obj/core/report/html.o $(BUILD)/obj/core/report/html_timeline.o: $(wildcard core/report/web/*)
 
 $(BUILD)/lapwing: $(call objects,client parsers proto core) $(GENERATED).o
 	$(LINK) $^ $(PARSER_LIBS) $(PROTO_LIBS) $(CORE_LIBS) -o $@
@@ -124,6 +125,7 @@ lint: ## install what is missing, and run the formatter's check and the linters
 	@clang-format --dry-run --Werror $(C_FILES) $(H_FILES)
 	shellcheck .ci/run $(wildcard deploy/*.sh docs/examples/*.sh tests/*/*.sh)
 	flake8 tests
+	eslint core/report/web
 	$(MAKE) -s $(JOBS) -k tidy
 
 format: ## rewrite the C sources in the project's layout

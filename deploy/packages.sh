@@ -30,6 +30,7 @@ lint clang-format command clang-format
 lint clang-tidy command clang-tidy
 lint shellcheck command shellcheck
 lint flake8 command flake8
+lint eslint command eslint
 LIST
 }
 

@@ -2,8 +2,8 @@
 #include "core/report/report.h"
 
 static const struct renderer *const renderers[] = {
-	&text_renderer, &json_renderer,  &markdown_renderer, &junit_renderer,
-	&csv_renderer,  &trace_renderer, &otlp_renderer};
+	&text_renderer,  &json_renderer, &html_renderer,  &markdown_renderer,
+	&junit_renderer, &csv_renderer,  &trace_renderer, &otlp_renderer};
 
 int
 renderer_find(const char *name, const struct renderer **renderer, struct err *err)

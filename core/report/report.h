@@ -53,6 +53,7 @@ extern const struct renderer junit_renderer;
 extern const struct renderer csv_renderer;
 extern const struct renderer trace_renderer;
 extern const struct renderer otlp_renderer;
+extern const struct renderer html_renderer;
 
 /* Fails with the list of known names. */
 int renderer_find(const char *name, const struct renderer **renderer, struct err *err);
