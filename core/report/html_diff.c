@@ -84,7 +84,7 @@ remark_on_lines(struct page *page, struct row *row, const struct diff *diff,
 		return;
 	place = phrase_place(page, diff->baseline->usual, change->before);
 	if (place)
-		row_remark(page, row, "%s before", place);
+		row_remark(page, row, "was %s", place);
 }
 
 static void

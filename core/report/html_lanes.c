@@ -13,6 +13,8 @@ enum {
 	/* A second counts this many times when it is on the critical path, or is a cause. */
 	CRITICAL_WEIGHT = 3,
 	CAUSE_WEIGHT = 10,
+	/* Of the waits, which often have one culprit, only the longest few count. */
+	WEIGHED_WAITS = 3,
 };
 
 struct plan {
@@ -55,6 +57,9 @@ add_run(struct plan *plan, const struct profile *profile)
 			lane->weight = (double)msec_max(lane->timing->own, 0) *
 			               (lane->timing->critical ? CRITICAL_WEIGHT : 1);
 	}
+	for (size_t i = 0; i < MIN(profile->waits.count, WEIGHED_WAITS); i++)
+		plan->lanes[profile->waits.items[i].step].weight +=
+			(double)profile->waits.items[i].time;
 	VEC_EACH(note, &profile->run->notes) {
 		if (note->step != NO_STEP)
 			*VEC_PUSH(plan->arena, &plan->lanes[note->step].notes) = note;

@@ -30,6 +30,21 @@ html_element(struct html *html, const char *tag, const char *class, const char *
 	buffer_printf(html->out, "</%s>", tag);
 }
 
+/* A key that must wrap does so between its parts. */
+static void
+put_breakable(struct html *html, const char *label)
+{
+	char *part = arena_strdup(html->arena, label);
+
+	for (char *dot; *part && (dot = strchr(part + 1, '.')); part = dot) {
+		*dot = '\0';
+		html_escape(html->out, part);
+		buffer_puts(html->out, "<wbr>");
+		*dot = '.';
+	}
+	html_escape(html->out, part);
+}
+
 void
 html_key(struct html *html, const char *key, const char *label, bool to_row)
 {
@@ -40,15 +55,11 @@ html_key(struct html *html, const char *key, const char *label, bool to_row)
 		url = options->step_url(html->arena, key, options->context);
 	if (id && !url && to_row)
 		url = arena_printf(html->arena, "#%s", id);
-	if (!url) {
-		html_element(html, "span", "key", label);
-		return;
-	}
-	buffer_puts(html->out, "<a class=\"key\" href=\"");
+	buffer_puts(html->out, url ? "<a class=\"key\" href=\"" : "<span class=\"key");
 	html_escape(html->out, url);
 	buffer_puts(html->out, "\">");
-	html_escape(html->out, label);
-	buffer_puts(html->out, "</a>");
+	put_breakable(html, label);
+	buffer_puts(html->out, url ? "</a>" : "</span>");
 }
 
 void
@@ -125,7 +136,9 @@ void
 html_run_facts(struct html *html, const struct run *run)
 {
 	html_fact(html, "format", run->format);
-	html_fact(html, run_kind_name(run->kind), run->title);
+	html_fact(html, "title", run->title);
+	if (run->kind != RUN_DEPLOYMENT)
+		html_fact(html, "kind", run_kind_name(run->kind));
 	if (msec_known(run->started_at))
 		html_fact(html, "started",
 		          msec_format_date(run->started_at / SECOND * SECOND).text);
@@ -145,7 +158,7 @@ html_warnings(struct html *html, const text_list *warnings)
 
 static void
 add_root_cause(struct page *page, struct table *table, const struct run *run,
-               const struct step *step, const struct step *usual)
+               const struct step *step, const struct step *usual, const char *last_error)
 {
 	struct row *row = table_add(page, table, step->outcome == STEP_FAILED ? "failed" : "stuck",
 	                            step->key);
@@ -161,7 +174,9 @@ add_root_cause(struct page *page, struct table *table, const struct run *run,
 		row_remark(page, row, "%s", phrase_count(page, step->attempts, "attempt"));
 	if (place)
 		row_remark(page, row, "%s", place);
-	if (step->error)
+	if (step->error && str_is(str_of(last_error), step->error))
+		row_remark(page, row, "the same error");
+	else if (step->error)
 		row_detail(page, row, "%s", step->error);
 }
 
@@ -171,7 +186,7 @@ html_root_causes(struct html *html, const struct profile *profile, const change_
 	const struct run *run = profile->run;
 	const step_list *causes = &profile->root_causes;
 	struct table table = {.title = causes->count > 1 ? "Root causes" : "Root cause"};
-	bool explained = false;
+	const char *last_error = NULL;
 
 	if (run->outcome == RUN_OK)
 		table.title = "Failures that did not stop the run";
@@ -181,11 +196,11 @@ html_root_causes(struct html *html, const struct profile *profile, const change_
 		if (table_is_full(&html->page, &table, HTML_MOST_LISTED, causes->count))
 			break;
 		add_root_cause(&html->page, &table, run, step,
-		               changes ? changes->items[i]->before : NULL);
-		explained |= step->error != NULL;
+		               changes ? changes->items[i]->before : NULL, last_error);
+		last_error = step->error;
 	}
 	html_table(html, &table);
-	if (run->error && !explained) {
+	if (run->error && !last_error) {
 		buffer_puts(html->out, "<section><h2>The run's error</h2>");
 		html_element(html, "p", "excerpt", run->error);
 		buffer_puts(html->out, "</section>\n");

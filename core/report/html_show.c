@@ -1,6 +1,11 @@
 /* The body of `show`: how a run ended, its timeline, and its longest steps and waits. */
 #include "core/report/html_timeline.h"
 
+enum {
+	/* A gap is listed if it is this fraction of the run. */
+	GAP_DIVISOR = 20
+};
+
 static const char *
 describe_run(struct html *html, const struct run *run)
 {
@@ -21,10 +26,12 @@ static void
 put_header(struct html *html, const struct show_report *report)
 {
 	const struct run *run = report->profile->run;
-	size_t steps = 0;
+	size_t steps = 0, periodic = 0;
 
-	VEC_EACH(step, &run->steps)
+	VEC_EACH(step, &run->steps) {
 		steps += !step->background && !step->group;
+		periodic += step->background && !step->group;
+	}
 	buffer_puts(html->out, "<header class=\"headline\"><h1>");
 	html_element(html, "span", run->outcome == RUN_OK ? "badge good" : "badge bad",
 	             run_outcome_name(run->outcome));
@@ -33,6 +40,8 @@ put_header(struct html *html, const struct show_report *report)
 	buffer_puts(html->out, "</h1><dl class=\"facts\">");
 	html_fact(html, "run", report->name);
 	html_fact(html, "steps", arena_printf(html->arena, "%zu", steps));
+	if (periodic > 0)
+		html_fact(html, "periodic", arena_printf(html->arena, "%zu", periodic));
 	if (report->runs_in_file > 1)
 		html_fact(html, "the log holds",
 		          phrase_count(&html->page, report->runs_in_file, "run"));
@@ -95,6 +104,25 @@ put_waits(struct html *html, const struct profile *profile)
 }
 
 static void
+put_gaps(struct html *html, const struct profile *profile)
+{
+	struct table table = {.title = "Gaps in the critical path"};
+
+	VEC_EACH(gap, &profile->gaps) {
+		msec length = gap->to - gap->from;
+
+		if (length < MAX(msec_max(profile->run->duration, 0) / GAP_DIVISOR, SECOND))
+			break;
+		row_remark(&html->page,
+		           table_add(&html->page, &table, msec_format(length).text,
+		                     profile->run->steps.items[gap->step].key),
+		           "came next, after a gap from %s to %s", msec_format(gap->from).text,
+		           msec_format(gap->to).text);
+	}
+	html_table(html, &table);
+}
+
+static void
 put_notes(struct html *html, const struct run *run)
 {
 	struct page *page = &html->page;
@@ -132,6 +160,7 @@ html_show_body(struct buffer *out, const struct show_report *report,
 	buffer_puts(out, "<div class=\"columns\">");
 	put_longest(&html, report->profile);
 	put_waits(&html, report->profile);
+	put_gaps(&html, report->profile);
 	put_notes(&html, report->profile->run);
 	buffer_puts(out, "</div>\n");
 	html_close(&html);

@@ -43,11 +43,15 @@ put_ticks(struct buffer *labels, struct buffer *lines, struct scale scale)
 
 	for (msec at = 0; at < scale.length; at += interval) {
 		double x = scale_percent(scale, at);
+		struct time_text time = msec_format(at);
+		struct str label = str_of(time.text);
 
 		buffer_printf(lines, "<line x1=\"%.4f%%\" x2=\"%.4f%%\" y2=\"100%%\"/>", x, x);
+		if (at > 0 && interval >= MINUTE)
+			str_take_suffix(&label, "00s");
 		if (at + interval / 2 < scale.length)
-			buffer_printf(labels, "<text x=\"%.4f%%\" dx=\"3\" y=\"70%%\">%s</text>", x,
-			              msec_format(at).text);
+			buffer_printf(labels, "<text x=\"%.4f%%\" dx=\"3\" y=\"70%%\">%.*s</text>",
+			              x, STR_ARG(label));
 	}
 }
 
@@ -149,20 +153,22 @@ put_facts(struct html *html, const struct timeline *timeline, const struct lane 
 		add_fact(html, "in the log: ", lane->notes.items[0]->text);
 }
 
-/* Under its parent, a key needs only what it adds to the parent's. */
+/* Under its parent, a key needs only what it adds to the parent's, unless that is an index. */
 static const char *
 short_name(const struct lane *lane)
 {
 	struct str rest = str_of(lane->key);
 
-	if (lane->parent->key && str_take(&rest, lane->parent->key) && rest.len > 1 &&
-	    strchr("./", rest.data[0]))
-		return rest.data;
-	return lane->key;
+	if (!lane->parent->key || !str_take(&rest, lane->parent->key) || rest.len < 2 ||
+	    !strchr("./", rest.data[0]))
+		return lane->key;
+	if (str_only(str_skip(rest, 1), "0123456789"))
+		return rest.data - strlen(short_name(lane->parent));
+	return rest.data;
 }
 
 static void
-put_badges(struct html *html, const struct lane *lane)
+put_badges(struct html *html, const struct timeline *timeline, const struct lane *lane)
 {
 	const struct step *step = lane->now;
 
@@ -170,7 +176,8 @@ put_badges(struct html *html, const struct lane *lane)
 		html_element(html, "span", "badge", "not in this run");
 		return;
 	}
-	if (lane->change && !lane->before)
+	/* A step that a failed baseline never reached is not new. */
+	if (lane->change && !lane->before && timeline->before->outcome == RUN_OK)
 		html_element(html, "span", "badge", "new");
 	if (step->outcome != STEP_OK)
 		html_element(html, "span", step->outcome == STEP_FAILED ? "badge bad" : "badge",
@@ -215,7 +222,7 @@ put_row(struct html *html, const struct timeline *timeline, const struct lane *l
 			html->out,
 			"<span class=\"mark\" role=\"img\" aria-label=\"critical\">&#9670;</span>");
 	html_key(html, lane->key, short_name(lane), false);
-	put_badges(html, lane);
+	put_badges(html, timeline, lane);
 	buffer_puts(html->out, "</span>");
 	put_figures(html, timeline, lane);
 	put_track(html, timeline, lane);
@@ -362,7 +369,7 @@ describe(struct html *html, const struct timeline *timeline)
 	if (timeline->left_out > 0)
 		text = arena_printf(
 			html->arena,
-			"%s Left out, as least important: %s. With --all they are drawn.", text,
+			"%s Left out, as least important: %s. With --steps they are drawn.", text,
 			phrase_count(&html->page, timeline->left_out, "step"));
 	return text;
 }

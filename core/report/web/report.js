@@ -10,13 +10,14 @@
   const NARROWEST_VIEW = 1 / 2000;
   const SHORTEST_DRAG = 5; // pixels
 
-  function formatTime(time) {
+  function formatTick(time, interval) {
     const hours = Math.floor(time / HOUR), minutes = Math.floor(time % HOUR / MINUTE);
     const seconds = time % MINUTE / SECOND;
     const pad = (number) => (number < 10 ? "0" : "") + number;
 
-    if (hours) return `${hours}h${pad(minutes)}m${pad(seconds)}s`;
-    return minutes ? `${minutes}m${pad(seconds)}s` : `${seconds}s`;
+    if (time < MINUTE) return `${seconds}s`;
+    return (hours ? `${hours}h${pad(minutes)}m` : `${minutes}m`) +
+      (interval < MINUTE ? `${pad(seconds)}s` : "");
   }
 
   function tickInterval(span) {
@@ -48,7 +49,7 @@
 
         draw(grid, "line", {x1: x, x2: x, y2: "100%"});
         if (at + interval / 2 < start + shown)
-          draw(axis, "text", {x, dx: 3, y: "70%"}).textContent = formatTime(at);
+          draw(axis, "text", {x, dx: 3, y: "70%"}).textContent = formatTick(at, interval);
       }
     }
 
@@ -152,14 +153,18 @@
     const inspector = timeline.querySelector(".inspector");
     let current = rows[0];
 
+    function makeCurrent(row) {
+      current.tabIndex = -1;
+      current = row;
+      row.tabIndex = 0;
+    }
+
     rows.forEach((row) => { row.tabIndex = row === current ? 0 : -1; });
     timeline.addEventListener("focusin", (event) => {
       const row = event.target.closest(".rows .row");
 
       if (!row) return;
-      current.tabIndex = -1;
-      current = row;
-      row.tabIndex = 0;
+      makeCurrent(row);
       if (row.title) inspector.textContent = row.title.split("\n").join(" \u00b7 ");
     });
     timeline.querySelector(".rows").addEventListener("keydown", (event) => {
@@ -176,8 +181,8 @@
       event.preventDefault();
       if (next) next.focus();
     });
-    // Folding or filtering may hide the one stop, so the first row in sight is always another.
-    return () => rows.filter(isInSight).slice(0, 1).forEach((row) => { row.tabIndex = 0; });
+    // Folding or filtering may hide that one stop.
+    return () => makeCurrent(isInSight(current) ? current : rows.find(isInSight) || current);
   }
 
   function enhance(timeline) {
