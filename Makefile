@@ -125,7 +125,7 @@ lint: ## install what is missing, and run the formatter's check and the linters
 	@clang-format --dry-run --Werror $(C_FILES) $(H_FILES)
 	shellcheck .ci/run $(wildcard deploy/*.sh docs/examples/*.sh tests/*/*.sh)
 	flake8 tests
-	NODE_PATH=/usr/share/nodejs eslint core/report/web
+	NODE_PATH=/usr/share/nodejs eslint --format unix core/report/web
 	$(MAKE) -s $(JOBS) -k tidy
 
 format: ## rewrite the C sources in the project's layout

@@ -18,7 +18,7 @@ static const struct command *const commands[] = {
 
 static const struct flag output_flag = {
 	"output", "FORMAT",
-	"text (default) or json; for reports also markdown, junit, csv, trace, otlp", 'o'};
+	"text (default) or json; for reports also html, markdown, junit, csv, trace, otlp", 'o'};
 static const struct flag help_flag = {"help", NULL, "print this help", 'h'};
 static const struct flag version_flag = {"version", NULL, "print the version"};
 static const struct flag *const common_flags[] = {&output_flag, &server_flag,  &config_flag,

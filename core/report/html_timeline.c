@@ -340,6 +340,7 @@ put_overview(struct html *html, const struct timeline *timeline)
 	if (before)
 		html_element(html, "span", "figure faint", msec_format(before->duration).text);
 	html_element(html, "span", "figure", msec_format(run->duration).text);
+	html_element(html, "span", "figure", before ? "" : NULL);
 	buffer_puts(html->out, "<span class=\"track\">");
 	if (before && msec_known(before->duration)) {
 		open_strip(html, "then");

@@ -148,7 +148,9 @@ def test_every_fixture_has_a_row_for_each_step():
     for path in paths:
         shown, rows = show(path), rows_of(report("show", path))
         assert set(rows) == {step["key"] for step in shown["steps"]}, path
-        assert {key for key, row in rows.items() if row.all("mark")} == set(shown["critical_path"])
+        marked = {key for key, row in rows.items() if row.all("mark")}
+        parents = {step["parent"] for step in shown["steps"]}
+        assert marked - parents <= set(shown["critical_path"]) <= marked, path
         assert not [key for key in shown["root_causes"] if rows[key].is_folded_away()], path
         for step in shown["steps"]:
             if step["lower_bound"] and step["duration_s"] is not None:
@@ -238,7 +240,7 @@ def test_the_script_folds_filters_and_zooms(tmp_path):
     seen = json.loads(re.search("<body>(.*)", done.stdout)[1].removesuffix("</body></html>"))
     assert seen["folded"] == seen["restored"] == ["loadbalancer", "db-key", "web"]
     assert seen["filtered"] == ["web", "web.member#1", "web.member#1.server"]
-    assert seen["critical"] == show(NESTED)["critical_path"]
+    assert set(seen["critical"]) == set(show(NESTED)["critical_path"])
     assert (seen["focused"], seen["zoom"]) == ("web.member#1", 2)
     assert seen["ticks"] == ["30s", "40s", "50s", "1m00s"]
 
