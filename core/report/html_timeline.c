@@ -103,7 +103,7 @@ put_track(struct html *html, const struct timeline *timeline, const struct lane 
 		buffer_puts(html->out, "</svg>");
 	}
 	open_strip(html, "now");
-	if (lane->now)
+	if (lane->now && lane->timing)
 		put_step_bar(html, timeline, lane->now, bar_class(lane));
 	VEC_EACH(note, &lane->notes) {
 		if (timeline->clock && msec_known((*note)->at))
@@ -132,7 +132,7 @@ put_facts(struct html *html, const struct timeline *timeline, const struct lane 
 	html_escape(html->out, lane->key);
 	if (lane->before && msec_known(lane->before->start))
 		add_fact(html, "used to start at ", msec_format(lane->before->start).text);
-	if (!step)
+	if (!step || !lane->timing)
 		return;
 	if (msec_known(step->start))
 		add_fact(html, "started at ", msec_format(step->start).text);
