@@ -55,20 +55,26 @@ compare_numbers(const void *left, const void *right)
 }
 
 static void
-choose_baseline(struct trial *trial)
+add_to_baseline(struct trial *trial, const past_runs *runs, size_t limit)
 {
-	const past_runs *whole = &trial->history->whole;
+	for (size_t i = runs->count - MIN(limit, runs->count); i < runs->count; i++)
+		*VEC_PUSH(trial->arena, &trial->judgement.baseline) = runs->items[i];
+}
+
+static void
+choose_baseline(struct trial *trial, size_t limit)
+{
+	bool pinned = trial->history->pinned.count > 0;
+	const past_runs *whole = pinned ? &trial->history->pinned : &trial->history->whole;
 	const struct run *newest = whole->count ? whole->items[whole->count - 1].run : NULL;
 	struct judgement *judgement = &trial->judgement;
 
 	judgement->partial = newest && trial->run->steps.count < newest->steps.count &&
 	                     !does_same_work(trial, newest);
-	VEC_EACH(past, whole)
-		*VEC_PUSH(trial->arena, &judgement->baseline) = *past;
-	if (!judgement->partial)
+	add_to_baseline(trial, whole, pinned ? whole->count : limit);
+	if (!judgement->partial || pinned)
 		return;
-	VEC_EACH(past, &trial->history->partial)
-		*VEC_PUSH(trial->arena, &judgement->baseline) = *past;
+	add_to_baseline(trial, &trial->history->partial, limit);
 	VEC_SORT(&judgement->baseline, compare_numbers);
 }
 
@@ -128,11 +134,13 @@ review_alerts(struct trial *trial)
 	struct judgement *judgement = &trial->judgement;
 	alert_list present = {0};
 
-	VEC_EACH(live, &trial->history->live_alerts) {
+	VEC_EACH(live, &trial->history->alerts) {
 		enum evidence evidence = evidence_on(live, trial->run, judgement->diff->verdict,
 		                                     !judgement->partial);
 		struct alert alert = *live;
 
+		if (!alert_is_live(live))
+			continue;
 		if (evidence == STILL_SLOW) {
 			*VEC_PUSH(trial->arena, &present) = alert;
 		} else if (evidence == RECOVERED && has_recovered(trial, live)) {
@@ -164,7 +172,7 @@ find_streak(const struct trial *trial, const struct past_run **streak)
 static bool
 has_alert(const struct trial *trial, const char *key)
 {
-	VEC_EACH(alert, &trial->history->live_alerts) {
+	VEC_EACH(alert, &trial->history->alerts) {
 		if (str_same(str_of(alert->key), str_of(key)))
 			return true;
 	}
@@ -247,21 +255,22 @@ open_alert(struct trial *trial)
 
 struct judgement
 judge_run(struct arena *arena, const struct history *history, int64_t number, const struct run *run,
-          struct thresholds thresholds)
+          const struct policy *policy)
 {
+	struct thresholds thresholds = policy->thresholds;
 	struct trial trial = {arena, history, run, run_index(arena, run), number, thresholds};
 	struct judgement *judgement = &trial.judgement;
 	alert_list present;
 	struct diff *diff;
 
-	choose_baseline(&trial);
+	choose_baseline(&trial, (size_t)policy->baseline_runs);
 	diff = diff_run(arena, baseline_from_past(arena, &judgement->baseline), run, thresholds);
 	judgement->diff = diff;
 	if (run->outcome != RUN_OK || run->steps.count == 0)
 		return *judgement;
 	/* A slow run stays out, so that a regression does not become the new normal. */
-	judgement->joins_baseline = !is_slow(diff->verdict);
-	if (diff->verdict == VERDICT_UNKNOWN)
+	judgement->joins_baseline = !history->trial_only && !is_slow(diff->verdict);
+	if (diff->verdict == VERDICT_UNKNOWN || history->trial_only)
 		return *judgement;
 	present = review_alerts(&trial);
 	if (is_slow(diff->verdict) && (open_alert(&trial) || present.count > 0))

@@ -5,8 +5,7 @@
 #include "core/model/alert.h"
 
 enum {
-	BASELINE_RUNS = 30,
-	/* How far back a streak is looked for, among runs that do other work. */
+	/* How far back the start of a change is looked for. */
 	RECENT_RUNS = 20,
 	/* This many slower runs in a row open an alert, and as many usual ones resolve it. */
 	STREAK_RUNS = 3,
@@ -25,10 +24,20 @@ typedef VEC(struct past_run) past_runs; /* oldest first */
  * kept apart so that many small applies cannot push the whole ones out of the baseline.
  */
 struct history {
-	past_runs whole;   /* the last BASELINE_RUNS that joined the baseline and are not partial */
-	past_runs partial; /* the same, of those that are */
-	past_runs recent;  /* the last RECENT_RUNS whose time got a verdict */
-	alert_list live_alerts;
+	/*
+	 * The last policy.baseline_runs + RECENT_RUNS that joined the baseline: more than a
+	 * baseline, so that the runs under test can be kept out of their own reference.
+	 */
+	past_runs whole;
+	past_runs partial;
+	past_runs pinned; /* if there are any, they are the baseline and nothing else is */
+	/*
+	 * The last RECENT_RUNS good runs with steps, slow or not, since the series' level was last
+	 * accepted. Never excluded runs or pull requests.
+	 */
+	past_runs recent;
+	alert_list alerts; /* the live ones, and the latest dismissed ones */
+	bool trial_only;   /* a pull request: it gets a verdict, but changes nothing */
 };
 
 struct judgement {
@@ -37,10 +46,14 @@ struct judgement {
 	bool joins_baseline;
 	bool partial;              /* it does only a small part of the series' work */
 	alert_list changed_alerts; /* a new one has the id 0; the caller adds series and dates */
+	/* Unless 0, earlier runs from this number on leave the baseline: they had regressed. */
+	int64_t leave_from;
+	/* Unless 0, the runs below this number leave the baseline: there is a new level. */
+	int64_t level_from;
 };
 
 /* NULL for no runs. */
 struct baseline *baseline_from_past(struct arena *arena, const past_runs *runs);
 
 struct judgement judge_run(struct arena *arena, const struct history *history, int64_t number,
-                           const struct run *run, struct thresholds thresholds);
+                           const struct run *run, const struct policy *policy);

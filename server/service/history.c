@@ -33,7 +33,8 @@ history_load_baseline(struct call *call, const struct series_record *series, pas
 {
 	*runs = (past_runs){0};
 	for (enum run_kind kind = 0; kind < RUN_KIND_COUNT && runs->count == 0; kind++) {
-		if (load_latest(call, series, RUNS_WHOLE, kind, BASELINE_RUNS, runs, err) < 0)
+		if (load_latest(call, series, RUNS_WHOLE, kind, DEFAULT_BASELINE_RUNS, runs, err) <
+		    0)
 			return -1;
 	}
 	return 0;
@@ -45,18 +46,19 @@ history_load(struct call *call, const struct series_record *series, enum run_kin
 {
 	struct alert_page live;
 
-	if (load_latest(call, series, RUNS_WHOLE, kind, BASELINE_RUNS, &history->whole, err) < 0 ||
-	    load_latest(call, series, RUNS_PARTIAL, kind, BASELINE_RUNS, &history->partial, err) <
-	            0 ||
+	*history = (struct history){0};
+	if (load_latest(call, series, RUNS_WHOLE, kind, DEFAULT_BASELINE_RUNS, &history->whole,
+	                err) < 0 ||
+	    load_latest(call, series, RUNS_PARTIAL, kind, DEFAULT_BASELINE_RUNS, &history->partial,
+	                err) < 0 ||
 	    load_latest(call, series, RUNS_COMPARED, kind, RECENT_RUNS, &history->recent, err) <
 	            0 ||
 	    store_list_alerts(call->store, call->arena, (struct alert_filter){series->name, true},
 	                      (struct page){.limit = PAGE_MAX_ITEMS}, &live, err) < 0)
 		return -1;
-	history->live_alerts = (alert_list){0};
 	VEC_EACH(alert, &live.alerts) {
 		if (alert->run_kind == kind)
-			*VEC_PUSH(call->arena, &history->live_alerts) = *alert;
+			*VEC_PUSH(call->arena, &history->alerts) = *alert;
 	}
 	return 0;
 }

@@ -133,7 +133,7 @@ service_submit(struct call *call, const struct submission *submission, struct re
 		return -1;
 	*receipt = (struct receipt){.number = series.last_number + 1};
 	judgement = judge_run(call->arena, &history, receipt->number, submission->run,
-	                      submission->thresholds);
+	                      &(struct policy){submission->thresholds, DEFAULT_BASELINE_RUNS});
 	receipt->diff = judgement.diff;
 	*VEC_PUSH(call->arena, &call->log) =
 		arena_printf(call->arena, "stored %s@%" PRId64 ": %s", series.name, receipt->number,
