@@ -8,12 +8,14 @@ extern const struct command diff_command;
 extern const struct command submit_command;
 extern const struct command series_command;
 extern const struct command runs_command;
+extern const struct command history_command;
+extern const struct command baseline_command;
 extern const struct command alerts_command;
 extern const struct command formats_command;
 
 static const struct command *const commands[] = {
-	&show_command, &diff_command,   &submit_command,  &series_command,
-	&runs_command, &alerts_command, &formats_command,
+	&show_command,    &diff_command,     &submit_command, &series_command,  &runs_command,
+	&history_command, &baseline_command, &alerts_command, &formats_command,
 };
 
 static const struct flag output_flag = {

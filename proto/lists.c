@@ -55,6 +55,8 @@ summary_to_message(struct arena *arena, const struct run_summary *run)
 	WIRE_SET_TIME(message, duration_ms, run->duration);
 	WIRE_SET(message, step_count, run->step_count);
 	WIRE_SET(message, in_baseline, run->in_baseline);
+	WIRE_SET_IF(run->pinned, message, pinned, true);
+	WIRE_SET_IF(run->excluded, message, excluded, true);
 	message->branch = wire_text(run->branch);
 	message->commit = wire_text(run->commit);
 	message->job_url = wire_text(run->job_url);
@@ -78,6 +80,8 @@ summary_from_message(struct arena *arena, const Wire__RunSummary *message)
 		.commit = text_from_message(arena, message->commit),
 		.job_url = text_from_message(arena, message->job_url),
 		.in_baseline = message->in_baseline,
+		.pinned = message->pinned,
+		.excluded = message->excluded,
 	};
 }
 
@@ -138,6 +142,42 @@ run_page_from_message(struct arena *arena, const Wire__RunPage *message)
 	return page;
 }
 
+Wire__Trend *
+trend_to_message(struct arena *arena, const struct trend *trend)
+{
+	Wire__Trend *message = WIRE_NEW(arena, trend);
+
+	message->key = wire_text(trend->key);
+	WIRE_SET(message, next, trend->next);
+	message->points = ARENA_ARRAY(arena, Wire__TrendPoint *, trend->points.count);
+	VEC_EACH(point, &trend->points) {
+		Wire__TrendPoint *item = WIRE_NEW(arena, trend_point);
+
+		item->run = summary_to_message(arena, &point->run);
+		WIRE_SET_TIME(item, duration_ms, point->duration);
+		WIRE_SET(item, finished, point->finished);
+		message->points[message->n_points++] = item;
+	}
+	return message;
+}
+
+struct trend
+trend_from_message(struct arena *arena, const Wire__Trend *message)
+{
+	struct trend trend = {.key = text_from_message(arena, message->key), .next = message->next};
+
+	for (size_t i = 0; i < message->n_points; i++) {
+		const Wire__TrendPoint *item = message->points[i];
+		bool in_range = item->duration_ms >= 0 && item->duration_ms <= MSEC_LONGEST;
+
+		if (item->run && in_range)
+			*VEC_PUSH(arena, &trend.points) =
+				(struct trend_point){summary_from_message(arena, item->run),
+			                             WIRE_TIME(item, duration_ms), item->finished};
+	}
+	return trend;
+}
+
 static Wire__Alert *
 alert_to_message(struct arena *arena, const struct alert *alert)
 {
@@ -158,6 +198,7 @@ alert_to_message(struct arena *arena, const struct alert *alert)
 	message->reason = wire_text(alert->reason);
 	message->good_commit = wire_text(alert->good_commit);
 	message->slow_commit = wire_text(alert->slow_commit);
+	message->note = wire_text(alert->note);
 	return message;
 }
 
@@ -182,6 +223,7 @@ alert_from_message(struct arena *arena, const Wire__Alert *message)
 		.reason = required_text(arena, message->reason),
 		.good_commit = text_from_message(arena, message->good_commit),
 		.slow_commit = text_from_message(arena, message->slow_commit),
+		.note = text_from_message(arena, message->note),
 	};
 }
 

@@ -18,6 +18,10 @@ struct series_page series_page_from_message(struct arena *arena, const Wire__Ser
 Wire__RunPage *run_page_to_message(struct arena *arena, const struct run_page *page);
 struct run_page run_page_from_message(struct arena *arena, const Wire__RunPage *message);
 
+Wire__Trend *trend_to_message(struct arena *arena, const struct trend *trend);
+/* The caller knows the series. */
+struct trend trend_from_message(struct arena *arena, const Wire__Trend *message);
+
 Wire__AlertPage *alert_page_to_message(struct arena *arena, const struct alert_page *page);
 struct alert_page alert_page_from_message(struct arena *arena, const Wire__AlertPage *message);
 

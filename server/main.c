@@ -6,7 +6,6 @@
 #include "core/analysis/threshold_flags.h"
 #include "core/base/paths.h"
 #include "core/base/version.h"
-#include "proto/wire.h"
 #include "server/log.h"
 #include "server/nng_front.h"
 
@@ -14,21 +13,11 @@ enum {
 	EXIT_ERROR = 2
 };
 
-static const struct flag db_flag = {"db", "PATH",
-                                    "the database (default ~/.local/share/lapwing/lapwing.db)"};
-static const struct flag listen_flag = {"listen", "URL",
-                                        "where agents connect (default " WIRE_DEFAULT_URL ")"};
 static const struct flag version_flag = {"version", NULL, "print the version"};
 static const struct flag help_flag = {"help", NULL, "print this help", 'h'};
 static const struct flag *const flags[] = {
-	&db_flag,   &listen_flag, &min_percent_flag, &min_seconds_flag, &version_flag,
-	&help_flag, NULL,
-};
-
-struct options {
-	const char *database;
-	const char *url;
-	struct settings settings;
+	&config_flag,      &db_flag,      &listen_flag, &min_percent_flag,
+	&min_seconds_flag, &version_flag, &help_flag,   NULL,
 };
 
 static void
@@ -45,23 +34,20 @@ print_help(void)
 }
 
 static int
-read_options(struct arena *arena, const struct args *args, struct options *options, struct err *err)
+read_settings(struct arena *arena, const struct args *args, struct settings *settings,
+              struct err *err)
 {
-	*options = (struct options){
-		args_get(args, &db_flag), args_get(args, &listen_flag), {DEFAULT_THRESHOLDS}};
 	if (args->words.count > 0)
 		return err_set(err, ERR_INVALID, "unexpected argument '%s'; see `lapwingd --help`",
 		               args->words.items[0]);
-	if (thresholds_from_args(args, &options->settings.thresholds, err) < 0)
+	if (settings_load(arena, args, settings, err) < 0)
 		return -1;
-	if (!options->url)
-		options->url = WIRE_DEFAULT_URL;
-	if (options->database)
+	if (settings->database)
 		return 0;
-	options->database = path_for_user(arena, USER_DATA, "lapwing.db");
-	if (!options->database)
+	settings->database = path_for_user(arena, USER_DATA, "lapwing.db");
+	if (!settings->database)
 		return err_set(err, ERR_INVALID, "HOME is not set; pass --db");
-	return path_make_parents(arena, options->database, err);
+	return path_make_parents(arena, settings->database, err);
 }
 
 static void
@@ -71,19 +57,19 @@ on_stop_signal(evutil_socket_t signal_number, short what, void *loop)
 }
 
 static int
-serve_on(struct event_base *loop, const struct options *options, struct err *err)
+serve_on(struct event_base *loop, const struct settings *settings, struct err *err)
 {
 	struct nng_front *front;
 	struct workers *workers;
 
-	if (workers_start(loop, options->database, &options->settings, &workers, err) < 0)
+	if (workers_start(loop, settings->database, settings, &workers, err) < 0)
 		return -1;
-	if (nng_front_open(loop, workers, options->url, &front, err) < 0) {
+	if (nng_front_open(loop, workers, settings->url, &front, err) < 0) {
 		workers_stop(workers);
 		return -1;
 	}
 	log_line(LOG_AT_INFO, "lapwingd " LAPWING_VERSION " with the database %s",
-	         options->database);
+	         settings->database);
 	log_line(LOG_AT_INFO, "listening on %s", nng_front_url(front));
 	event_base_dispatch(loop);
 	nng_front_drain(front);
@@ -94,7 +80,7 @@ serve_on(struct event_base *loop, const struct options *options, struct err *err
 }
 
 static int
-serve(const struct options *options, struct err *err)
+serve(const struct settings *settings, struct err *err)
 {
 	static const int stop_signals[] = {SIGTERM, SIGINT};
 	struct event *stops[COUNT_OF(stop_signals)];
@@ -108,7 +94,7 @@ serve(const struct options *options, struct err *err)
 		stops[i] = must_have(evsignal_new(loop, stop_signals[i], on_stop_signal, loop));
 		evsignal_add(stops[i], NULL);
 	}
-	result = serve_on(loop, options, err);
+	result = serve_on(loop, settings, err);
 	for (size_t i = 0; i < COUNT_OF(stops); i++)
 		event_free(stops[i]);
 	event_base_free(loop);
@@ -118,7 +104,7 @@ serve(const struct options *options, struct err *err)
 static int
 run(struct arena *arena, int argc, char **argv, struct err *err)
 {
-	struct options options;
+	struct settings settings;
 	struct args args;
 
 	if (args_parse(arena, flags, argc, argv, &args, err) < 0)
@@ -127,7 +113,7 @@ run(struct arena *arena, int argc, char **argv, struct err *err)
 		print_help();
 	else if (args_get(&args, &version_flag))
 		puts("lapwingd " LAPWING_VERSION);
-	else if (read_options(arena, &args, &options, err) < 0 || serve(&options, err) < 0)
+	else if (read_settings(arena, &args, &settings, err) < 0 || serve(&settings, err) < 0)
 		return -1;
 	return 0;
 }

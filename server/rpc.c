@@ -35,12 +35,14 @@ read_submission(struct call *call, const Wire__Submit *message, struct submissio
 		result = run_decode(call->arena, wire_str(message->run_zstd), &run, err);
 	else
 		result = err_set(err, ERR_INVALID, "the submission holds no run");
-	*submission =
-		(struct submission){message->series, message->id, run, call->settings->thresholds};
-	if (message->has_min_percent)
-		submission->thresholds.percent = message->min_percent;
-	if (message->has_min_time_ms)
-		submission->thresholds.time = message->min_time_ms;
+	*submission = (struct submission){
+		.series = message->series,
+		.id = message->id,
+		.run = run,
+		.backfill = message->backfill,
+		.min_percent = message->has_min_percent ? &message->min_percent : NULL,
+		.min_time = message->has_min_time_ms ? &message->min_time_ms : NULL,
+	};
 	return result;
 }
 
@@ -76,9 +78,10 @@ serve_submit(struct call *call, const Wire__Request *request, Wire__Response *re
 	WIRE_SET(message, number, receipt.number);
 	WIRE_SET(message, duplicate, receipt.duplicate);
 	WIRE_SET(message, verdict, (Wire__Verdict)receipt.diff->verdict);
-	WIRE_SET(message, min_percent, submission.thresholds.percent);
-	WIRE_SET(message, min_time_ms, submission.thresholds.time);
+	WIRE_SET(message, min_percent, receipt.thresholds.percent);
+	WIRE_SET(message, min_time_ms, receipt.thresholds.time);
 	message->reason = arena_strdup(call->arena, receipt.diff->reason);
+	message->left_out = wire_text(receipt.left_out);
 	add_causes(call->arena, message, receipt.diff);
 	if (!receipt.diff->baseline)
 		return 0;
@@ -136,7 +139,9 @@ serve_list_runs(struct call *call, const Wire__Request *request, Wire__Response 
 	const Wire__ListRuns *list = request->list_runs;
 	struct run_page page;
 
-	if (service_list_runs(call, list->series, page_from_message(list->page), &page, err) < 0)
+	if ((list->baseline ? service_list_baseline(call, list->series, &page, err)
+	                    : service_list_runs(call, list->series, page_from_message(list->page),
+	                                        &page, err)) < 0)
 		return -1;
 	response->result_case = WIRE__RESPONSE__RESULT_RUNS;
 	response->runs = run_page_to_message(call->arena, &page);
@@ -173,6 +178,53 @@ serve_follow_alerts(struct call *call, const Wire__Request *request, Wire__Respo
 	return 0;
 }
 
+static int
+serve_change_alert(struct call *call, const Wire__Request *request, Wire__Response *response,
+                   struct err *err)
+{
+	const Wire__ChangeAlert *change = request->change_alert;
+	struct alert_page page = {0};
+
+	if (service_change_alert(call, change->id, (enum alert_state)change->state, change->note,
+	                         VEC_PUSH(call->arena, &page.alerts), err) < 0)
+		return -1;
+	response->result_case = WIRE__RESPONSE__RESULT_ALERTS;
+	response->alerts = alert_page_to_message(call->arena, &page);
+	return 0;
+}
+
+static int
+serve_change_baseline(struct call *call, const Wire__Request *request, Wire__Response *response,
+                      struct err *err)
+{
+	const Wire__ChangeBaseline *change = request->change_baseline;
+	number_list numbers = {change->numbers, change->n_numbers, change->n_numbers};
+	struct run_page page;
+
+	if (service_change_baseline(call, change->series, (enum baseline_action)change->action,
+	                            &numbers, err) < 0 ||
+	    service_list_baseline(call, change->series, &page, err) < 0)
+		return -1;
+	response->result_case = WIRE__RESPONSE__RESULT_RUNS;
+	response->runs = run_page_to_message(call->arena, &page);
+	return 0;
+}
+
+static int
+serve_get_trend(struct call *call, const Wire__Request *request, Wire__Response *response,
+                struct err *err)
+{
+	const Wire__GetTrend *get = request->get_trend;
+	struct trend trend;
+
+	if (service_get_trend(call, get->series, get->key, page_from_message(get->page), &trend,
+	                      err) < 0)
+		return -1;
+	response->result_case = WIRE__RESPONSE__RESULT_TREND;
+	response->trend = trend_to_message(call->arena, &trend);
+	return 0;
+}
+
 static const struct handler {
 	Wire__Request__CallCase call;
 	enum store_access access;
@@ -185,6 +237,9 @@ static const struct handler {
 	{WIRE__REQUEST__CALL_LIST_RUNS, STORE_READ, serve_list_runs},
 	{WIRE__REQUEST__CALL_LIST_ALERTS, STORE_READ, serve_list_alerts},
 	{WIRE__REQUEST__CALL_FOLLOW_ALERTS, STORE_READ, serve_follow_alerts},
+	{WIRE__REQUEST__CALL_CHANGE_ALERT, STORE_WRITE, serve_change_alert},
+	{WIRE__REQUEST__CALL_CHANGE_BASELINE, STORE_WRITE, serve_change_baseline},
+	{WIRE__REQUEST__CALL_GET_TREND, STORE_READ, serve_get_trend},
 };
 
 static const struct handler *

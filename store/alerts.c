@@ -1,12 +1,19 @@
 #include "store/alerts.h"
 
+#include <inttypes.h>
+
 #include "store/db.h"
+
+/* After so many runs, a level that was dismissed has filled any rolling baseline. */
+enum {
+	DISMISSAL_RUNS = 500
+};
 
 /* `state` is the table that has the columns which change: the alert itself, or an event. */
 #define ALERT_COLUMNS(state)                                                                       \
 	"a.id, s.name, a.step_key, " state ".state, a.first_run, a.opened_run, " state             \
 	".closed_run, a.opened_at, " state ".changed_at, a.usual_time, a.slow_time, a.cost, "      \
-	"a.reason, a.good_commit, a.slow_commit, a.run_kind"
+	"a.reason, a.good_commit, a.slow_commit, a.run_kind, " state ".note"
 #define FROM_ALERTS " FROM alerts a JOIN series s ON s.id = a.series_id"
 #define SELECT_ALERTS "SELECT " ALERT_COLUMNS("a") FROM_ALERTS " WHERE a.id > $1 AND a.state <= $3"
 
@@ -30,6 +37,7 @@ alert_from_row(const struct db_value *cell)
 		.good_commit = cell[13].bytes.data,
 		.slow_commit = cell[14].bytes.data,
 		.run_kind = db_as_enum(cell[15], RUN_KIND_COUNT),
+		.note = cell[16].bytes.data,
 	};
 }
 
@@ -60,22 +68,64 @@ change_alert(struct store *store, const struct alert *alert, struct err *err)
 {
 	return DB_EXECUTE(
 		store, err,
-		"UPDATE alerts SET state = $2, closed_run = $3, changed_at = $4 WHERE id = $1",
+		"UPDATE alerts SET state = $2, closed_run = $3, changed_at = $4, note = $5"
+		" WHERE id = $1",
 		db_int(alert->id), db_int(alert->state), db_int(alert->closed_run),
-		db_time(alert->changed_at));
+		db_time(alert->changed_at), db_text(alert->note));
 }
 
 int
 store_save_alert(struct store *store, struct arena *arena, const struct series_record *series,
                  struct alert *alert, struct err *err)
 {
-	if ((alert->id ? change_alert(store, alert, err)
-	               : add_alert(store, arena, series, alert, err)) < 0)
+	return alert->id ? change_alert(store, alert, err)
+	                 : add_alert(store, arena, series, alert, err);
+}
+
+int
+store_add_event(struct store *store, const struct alert *alert, struct err *err)
+{
+	return DB_EXECUTE(
+		store, err,
+		"INSERT INTO alert_events (alert_id, state, closed_run, changed_at, note)"
+		" SELECT id, state, closed_run, changed_at, note FROM alerts WHERE id = $1",
+		db_int(alert->id));
+}
+
+int
+store_find_alert(struct store *store, struct arena *arena, int64_t id, struct alert *alert,
+                 struct err *err)
+{
+	struct db_rows rows;
+
+	if (DB_QUERY(store, arena, &rows, err,
+	             "SELECT " ALERT_COLUMNS("a") FROM_ALERTS " WHERE a.id = $1", db_int(id)) < 0)
 		return -1;
-	return DB_EXECUTE(store, err,
-	                  "INSERT INTO alert_events (alert_id, state, closed_run, changed_at)"
-	                  " SELECT id, state, closed_run, changed_at FROM alerts WHERE id = $1",
-	                  db_int(alert->id));
+	if (rows.count == 0)
+		return err_set(err, ERR_NOT_FOUND,
+		               "there is no alert %" PRId64 "; see `lapwing alerts`", id);
+	*alert = alert_from_row(rows.cells);
+	return 0;
+}
+
+int
+store_standing_alerts(struct store *store, struct arena *arena, const struct series_record *series,
+                      enum run_kind kind, alert_list *alerts, struct err *err)
+{
+	struct db_rows rows;
+
+	*alerts = (alert_list){0};
+	if (DB_QUERY(
+		    store, arena, &rows, err,
+		    "SELECT " ALERT_COLUMNS("a") FROM_ALERTS
+		    " WHERE a.series_id = $1 AND a.run_kind = $2"
+		    " AND (a.state IN (0, 1) OR (a.state = 4 AND a.closed_run > $3)) ORDER BY a.id",
+		    db_int(series->id), db_int(kind),
+		    db_int(series->last_number - DISMISSAL_RUNS)) < 0)
+		return -1;
+	for (size_t i = 0; i < rows.count; i++)
+		*VEC_PUSH(arena, alerts) = alert_from_row(db_row(&rows, i));
+	return 0;
 }
 
 int

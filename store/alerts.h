@@ -9,9 +9,18 @@ struct alert_filter {
 	bool live_only;
 };
 
-/* Adds the alert if its id is 0, setting the id, or else changes its state. Logs an event. */
+/* Adds the alert if its id is 0, setting the id, or else changes its state. */
 int store_save_alert(struct store *store, struct arena *arena, const struct series_record *series,
                      struct alert *alert, struct err *err);
+/* Logs the alert's stored state for followers. */
+int store_add_event(struct store *store, const struct alert *alert, struct err *err);
+/* Fails with ERR_NOT_FOUND. */
+int store_find_alert(struct store *store, struct arena *arena, int64_t id, struct alert *alert,
+                     struct err *err);
+/* Those that bear on the next run of that kind: the live ones, and the lately dismissed. */
+int store_standing_alerts(struct store *store, struct arena *arena,
+                          const struct series_record *series, enum run_kind kind,
+                          alert_list *alerts, struct err *err);
 int store_list_alerts(struct store *store, struct arena *arena, struct alert_filter filter,
                       struct page page, struct alert_page *out, struct err *err);
 /* The events after the cursor `page.after`. With `live_only`, each live alert's latest. */

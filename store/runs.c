@@ -8,10 +8,11 @@
 
 #define SUMMARY_COLUMNS                                                                            \
 	"r.number, r.outcome, r.verdict, r.received_at, r.started_at, r.duration, r.step_count, "  \
-	"r.branch, r.commit_id, r.job_url, r.in_baseline"
+	"r.branch, r.commit_id, r.job_url, r.in_baseline, r.pinned, r.excluded"
 #define SELECT_RECORDS                                                                             \
 	"SELECT r.id, r.checksum, r.uid, r.reason, r.judged_against, r.kind, "                     \
-	"r.partial, " SUMMARY_COLUMNS " FROM runs r WHERE r.series_id = $1 "
+	"r.partial, r.counts, r.left_out, " SUMMARY_COLUMNS " FROM runs r WHERE r.series_id = $1 "
+#define SELECT_USABLE SELECT_RECORDS "AND r.kind = $3 AND r.excluded = 0 "
 #define LATEST_FIRST " ORDER BY r.number DESC LIMIT $2"
 
 static struct run_summary
@@ -28,7 +29,9 @@ summary_from_row(const struct db_value *cell)
 		.branch = cell[7].bytes.data,
 		.commit = cell[8].bytes.data,
 		.job_url = cell[9].bytes.data,
-		.in_baseline = cell[10].integer,
+		.in_baseline = cell[10].integer && !cell[12].integer,
+		.pinned = cell[11].integer,
+		.excluded = cell[12].integer,
 	};
 }
 
@@ -42,7 +45,9 @@ record_from_row(struct arena *arena, const struct db_value *cell)
 		.reason = cell[3].bytes.data,
 		.kind = db_as_enum(cell[5], RUN_KIND_COUNT),
 		.partial = cell[6].integer,
-		.summary = summary_from_row(cell + 7),
+		.counts = cell[7].integer,
+		.left_out = cell[8].bytes.data,
+		.summary = summary_from_row(cell + 9),
 	};
 	int64_t number;
 
@@ -129,15 +134,17 @@ store_add_run(struct store *store, struct arena *arena, const struct series_reco
 	if (DB_QUERY(store, arena, &rows, err,
 	             "INSERT INTO runs (series_id, number, uid, checksum, received_at, outcome,"
 	             " started_at, duration, step_count, branch, commit_id, job_url, in_baseline,"
-	             " verdict, reason, judged_against, kind, partial) VALUES ($1, $2, $3, $4, $5,"
-	             " $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18) RETURNING id",
+	             " verdict, reason, judged_against, kind, partial, counts, left_out)"
+	             " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15,"
+	             " $16, $17, $18, $19, $20) RETURNING id",
 	             db_int(series->id), db_int(run->number), db_text(record->uid),
 	             db_int(record->checksum), db_time(run->received_at), db_int(run->outcome),
 	             db_time(run->started_at), db_time(run->duration), db_int(run->step_count),
 	             db_text(run->branch), db_text(run->commit), db_text(run->job_url),
 	             db_int(run->in_baseline), db_int(run->verdict), db_text(record->reason),
 	             db_text(numbers_as_text(arena, &record->judged_against)), db_int(record->kind),
-	             db_int(record->partial)) < 0)
+	             db_int(record->partial), db_int(record->counts),
+	             db_text(record->left_out)) < 0)
 		return -1;
 	record->id = rows.cells[0].integer;
 	if (DB_EXECUTE(store, err, "INSERT INTO run_bodies (run_id, body) VALUES ($1, $2)",
@@ -204,12 +211,11 @@ store_latest_runs(struct store *store, struct arena *arena, const struct series_
 {
 	static const char *const queries[] = {
 		[RUNS_ALL] = SELECT_RECORDS "AND $3 >= 0" LATEST_FIRST,
-		[RUNS_WHOLE] = SELECT_RECORDS
-		"AND r.kind = $3 AND r.in_baseline = 1 AND r.partial = 0" LATEST_FIRST,
-		[RUNS_PARTIAL] = SELECT_RECORDS
-		"AND r.kind = $3 AND r.in_baseline = 1 AND r.partial = 1" LATEST_FIRST,
-		[RUNS_COMPARED] = SELECT_RECORDS
-		"AND r.kind = $3 AND r.step_count > 0 AND r.verdict BETWEEN 1 AND 4" LATEST_FIRST,
+		[RUNS_WHOLE] = SELECT_USABLE "AND r.in_baseline = 1 AND r.partial = 0" LATEST_FIRST,
+		[RUNS_PARTIAL] =
+			SELECT_USABLE "AND r.in_baseline = 1 AND r.partial = 1" LATEST_FIRST,
+		[RUNS_PINNED] = SELECT_USABLE "AND r.pinned = 1" LATEST_FIRST,
+		[RUNS_COUNTED] = SELECT_USABLE "AND r.counts = 1" LATEST_FIRST,
 	};
 	struct db_rows rows;
 

@@ -18,6 +18,8 @@ struct run_record {
 	const char *uid;
 	enum run_kind kind;
 	bool partial;
+	bool counts;          /* it is evidence of a change */
+	const char *left_out; /* why it did not join the baseline, or NULL */
 	struct run_summary summary;
 	const char *reason;
 	number_list judged_against;
@@ -45,11 +47,13 @@ int store_find_run_by_uid(struct store *store, struct arena *arena,
 int store_read_body(struct store *store, struct arena *arena, const struct run_record *record,
                     struct str *body, struct err *err);
 
+/* All but the first take only runs of one kind that are not excluded. */
 enum run_filter {
-	RUNS_ALL,      /* of any kind */
-	RUNS_WHOLE,    /* in the baseline, and not partial */
-	RUNS_PARTIAL,  /* in the baseline */
-	RUNS_COMPARED, /* with steps, and their time got a verdict */
+	RUNS_ALL,
+	RUNS_WHOLE,   /* in the baseline, and not partial */
+	RUNS_PARTIAL, /* in the baseline */
+	RUNS_PINNED,
+	RUNS_COUNTED,
 };
 
 /* The latest `limit` runs that pass the filter, oldest first. */

@@ -1,4 +1,4 @@
-/* lapwing alerts: list alerts, or follow them as they change. */
+/* lapwing alerts: list alerts, follow them as they change, or act on one. */
 #include "client/follow.h"
 #include "client/paging.h"
 #include "client/rpc.h"
@@ -8,6 +8,8 @@
 static const struct flag open_flag = {"open", NULL, "only open and acknowledged alerts"};
 static const struct flag follow_flag = {"follow", NULL, "wait, and print each change of an alert",
                                         'f'};
+
+static const struct flag note_flag = {"note", "TEXT", "with ack, accept or dismiss: say why"};
 
 static int
 list_alerts(struct invocation *invocation, struct err *err)
@@ -34,9 +36,42 @@ list_alerts(struct invocation *invocation, struct err *err)
 }
 
 static int
+change_alert(struct invocation *invocation, struct err *err)
+{
+	static const char *const verbs[] = {[ALERT_ACKNOWLEDGED] = "ack",
+	                                    [ALERT_ACCEPTED] = "accept",
+	                                    [ALERT_DISMISSED] = "dismiss"};
+	const text_list *words = &invocation->args.words;
+	struct arena *arena = invocation->arena;
+	Wire__Request *request = rpc_new_request(arena, WIRE__REQUEST__CALL_CHANGE_ALERT);
+	int state = str_index(str_of(words->items[0]), verbs, COUNT_OF(verbs));
+	struct str id_text = str_of(words->count == 2 ? words->items[1] : NULL);
+	Wire__Response *response;
+	struct alert_page list;
+	int64_t id;
+
+	if (state < 0 || !str_take_number(&id_text, &id) || id_text.len > 0)
+		return err_set(err, ERR_INVALID, "usage: lapwing alerts ack|accept|dismiss ID");
+	request->change_alert = WIRE_NEW(arena, change_alert);
+	WIRE_SET(request->change_alert, id, id);
+	WIRE_SET(request->change_alert, state, (Wire__Alert__State)state);
+	request->change_alert->note = wire_text(args_get(&invocation->args, &note_flag));
+	if (rpc_call(invocation, arena, request, WIRE__RESPONSE__RESULT_ALERTS, &response, err) < 0)
+		return -1;
+	list = alert_page_from_message(arena, response->alerts);
+	(wants_json(invocation) ? alerts_as_json : alerts_as_text)(&invocation->out, &list);
+	return 0;
+}
+
+static int
 run_alerts(struct invocation *invocation, struct err *err)
 {
 	const struct args *args = &invocation->args;
+
+	if (args->words.count > 0)
+		return change_alert(invocation, err);
+	if (args_get(args, &note_flag))
+		return err_set(err, ERR_INVALID, "--note goes with ack, accept or dismiss");
 
 	if (!args_get(args, &follow_flag)) {
 		if (args_get(args, &cursor_file_flag))
@@ -48,19 +83,22 @@ run_alerts(struct invocation *invocation, struct err *err)
 	return follow_alerts(invocation, err);
 }
 
-static const struct flag *const flags[] = {
-	&series_flag, &open_flag, &follow_flag, &cursor_file_flag, &limit_flag, &after_flag, NULL};
+static const struct flag *const flags[] = {&series_flag,      &open_flag,  &follow_flag,
+                                           &cursor_file_flag, &limit_flag, &after_flag,
+                                           &note_flag,        NULL};
 
 const struct command alerts_command = {
 	.name = "alerts",
-	.arguments = "",
-	.summary = "list alerts, or follow them",
-	.details =
-		"Lists confirmed regressions. With --follow it prints those that are open and "
-		"then\n"
-		"every change, until it is stopped or has printed --limit of them. It outlasts a\n"
-		"restart of the server; with --cursor-file or --after, also one of its own.\n",
+	.arguments = "[ack|accept|dismiss ID]",
+	.most_words = 2,
+	.summary = "list alerts, follow them, or act on one",
+	.details = "Lists confirmed regressions. --follow prints the open ones and then every\n"
+		   "change, until it is stopped or has printed --limit of them. It outlasts a\n"
+		   "restart of the server; with --cursor-file or --after, also one of its own.\n\n"
+		   "ack says that someone is on it. accept makes the slow runs the new baseline.\n"
+		   "dismiss ends it as a false alarm.\n",
 	.examples = "  lapwing alerts --open\n"
+		    "  lapwing alerts accept 3 --note 'the database is now multi-zone'\n"
 		    "  lapwing alerts --follow --cursor-file alerts.cursor -o json\n",
 	.flags = flags,
 	.run = run_alerts,

@@ -13,6 +13,9 @@ static const struct flag id_flag = {"id", "ID",
                                     "the run's id (by default from the log and CI job)"};
 static const struct flag all_flag = {"all", NULL, "take every run of a file, oldest first"};
 
+static const struct flag backfill_flag = {"backfill", NULL,
+                                          "old history: judge it, but notify nobody"};
+
 static int
 make_request(struct invocation *invocation, const struct loaded_run *loaded,
              Wire__Request **request, struct err *err)
@@ -34,6 +37,7 @@ make_request(struct invocation *invocation, const struct loaded_run *loaded,
 	submit->id = wire_text(id ? id : run_id_derive(arena, series, loaded->identity));
 	submit->body_case = WIRE__SUBMIT__BODY_RUN_ZSTD;
 	submit->run_zstd = wire_bytes(frame);
+	WIRE_SET_IF(args_get(args, &backfill_flag), submit, backfill, true);
 	WIRE_SET_IF(args_get(args, &min_percent_flag), submit, min_percent, thresholds.percent);
 	WIRE_SET_IF(args_get(args, &min_seconds_flag), submit, min_time_ms, thresholds.time);
 	*request = rpc_new_request(arena, WIRE__REQUEST__CALL_SUBMIT);
@@ -77,6 +81,7 @@ submit_one(struct invocation *invocation, const struct loaded_run *loaded, enum 
 	report.diff = diff;
 	report.stored_as = run_name_text(arena, report.series, response->receipt->number);
 	report.after_name = report.stored_as;
+	report.left_out = text_from_message(arena, response->receipt->left_out);
 	if (response->receipt->duplicate)
 		output_notice("%s was stored before, as %s; to store it again, pass a new --id",
 		              loaded->name, report.stored_as);
@@ -124,9 +129,19 @@ run_submit(struct invocation *invocation, struct err *err)
 }
 
 static const struct flag *const flags[] = {
-	&series_flag,  &label_flag,       &id_flag,           &all_flag,
-	&fail_on_flag, &min_percent_flag, &min_seconds_flag,  &all_steps_flag,
-	&format_flag,  &rules_flag,       &max_unpacked_flag, NULL,
+	&series_flag,
+	&label_flag,
+	&id_flag,
+	&all_flag,
+	&backfill_flag,
+	&fail_on_flag,
+	&min_percent_flag,
+	&min_seconds_flag,
+	&all_steps_flag,
+	&format_flag,
+	&rules_flag,
+	&max_unpacked_flag,
+	NULL,
 };
 
 const struct command submit_command = {

@@ -30,6 +30,7 @@ struct alert {
 	const char *reason;      /* in plain words */
 	const char *good_commit; /* of the last run before `first_run`; may be NULL */
 	const char *slow_commit; /* of `first_run`; may be NULL */
+	const char *note;        /* from the person who last changed it; may be NULL */
 };
 
 typedef VEC(struct alert) alert_list;

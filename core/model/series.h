@@ -29,7 +29,9 @@ struct run_summary {
 	const char *branch; /* these three may be NULL */
 	const char *commit;
 	const char *job_url;
-	bool in_baseline; /* later runs may be judged against it */
+	bool in_baseline; /* later runs may be judged against it, unless others are pinned */
+	bool pinned;
+	bool excluded;
 };
 
 struct series_summary {
@@ -55,6 +57,28 @@ struct series_page {
 struct run_page {
 	VEC(struct run_summary) runs;
 	int64_t next;
+};
+
+/* How long one step, or with no key the whole run, took in each run. */
+struct trend_point {
+	struct run_summary run;
+	msec duration; /* unknown when the run does not have the step */
+	bool finished; /* if not, the duration says nothing of its speed */
+};
+
+struct trend {
+	const char *series;
+	const char *key;
+	VEC(struct trend_point) points;
+	int64_t next;
+};
+
+/* These values are sent: add at the end only. */
+enum baseline_action {
+	BASELINE_PIN,
+	BASELINE_UNPIN,
+	BASELINE_EXCLUDE,
+	BASELINE_INCLUDE,
 };
 
 enum run_selector {

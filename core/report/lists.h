@@ -11,6 +11,11 @@ void series_as_json(struct buffer *out, const struct series_page *page);
 void runs_as_text(struct buffer *out, const char *series, const struct run_page *page);
 void runs_as_json(struct buffer *out, const char *series, const struct run_page *page);
 
+void baseline_as_text(struct buffer *out, const char *series, const struct run_page *page);
+
+void trend_as_text(struct buffer *out, const struct trend *trend);
+void trend_as_json(struct buffer *out, const struct trend *trend);
+
 void alerts_as_text(struct buffer *out, const struct alert_page *page);
 void alerts_as_json(struct buffer *out, const struct alert_page *page);
 

@@ -35,6 +35,8 @@ write_run(struct json *json, const char *name, const char *series, const struct 
 	json_date(json, "received_at", run->received_at);
 	json_integer(json, "step_count", run->step_count);
 	json_bool(json, "in_baseline", run->in_baseline);
+	json_bool(json, "pinned", run->pinned);
+	json_bool(json, "excluded", run->excluded);
 	json_text(json, "branch", run->branch);
 	json_text(json, "commit", run->commit);
 	json_text(json, "job_url", run->job_url);
@@ -68,6 +70,30 @@ runs_as_json(struct buffer *out, const char *series, const struct run_page *page
 	close_list(json, page->next);
 }
 
+void
+trend_as_json(struct buffer *out, const struct trend *trend)
+{
+	struct arena *scratch = arena_open();
+	struct json *json = json_open(out);
+
+	json_integer(json, "schema", JSON_SCHEMA);
+	json_text(json, "series", trend->series);
+	json_text(json, "key", trend->key);
+	json_begin_array(json, "history");
+	VEC_EACH(point, &trend->points) {
+		json_begin_object(json, NULL);
+		json_text(json, "run", run_name_text(scratch, trend->series, point->run.number));
+		json_seconds(json, "duration_s", point->duration);
+		json_bool(json, "finished", point->finished);
+		json_text(json, "verdict", verdict_name(point->run.verdict));
+		json_text(json, "commit", point->run.commit);
+		json_date(json, "received_at", point->run.received_at);
+		json_end_object(json);
+	}
+	close_list(json, trend->next);
+	arena_close(scratch);
+}
+
 static void
 write_alert(struct json *json, const struct alert *alert)
 {
@@ -87,6 +113,7 @@ write_alert(struct json *json, const struct alert *alert)
 	json_text(json, "reason", alert->reason);
 	json_text(json, "good_commit", alert->good_commit);
 	json_text(json, "slow_commit", alert->slow_commit);
+	json_text(json, "note", alert->note);
 	json_end_object(json);
 }
 

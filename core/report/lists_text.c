@@ -4,7 +4,8 @@
 #include "core/report/lists.h"
 
 enum {
-	SHORT_COMMIT = 12
+	SHORT_COMMIT = 12,
+	BAR_COLUMNS = 30,
 };
 
 static struct time_text
@@ -44,6 +45,15 @@ series_as_text(struct buffer *out, const struct series_page *page)
 		              to_the_second(series->latest.received_at).text);
 }
 
+static const char *
+standing(const struct run_summary *run)
+{
+	return run->pinned        ? "pinned"
+	       : run->excluded    ? "excluded"
+	       : run->in_baseline ? "yes"
+	                          : "no";
+}
+
 void
 runs_as_text(struct buffer *out, const char *series, const struct run_page *page)
 {
@@ -52,16 +62,80 @@ runs_as_text(struct buffer *out, const char *series, const struct run_page *page
 
 	VEC_EACH(run, &page->runs)
 		width = MAX(width, (int)strlen(run_name_text(scratch, series, run->number)));
-	buffer_printf(out, "%-*s  %-9s  %-10s  %9s  %6s  %-20s  %s\n", width, "RUN", "VERDICT",
-	              "OUTCOME", "TOOK", "STEPS", "RECEIVED", "COMMIT");
+	buffer_printf(out, "%-*s  %-9s  %-10s  %9s  %6s  %-20s  %-8s  %s\n", width, "RUN",
+	              "VERDICT", "OUTCOME", "TOOK", "STEPS", "RECEIVED", "BASELINE", "COMMIT");
 	VEC_EACH(run, &page->runs)
-		buffer_printf(out, "%-*s  %-9s  %-10s  %9s  %6" PRId64 "  %-20s  %.*s\n", width,
-		              run_name_text(scratch, series, run->number),
+		buffer_printf(out, "%-*s  %-9s  %-10s  %9s  %6" PRId64 "  %-20s  %-8s  %.*s\n",
+		              width, run_name_text(scratch, series, run->number),
 		              verdict_name(run->verdict), run_outcome_name(run->outcome),
 		              msec_format(run->duration).text, run->step_count,
-		              to_the_second(run->received_at).text,
+		              to_the_second(run->received_at).text, standing(run),
 		              STR_ARG(short_commit(run->commit ? run->commit : "-")));
 	arena_close(scratch);
+}
+
+void
+baseline_as_text(struct buffer *out, const char *series, const struct run_page *page)
+{
+	if (page->runs.count == 0) {
+		buffer_printf(out, "%s has no baseline; its next successful run will begin one.\n",
+		              series);
+		return;
+	}
+	buffer_printf(out, "The baseline of %s is %s, and has %zu run%s.\n\n", series,
+	              page->runs.items[0].pinned ? "pinned" : "rolling", page->runs.count,
+	              page->runs.count == 1 ? "" : "s");
+	runs_as_text(out, series, page);
+}
+
+/* Scaled from zero, so that noise looks small. A gap is a run with no finished time. */
+static void
+write_sparkline(struct buffer *out, const struct trend *trend, msec longest)
+{
+	static const char *const levels[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+
+	VEC_EACH(point, &trend->points) {
+		if (point->finished && msec_known(point->duration))
+			buffer_puts(out, levels[MIN(point->duration * 8 / longest, 7)]);
+		else
+			buffer_putc(out, ' ');
+	}
+	buffer_putc(out, '\n');
+}
+
+void
+trend_as_text(struct buffer *out, const struct trend *trend)
+{
+	msec shortest = MSEC_UNKNOWN, longest = MSEC_UNKNOWN;
+
+	VEC_EACH(point, &trend->points) {
+		if (point->finished) {
+			shortest = msec_min(shortest, point->duration);
+			longest = msec_max(longest, point->duration);
+		}
+	}
+	buffer_printf(out, "%s in %s", trend->key ? trend->key : "Wall time", trend->series);
+	if (msec_known(longest))
+		buffer_printf(out, ": from %s to %s", msec_format(shortest).text,
+		              msec_format(longest).text);
+	buffer_putc(out, '\n');
+	longest = msec_max(longest, 1);
+	write_sparkline(out, trend, longest);
+	buffer_printf(out, "\n%6s  %9s  %-*s  %-9s  %s\n", "RUN", "TOOK", BAR_COLUMNS, "",
+	              "VERDICT", "COMMIT");
+	VEC_EACH(point, &trend->points) {
+		char bar[BAR_COLUMNS + 1] = "";
+
+		if (point->finished && msec_known(point->duration))
+			memset(bar, '#', (size_t)(point->duration * BAR_COLUMNS / longest));
+		buffer_printf(out, "%6" PRId64 "  %9s  %-*s  %-9s  %.*s\n", point->run.number,
+		              msec_format(point->duration).text, BAR_COLUMNS,
+		              point->finished || !msec_known(point->duration)
+		                      ? bar
+		                      : "(did not finish its work)",
+		              verdict_name(point->run.verdict),
+		              STR_ARG(short_commit(point->run.commit ? point->run.commit : "-")));
+	}
 }
 
 static void
@@ -86,6 +160,8 @@ write_alert(struct buffer *out, const struct alert *alert)
 	if (alert->closed_run)
 		buffer_printf(out, ", ended at run %" PRId64, alert->closed_run);
 	buffer_printf(out, "\n  %s\n", alert->reason);
+	if (alert->note)
+		buffer_printf(out, "  note: %s\n", alert->note);
 }
 
 void

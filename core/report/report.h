@@ -24,6 +24,7 @@ struct diff_report {
 	/* For `submit`, and otherwise NULL. `stored_as` is also NULL when nothing was stored. */
 	const char *series;
 	const char *stored_as;
+	const char *left_out; /* why the run does not join the baseline, or NULL */
 };
 
 /* What an output must know of a run, as it invents no times. */

@@ -96,6 +96,10 @@ put_headline(struct page *page, const struct diff_report *report)
 	              describe_result(page, report));
 	if (diff->reason && diff->verdict != VERDICT_FAILED)
 		page_paragraph(page, 2, TONE_FAINT, diff->reason);
+	if (report->left_out)
+		page_paragraph(page, 2, TONE_FAINT,
+		               arena_printf(page->arena, "left out of the baseline: %s",
+		                            report->left_out));
 	if (diff->basis_reason)
 		page_paragraph(page, 2, TONE_FAINT,
 		               arena_printf(page->arena,

@@ -1,40 +1,44 @@
 #include "server/service/history.h"
 
-static int
-add_past_run(struct call *call, const struct run_record *record, past_runs *runs, struct err *err)
+int
+history_find_series(struct call *call, const char *name, struct series_record *series,
+                    struct err *err)
 {
-	struct past_run *past = VEC_PUSH(call->arena, runs);
-
-	past->number = record->summary.number;
-	past->verdict = record->summary.verdict;
-	return run_cache_get(call->cache, call->store, record, &past->run, err);
+	if (series_check_name(name, err) < 0)
+		return -1;
+	return store_find_series(call->store, call->arena, name, series, err);
 }
 
-static int
-load_latest(struct call *call, const struct series_record *series, enum run_filter filter,
-            enum run_kind kind, int64_t limit, past_runs *runs, struct err *err)
+int
+history_load_records(struct call *call, const record_list *records, past_runs *runs,
+                     struct err *err)
 {
-	record_list records;
-
 	*runs = (past_runs){0};
-	if (store_latest_runs(call->store, call->arena, series, filter, kind, limit, &records,
-	                      err) < 0)
-		return -1;
-	VEC_EACH(record, &records) {
-		if (add_past_run(call, record, runs, err) < 0)
+	VEC_EACH(record, records) {
+		struct past_run *past = VEC_PUSH(call->arena, runs);
+
+		past->number = record->summary.number;
+		past->verdict = record->summary.verdict;
+		if (run_cache_get(call->cache, call->store, record, &past->run, err) < 0)
 			return -1;
 	}
 	return 0;
 }
 
 int
-history_load_baseline(struct call *call, const struct series_record *series, past_runs *runs,
+history_find_baseline(struct call *call, const struct series_record *series, record_list *records,
                       struct err *err)
 {
-	*runs = (past_runs){0};
-	for (enum run_kind kind = 0; kind < RUN_KIND_COUNT && runs->count == 0; kind++) {
-		if (load_latest(call, series, RUNS_WHOLE, kind, DEFAULT_BASELINE_RUNS, runs, err) <
-		    0)
+	struct policy policy = settings_policy(call->arena, call->settings, series->name);
+
+	*records = (record_list){0};
+	for (enum run_kind kind = 0; kind < RUN_KIND_COUNT && records->count == 0; kind++) {
+		if (store_latest_runs(call->store, call->arena, series, RUNS_PINNED, kind,
+		                      MAX_BASELINE_RUNS, records, err) < 0)
+			return -1;
+		if (records->count == 0 &&
+		    store_latest_runs(call->store, call->arena, series, RUNS_WHOLE, kind,
+		                      policy.baseline_runs, records, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -42,38 +46,44 @@ history_load_baseline(struct call *call, const struct series_record *series, pas
 
 int
 history_load(struct call *call, const struct series_record *series, enum run_kind kind,
-             struct history *history, struct err *err)
+             const struct policy *policy, struct history *history, struct err *err)
 {
-	struct alert_page live;
+	const struct {
+		enum run_filter filter;
+		int64_t limit;
+		past_runs *runs;
+	} parts[] = {
+		{RUNS_WHOLE, policy->baseline_runs + RECENT_RUNS, &history->whole},
+		{RUNS_PARTIAL, policy->baseline_runs + RECENT_RUNS, &history->partial},
+		{RUNS_PINNED, MAX_BASELINE_RUNS, &history->pinned},
+		{RUNS_COUNTED, RECENT_RUNS, &history->recent},
+	};
 
 	*history = (struct history){0};
-	if (load_latest(call, series, RUNS_WHOLE, kind, DEFAULT_BASELINE_RUNS, &history->whole,
-	                err) < 0 ||
-	    load_latest(call, series, RUNS_PARTIAL, kind, DEFAULT_BASELINE_RUNS, &history->partial,
-	                err) < 0 ||
-	    load_latest(call, series, RUNS_COMPARED, kind, RECENT_RUNS, &history->recent, err) <
-	            0 ||
-	    store_list_alerts(call->store, call->arena, (struct alert_filter){series->name, true},
-	                      (struct page){.limit = PAGE_MAX_ITEMS}, &live, err) < 0)
-		return -1;
-	VEC_EACH(alert, &live.alerts) {
-		if (alert->run_kind == kind)
-			*VEC_PUSH(call->arena, &history->alerts) = *alert;
+	for (size_t i = 0; i < COUNT_OF(parts); i++) {
+		record_list records;
+
+		if (store_latest_runs(call->store, call->arena, series, parts[i].filter, kind,
+		                      parts[i].limit, &records, err) < 0 ||
+		    history_load_records(call, &records, parts[i].runs, err) < 0)
+			return -1;
 	}
-	return 0;
+	return store_standing_alerts(call->store, call->arena, series, kind, &history->alerts, err);
 }
 
 int
 history_load_numbers(struct call *call, const struct series_record *series,
                      const number_list *numbers, past_runs *runs, struct err *err)
 {
-	*runs = (past_runs){0};
+	record_list records = {0};
+
 	VEC_EACH(number, numbers) {
 		struct run_record *record;
 
-		if (store_find_run(call->store, call->arena, series, *number, &record, err) < 0 ||
-		    (record && add_past_run(call, record, runs, err) < 0))
+		if (store_find_run(call->store, call->arena, series, *number, &record, err) < 0)
 			return -1;
+		if (record)
+			*VEC_PUSH(call->arena, &records) = *record;
 	}
-	return 0;
+	return history_load_records(call, &records, runs, err);
 }

@@ -3,11 +3,17 @@
 
 #include "server/service/service.h"
 
+/* Checks the name, and fails with ERR_NOT_FOUND if there is no such series. */
+int history_find_series(struct call *call, const char *name, struct series_record *series,
+                        struct err *err);
+
 int history_load(struct call *call, const struct series_record *series, enum run_kind kind,
-                 struct history *history, struct err *err);
+                 const struct policy *policy, struct history *history, struct err *err);
 /* The baseline of the series' deployments or, if it has none, of the next kind of run. */
-int history_load_baseline(struct call *call, const struct series_record *series, past_runs *runs,
-                          struct err *err);
+int history_find_baseline(struct call *call, const struct series_record *series,
+                          record_list *records, struct err *err);
+int history_load_records(struct call *call, const record_list *records, past_runs *runs,
+                         struct err *err);
 /* Those of the numbered runs that are still stored. */
 int history_load_numbers(struct call *call, const struct series_record *series,
                          const number_list *numbers, past_runs *runs, struct err *err);

@@ -4,14 +4,6 @@
 #include "server/service/history.h"
 
 static int
-find_series(struct call *call, const char *name, struct series_record *series, struct err *err)
-{
-	if (series_check_name(name, err) < 0)
-		return -1;
-	return store_find_series(call->store, call->arena, name, series, err);
-}
-
-static int
 check_page(struct page page, struct err *err)
 {
 	if (page.limit < 1 || page.limit > PAGE_MAX_ITEMS)
@@ -26,7 +18,7 @@ service_find_run(struct call *call, struct run_name name, struct run_record **re
 	struct series_record series;
 	record_list latest;
 
-	if (find_series(call, name.series, &series, err) < 0)
+	if (history_find_series(call, name.series, &series, err) < 0)
 		return -1;
 	if (name.selector == SELECT_NUMBER) {
 		if (store_find_run(call->store, call->arena, &series, name.number, record, err) < 0)
@@ -45,24 +37,6 @@ service_find_run(struct call *call, struct run_name name, struct run_record **re
 }
 
 int
-service_get_baseline(struct call *call, const char *name, const struct baseline **baseline,
-                     struct err *err)
-{
-	struct series_record series;
-	past_runs runs;
-
-	if (find_series(call, name, &series, err) < 0 ||
-	    history_load_baseline(call, &series, &runs, err) < 0)
-		return -1;
-	*baseline = baseline_from_past(call->arena, &runs);
-	if (!*baseline)
-		return err_set(err, ERR_NOT_FOUND,
-		               "the series '%s' has no baseline yet; submit a successful run",
-		               name);
-	return 0;
-}
-
-int
 service_list_series(struct call *call, struct page page, struct series_page *out, struct err *err)
 {
 	if (check_page(page, err) < 0)
@@ -76,7 +50,7 @@ service_list_runs(struct call *call, const char *name, struct page page, struct 
 {
 	struct series_record series;
 
-	if (check_page(page, err) < 0 || find_series(call, name, &series, err) < 0)
+	if (check_page(page, err) < 0 || history_find_series(call, name, &series, err) < 0)
 		return -1;
 	return store_list_runs(call->store, call->arena, &series, page, out, err);
 }
@@ -89,7 +63,7 @@ service_list_alerts(struct call *call, struct alert_filter filter, struct page p
 
 	/* A mistyped series must not look like one with no alerts. */
 	if (check_page(page, err) < 0 ||
-	    (filter.series && find_series(call, filter.series, &series, err) < 0))
+	    (filter.series && history_find_series(call, filter.series, &series, err) < 0))
 		return -1;
 	return store_list_alerts(call->store, call->arena, filter, page, out, err);
 }

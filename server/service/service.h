@@ -7,11 +7,8 @@
 
 #include "core/analysis/judge.h"
 #include "server/service/run_cache.h"
+#include "server/settings.h"
 #include "store/alerts.h"
-
-struct settings {
-	struct thresholds thresholds;
-};
 
 struct call {
 	struct arena *arena;
@@ -23,17 +20,24 @@ struct call {
 	bool alerts_changed; /* followers are woken after the commit */
 };
 
+void call_log(struct call *call, const char *format, ...) PRINTF_LIKE(2, 3);
+
 struct submission {
 	const char *series;
 	const char *id;
 	const struct run *run;
-	struct thresholds thresholds;
+	bool backfill;
+	/* Unless NULL, in place of the series' thresholds. */
+	const double *min_percent;
+	const msec *min_time;
 };
 
 struct receipt {
 	int64_t number;
 	bool duplicate;
 	const struct diff *diff;
+	struct thresholds thresholds;
+	const char *left_out; /* why the run does not join the baseline, or NULL */
 };
 
 int service_submit(struct call *call, const struct submission *submission, struct receipt *receipt,
@@ -44,6 +48,18 @@ int service_find_run(struct call *call, struct run_name name, struct run_record 
                      struct err *err);
 int service_get_baseline(struct call *call, const char *name, const struct baseline **baseline,
                          struct err *err);
+
+int service_list_baseline(struct call *call, const char *name, struct run_page *out,
+                          struct err *err);
+int service_change_baseline(struct call *call, const char *name, enum baseline_action action,
+                            const number_list *numbers, struct err *err);
+/* `key` may be NULL. This empties the cache as it goes: runs loaded before it may be gone. */
+int service_get_trend(struct call *call, const char *name, const char *key, struct page page,
+                      struct trend *out, struct err *err);
+
+/* `note` may be NULL. */
+int service_change_alert(struct call *call, int64_t id, enum alert_state state, const char *note,
+                         struct alert *alert, struct err *err);
 
 int service_list_series(struct call *call, struct page page, struct series_page *out,
                         struct err *err);

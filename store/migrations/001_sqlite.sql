@@ -24,7 +24,11 @@ CREATE TABLE runs (
     branch TEXT,
     commit_id TEXT,
     job_url TEXT,
+    counts INTEGER NOT NULL, -- it is evidence of a change: a good run of this level, and no trial
     in_baseline INTEGER NOT NULL,
+    left_out TEXT, -- why it did not join the baseline when it arrived
+    pinned INTEGER NOT NULL DEFAULT 0,
+    excluded INTEGER NOT NULL DEFAULT 0,
     verdict INTEGER NOT NULL,
     reason TEXT NOT NULL,
     judged_against TEXT NOT NULL, -- the numbers of the baseline's runs, with spaces between
@@ -33,6 +37,8 @@ CREATE TABLE runs (
 );
 
 CREATE INDEX runs_in_baseline ON runs (series_id, kind, partial, number) WHERE in_baseline = 1;
+CREATE INDEX runs_counted ON runs (series_id, kind, number) WHERE counts = 1;
+CREATE INDEX runs_pinned ON runs (series_id, kind, number) WHERE pinned = 1;
 
 -- Apart from runs, so that listing them reads few pages.
 CREATE TABLE run_bodies (
@@ -56,7 +62,8 @@ CREATE TABLE alerts (
     cost INTEGER,
     reason TEXT NOT NULL,
     good_commit TEXT,
-    slow_commit TEXT
+    slow_commit TEXT,
+    note TEXT
 );
 
 CREATE INDEX alerts_by_series ON alerts (series_id, state);
@@ -67,7 +74,8 @@ CREATE TABLE alert_events (
     alert_id INTEGER NOT NULL REFERENCES alerts ON DELETE CASCADE,
     state INTEGER NOT NULL,
     closed_run INTEGER NOT NULL,
-    changed_at INTEGER NOT NULL
+    changed_at INTEGER NOT NULL,
+    note TEXT
 );
 
 CREATE INDEX alert_events_by_alert ON alert_events (alert_id);

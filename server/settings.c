@@ -1,0 +1,152 @@
+#include "server/settings.h"
+
+#include <math.h>
+
+#include "core/analysis/threshold_flags.h"
+#include "core/base/config_values.h"
+#include "proto/wire.h"
+
+const struct flag config_flag = {"config", "FILE", "settings in YAML; flags override them"};
+const struct flag db_flag = {"db", "PATH",
+                             "the database (default ~/.local/share/lapwing/lapwing.db)"};
+const struct flag listen_flag = {"listen", "URL",
+                                 "where agents connect (default " WIRE_DEFAULT_URL ")"};
+
+static int
+read_thresholds(const struct config_node *map, struct thresholds *thresholds, struct err *err)
+{
+	double seconds = (double)thresholds->time / 1e3;
+
+	if (config_get_decimal(map, "min_percent", THRESHOLD_MAX_PERCENT, &thresholds->percent,
+	                       err) < 0 ||
+	    config_get_decimal(map, "min_seconds", (double)MSEC_LONGEST / 1e3, &seconds, err) < 0)
+		return -1;
+	thresholds->time = llround(seconds * 1e3);
+	return 0;
+}
+
+static int
+read_budgets(struct arena *arena, const struct config_node *rule, struct policy *policy,
+             struct err *err)
+{
+	const struct config_node *steps = config_find(rule, "step_budgets");
+	msec limit = MSEC_UNKNOWN;
+
+	if (config_get_duration(rule, "budget", &limit, err) < 0)
+		return -1;
+	if (msec_known(limit))
+		*VEC_PUSH(arena, &policy->budgets) = (struct budget){NULL, limit};
+	if (!steps)
+		return 0;
+	if (steps->kind != CONFIG_MAP)
+		return config_fail(steps, err,
+		                   "'step_budgets' needs lines such as 'module.db.*: 10m'");
+	VEC_EACH(step, &steps->children) {
+		if (config_get_duration(steps, (*step)->name, &limit, err) < 0)
+			return -1;
+		*VEC_PUSH(arena, &policy->budgets) = (struct budget){(*step)->name, limit};
+	}
+	return 0;
+}
+
+static int
+read_series_rule(struct arena *arena, const struct config_node *node, struct series_rule *rule,
+                 struct err *err)
+{
+	static const char *const keys[] = {"match",
+	                                   "min_percent",
+	                                   "min_seconds",
+	                                   "baseline_runs",
+	                                   "baseline_branches",
+	                                   "budget",
+	                                   "step_budgets",
+	                                   "ignore",
+	                                   NULL};
+	struct policy *policy = &rule->policy;
+
+	*policy = (struct policy){.thresholds = {-1, -SECOND}, .baseline_runs = -1};
+	if (config_expect_map(node, keys, err) < 0 ||
+	    config_get_texts(arena, node, "match", &rule->names, err) < 0 ||
+	    read_thresholds(node, &policy->thresholds, err) < 0 ||
+	    config_get_integer(node, "baseline_runs", 1, MAX_BASELINE_RUNS, &policy->baseline_runs,
+	                       err) < 0 ||
+	    config_get_texts(arena, node, "baseline_branches", &policy->baseline_branches, err) <
+	            0 ||
+	    config_get_texts(arena, node, "ignore", &policy->ignored_steps, err) < 0 ||
+	    read_budgets(arena, node, policy, err) < 0)
+		return -1;
+	if (rule->names.count == 0)
+		return config_fail(node, err,
+		                   "say which series this is for, such as 'match: prod-*'");
+	return 0;
+}
+
+static int
+read_file(struct arena *arena, const char *path, struct settings *settings, struct err *err)
+{
+	static const char *const keys[] = {"db",          "listen", "min_percent",
+	                                   "min_seconds", "series", NULL};
+	const struct config_node *root;
+	config_nodes rules;
+
+	if (config_read_file(arena, path, &root, err) < 0 ||
+	    config_expect_map(root, keys, err) < 0 ||
+	    config_get_text(root, "db", &settings->database, err) < 0 ||
+	    config_get_text(root, "listen", &settings->url, err) < 0 ||
+	    read_thresholds(root, &settings->thresholds, err) < 0 ||
+	    config_get_list(root, "series", &rules, err) < 0)
+		return -1;
+	VEC_EACH(rule, &rules) {
+		if (read_series_rule(arena, *rule, VEC_PUSH(arena, &settings->series), err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static void
+override(const char **setting, const struct args *args, const struct flag *flag)
+{
+	if (args_get(args, flag))
+		*setting = args_get(args, flag);
+}
+
+int
+settings_load(struct arena *arena, const struct args *args, struct settings *settings,
+              struct err *err)
+{
+	const char *path = args_get(args, &config_flag);
+
+	*settings = (struct settings){.url = WIRE_DEFAULT_URL, .thresholds = DEFAULT_THRESHOLDS};
+	if (path && read_file(arena, path, settings, err) < 0)
+		return -1;
+	override(&settings->database, args, &db_flag);
+	override(&settings->url, args, &listen_flag);
+	return thresholds_from_args(args, &settings->thresholds, err);
+}
+
+struct policy
+settings_policy(struct arena *arena, const struct settings *settings, const char *series)
+{
+	struct policy policy = DEFAULT_POLICY;
+
+	policy.thresholds = settings->thresholds;
+	VEC_EACH(rule, &settings->series) {
+		const struct policy *more = &rule->policy;
+
+		if (!any_pattern_matches(&rule->names, series))
+			continue;
+		if (more->thresholds.percent >= 0)
+			policy.thresholds.percent = more->thresholds.percent;
+		if (more->thresholds.time >= 0)
+			policy.thresholds.time = more->thresholds.time;
+		if (more->baseline_runs >= 0)
+			policy.baseline_runs = more->baseline_runs;
+		VEC_EACH(budget, &more->budgets)
+			*VEC_PUSH(arena, &policy.budgets) = *budget;
+		VEC_EACH(pattern, &more->ignored_steps)
+			*VEC_PUSH(arena, &policy.ignored_steps) = *pattern;
+		VEC_EACH(pattern, &more->baseline_branches)
+			*VEC_PUSH(arena, &policy.baseline_branches) = *pattern;
+	}
+	return policy;
+}
