@@ -28,7 +28,7 @@ PROGRAMS := $(BUILD)/lapwing $(BUILD)/lapwingd
 GENERATED := $(BUILD)/generated/proto/lapwing.pb-c
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
 
-.PHONY: all help packages install uninstall demo test unit scenarios sanitize lint tidy format clean
+.PHONY: all help packages install uninstall demo test test-integration unit scenarios sanitize lint tidy format clean
 .PHONY: bench-analysis
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -101,6 +101,11 @@ bench-analysis: $(BUILD)/bench/analysis ## time the analysis of 10,000 and 100,0
 
 unit: $(UNIT_TESTS) ## run the cmocka tests
 	@failed=0; for test in $^; do $$test || failed=1; done; exit $$failed
+
+test-integration: ## install heavier programs, and run the tests that need them
+	@$(PACKAGES) install build test integration
+	@$(MAKE) -s $(JOBS) $(PROGRAMS) $(UNIT_TESTS)
+	LAPWING_BUILD=$(BUILD) pytest-3 -q -p no:cacheprovider tests/integration $(if $(ONLY),-k '$(ONLY)')
 
 scenarios: $(PROGRAMS) ## run the real binaries; ONLY=WORD picks tests by name
 	LAPWING_BUILD=$(BUILD) pytest-3 -q -p no:cacheprovider tests/scenarios $(if $(ONLY),-k '$(ONLY)')

@@ -1,132 +1,119 @@
-/* lapwingd: reads its flags, wires the parts together and runs until it is told to stop. */
-#include <event2/thread.h>
-#include <signal.h>
+/* lapwingd: reads its flags and settings, and then serves or runs a command. */
+#include <errno.h>
 #include <stdio.h>
 
 #include "core/analysis/threshold_flags.h"
-#include "core/base/paths.h"
 #include "core/base/version.h"
+#include "server/command.h"
 #include "server/log.h"
-#include "server/nng_front.h"
+#include "server/serve.h"
 
 enum {
 	EXIT_ERROR = 2
 };
 
+static const struct flag check_flag = {"check-config", NULL, "check the settings, and exit"};
 static const struct flag version_flag = {"version", NULL, "print the version"};
 static const struct flag help_flag = {"help", NULL, "print this help", 'h'};
-static const struct flag *const flags[] = {
-	&config_flag,      &db_flag,      &listen_flag, &min_percent_flag,
-	&min_seconds_flag, &version_flag, &help_flag,   NULL,
+static const struct flag *const common_flags[] = {
+	&config_flag,  &db_flag,   &listen_flag, &min_percent_flag, &min_seconds_flag, &check_flag,
+	&version_flag, &help_flag, NULL,
 };
 
-static void
-print_help(void)
+static const struct flag *const *
+all_flags(struct arena *arena)
 {
-	struct buffer help = {0};
+	VEC(const struct flag *) list = {0};
 
-	flags_describe(&help, flags);
-	printf("Usage: lapwingd [FLAGS]\n\n"
-	       "Stores deployments, judges each against its series' baseline and raises alerts.\n\n"
-	       "Flags:\n%s\nExample:\n  lapwingd --db /var/lib/lapwing/lapwing.db\n",
-	       help.data);
-	buffer_free(&help);
-}
-
-static int
-read_settings(struct arena *arena, const struct args *args, struct settings *settings,
-              struct err *err)
-{
-	if (args->words.count > 0)
-		return err_set(err, ERR_INVALID, "unexpected argument '%s'; see `lapwingd --help`",
-		               args->words.items[0]);
-	if (settings_load(arena, args, settings, err) < 0)
-		return -1;
-	if (settings->database)
-		return 0;
-	settings->database = path_for_user(arena, USER_DATA, "lapwing.db");
-	if (!settings->database)
-		return err_set(err, ERR_INVALID, "HOME is not set; pass --db");
-	return path_make_parents(arena, settings->database, err);
+	for (const struct flag *const *flag = common_flags; *flag; flag++)
+		*VEC_PUSH(arena, &list) = *flag;
+	for (size_t i = 0; admin_commands[i]; i++) {
+		for (const struct flag *const *flag = admin_commands[i]->flags; flag && *flag;
+		     flag++)
+			*VEC_PUSH(arena, &list) = *flag;
+	}
+	*VEC_PUSH(arena, &list) = NULL;
+	return list.items;
 }
 
 static void
-on_stop_signal(evutil_socket_t signal_number, short what, void *loop)
+describe(struct buffer *out)
 {
-	event_base_loopbreak(loop);
-}
+	buffer_puts(out, "Usage: lapwingd [FLAGS] [COMMAND]\n\n"
+	                 "Stores deployments, judges each against its series' baseline and raises "
+	                 "alerts.\n\n"
+	                 "Flags:\n");
+	flags_describe(out, common_flags);
+	for (size_t i = 0; admin_commands[i]; i++) {
+		const struct admin_command *command = admin_commands[i];
 
-static int
-serve_on(struct event_base *loop, const struct settings *settings, struct err *err)
-{
-	struct nng_front *front;
-	struct workers *workers;
-
-	if (workers_start(loop, settings->database, settings, &workers, err) < 0)
-		return -1;
-	if (nng_front_open(loop, workers, settings->url, &front, err) < 0) {
-		workers_stop(workers);
-		return -1;
+		buffer_printf(out, "\nlapwingd %s %s\n  %s\n", command->name, command->arguments,
+		              command->summary);
+		if (command->flags)
+			flags_describe(out, command->flags);
 	}
-	log_line(LOG_AT_INFO, "lapwingd " LAPWING_VERSION " with the database %s",
-	         settings->database);
-	log_line(LOG_AT_INFO, "listening on %s", nng_front_url(front));
-	event_base_dispatch(loop);
-	nng_front_drain(front);
-	workers_stop(workers);
-	nng_front_close(front);
-	log_line(LOG_AT_INFO, "stopped");
-	return 0;
+	buffer_puts(out, "\nExample:\n  lapwingd --db /var/lib/lapwing/lapwing.db\n");
 }
 
 static int
-serve(const struct settings *settings, struct err *err)
+run_command(struct admin_call *call, struct err *err)
 {
-	static const int stop_signals[] = {SIGTERM, SIGINT};
-	struct event *stops[COUNT_OF(stop_signals)];
-	struct event_base *loop;
-	int result;
+	text_list *words = &call->args.words;
+	const char *name = *words->items++;
 
-	signal(SIGPIPE, SIG_IGN);
-	evthread_use_pthreads();
-	loop = must_have(event_base_new());
-	for (size_t i = 0; i < COUNT_OF(stops); i++) {
-		stops[i] = must_have(evsignal_new(loop, stop_signals[i], on_stop_signal, loop));
-		evsignal_add(stops[i], NULL);
+	words->count--;
+	for (size_t i = 0; admin_commands[i]; i++) {
+		const struct admin_command *command = admin_commands[i];
+
+		if (strcmp(command->name, name) != 0)
+			continue;
+		if (words->count < command->least_words || words->count > command->most_words)
+			return err_set(err, ERR_INVALID, "usage: lapwingd %s %s", name,
+			               command->arguments);
+		return command->run(call, err);
 	}
-	result = serve_on(loop, settings, err);
-	for (size_t i = 0; i < COUNT_OF(stops); i++)
-		event_free(stops[i]);
-	event_base_free(loop);
-	return result;
+	return err_set(err, ERR_INVALID, "unknown command '%s'; see `lapwingd --help`", name);
 }
 
 static int
-run(struct arena *arena, int argc, char **argv, struct err *err)
+run(struct admin_call *call, int argc, char **argv, struct err *err)
 {
-	struct settings settings;
-	struct args args;
+	struct settings *settings = ARENA_NEW(call->arena, struct settings);
+	struct args *args = &call->args;
 
-	if (args_parse(arena, flags, argc, argv, &args, err) < 0)
-		return err_wrap(err, "see `lapwingd --help`");
-	if (args_get(&args, &help_flag))
-		print_help();
-	else if (args_get(&args, &version_flag))
-		puts("lapwingd " LAPWING_VERSION);
-	else if (read_settings(arena, &args, &settings, err) < 0 || serve(&settings, err) < 0)
+	call->settings = settings;
+	if (args_parse(call->arena, all_flags(call->arena), argc, argv, args, err) < 0)
+		return err_set(err, ERR_INVALID, "%s; see `lapwingd --help`",
+		               arena_str(call->arena, str_of(err->text)));
+	if (args_get(args, &help_flag))
+		describe(&call->out);
+	else if (args_get(args, &version_flag))
+		buffer_puts(&call->out, "lapwingd " LAPWING_VERSION "\n");
+	else if (settings_load(call->arena, args, settings, err) < 0)
 		return -1;
+	else if (args_get(args, &check_flag))
+		buffer_puts(&call->out, "The settings are valid.\n");
+	else if (settings_make_folder(call->arena, settings, err) < 0)
+		return err_wrap(err, "cannot make the database");
+	else if (args->words.count > 0)
+		return run_command(call, err);
+	else
+		return serve(call->arena, args, settings, err);
 	return 0;
 }
 
 int
 main(int argc, char **argv)
 {
-	struct arena *arena = arena_open();
+	struct admin_call call = {.arena = arena_open()};
 	struct err err;
-	int result = run(arena, argc, argv, &err);
+	int result = run(&call, argc, argv, &err);
 
+	if ((fputs(buffer_str(&call.out).data, stdout) < 0 || fflush(stdout) != 0) && result == 0)
+		result = err_set(&err, ERR_INVALID, "cannot write the result: %s", strerror(errno));
 	if (result < 0)
 		log_line(LOG_AT_ERROR, "%s", err.text);
-	arena_close(arena);
+	buffer_free(&call.out);
+	arena_close(call.arena);
 	return result < 0 ? EXIT_ERROR : 0;
 }

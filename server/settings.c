@@ -4,6 +4,7 @@
 
 #include "core/analysis/threshold_flags.h"
 #include "core/base/config_values.h"
+#include "core/base/paths.h"
 #include "proto/wire.h"
 
 const struct flag config_flag = {"config", "FILE", "settings in YAML; flags override them"};
@@ -121,7 +122,18 @@ settings_load(struct arena *arena, const struct args *args, struct settings *set
 		return -1;
 	override(&settings->database, args, &db_flag);
 	override(&settings->url, args, &listen_flag);
+	settings->default_database = !settings->database;
+	if (settings->default_database)
+		settings->database = path_for_user(arena, USER_DATA, "lapwing.db");
+	if (!settings->database)
+		return err_set(err, ERR_INVALID, "HOME is not set; pass --db");
 	return thresholds_from_args(args, &settings->thresholds, err);
+}
+
+int
+settings_make_folder(struct arena *arena, const struct settings *settings, struct err *err)
+{
+	return settings->default_database ? path_make_parents(arena, settings->database, err) : 0;
 }
 
 struct policy

@@ -12,6 +12,7 @@ struct series_rule {
 
 struct settings {
 	const char *database;
+	bool default_database; /* nobody named it, so its folder may not exist yet */
 	const char *url;
 	struct thresholds thresholds;
 	VEC(struct series_rule) series;
@@ -21,9 +22,9 @@ extern const struct flag config_flag;
 extern const struct flag db_flag;
 extern const struct flag listen_flag;
 
-/* `database` stays NULL when neither a flag nor the file names it. */
 int settings_load(struct arena *arena, const struct args *args, struct settings *settings,
                   struct err *err);
+int settings_make_folder(struct arena *arena, const struct settings *settings, struct err *err);
 /* Every rule that matches applies in order: numbers override, and lists add up. */
 struct policy settings_policy(struct arena *arena, const struct settings *settings,
                               const char *series);

@@ -30,7 +30,7 @@ struct worker {
 };
 
 struct workers {
-	const struct settings *settings;
+	_Atomic(const struct settings *) settings;
 	struct worker threads[THREADS];
 	struct event *finished_event;
 	void (*alerts_changed)(void *context);
@@ -171,8 +171,8 @@ start_worker(struct workers *workers, struct worker *worker, const char *databas
 }
 
 int
-workers_start(struct event_base *loop, const char *database, const struct settings *settings,
-              struct workers **out, struct err *err)
+workers_start(struct event_base *loop, const struct settings *settings, struct workers **out,
+              struct err *err)
 {
 	struct workers *workers = must_calloc(1, sizeof(*workers));
 
@@ -182,7 +182,7 @@ workers_start(struct event_base *loop, const char *database, const struct settin
 	pthread_cond_init(&workers->has_work[STORE_READ], NULL);
 	pthread_cond_init(&workers->has_work[STORE_WRITE], NULL);
 	for (size_t i = 0; i < THREADS; i++) {
-		if (start_worker(workers, &workers->threads[i], database, err) < 0) {
+		if (start_worker(workers, &workers->threads[i], settings->database, err) < 0) {
 			workers_stop(workers);
 			return -1;
 		}
@@ -228,4 +228,10 @@ workers_watch_alerts(struct workers *workers, void (*changed)(void *context), vo
 {
 	workers->alerts_changed = changed;
 	workers->watcher = context;
+}
+
+void
+workers_use_settings(struct workers *workers, const struct settings *settings)
+{
+	workers->settings = settings;
 }

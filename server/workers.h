@@ -28,11 +28,13 @@ struct job {
 
 struct workers;
 
-int workers_start(struct event_base *loop, const char *database, const struct settings *settings,
-                  struct workers **out, struct err *err);
+int workers_start(struct event_base *loop, const struct settings *settings, struct workers **out,
+                  struct err *err);
 /* Finishes the jobs that were queued, calling their `done`, and closes the store. */
 void workers_stop(struct workers *workers);
 
+/* For the jobs that start from now on. The old settings must stay valid. */
+void workers_use_settings(struct workers *workers, const struct settings *settings);
 void workers_queue(struct workers *workers, struct job *job);
 /* `changed` is called on the loop after each commit that changed an alert. */
 void workers_watch_alerts(struct workers *workers, void (*changed)(void *context), void *context);

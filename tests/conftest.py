@@ -1,5 +1,10 @@
+"""What the scenarios and the integration tests share."""
+import sys
+from pathlib import Path
+
 import pytest
 
+sys.path.insert(0, str(Path(__file__).parent / "scenarios"))
 pytest.register_assert_rewrite("harness", "daemon")
 
 from daemon import Server  # noqa: E402

@@ -1,0 +1,106 @@
+#include "server/serve.h"
+
+#include <event2/thread.h>
+#include <signal.h>
+
+#include "core/base/version.h"
+#include "server/log.h"
+#include "server/nng_front.h"
+
+struct server {
+	struct arena *arena;
+	const struct args *args;
+	const struct settings *at_start;
+	struct event_base *loop;
+	struct workers *workers;
+	struct nng_front *nng;
+};
+
+static void
+on_stop(evutil_socket_t signal_number, short what, void *context)
+{
+	struct server *server = context;
+
+	event_base_loopbreak(server->loop);
+}
+
+static void
+warn_if_changed(const char *name, const char *old, const char *new)
+{
+	if (!str_same(str_of(old), str_of(new)))
+		log_line(LOG_AT_WARNING, "the change to '%s' needs a restart", name);
+}
+
+/* The old settings stay in the arena: a job may still be using them. */
+static void
+on_reload(evutil_socket_t signal_number, short what, void *context)
+{
+	struct server *server = context;
+	struct settings *settings = ARENA_NEW(server->arena, struct settings);
+	struct err err;
+
+	if (settings_load(server->arena, server->args, settings, &err) < 0) {
+		log_line(LOG_AT_ERROR, "the settings stay as they were: %s", err.text);
+		return;
+	}
+	warn_if_changed("db", server->at_start->database, settings->database);
+	warn_if_changed("listen", server->at_start->url, settings->url);
+	workers_use_settings(server->workers, settings);
+	log_line(LOG_AT_INFO, "reloaded the settings");
+}
+
+static int
+start_parts(struct server *server, struct err *err)
+{
+	const struct settings *settings = server->at_start;
+
+	if (workers_start(server->loop, settings, &server->workers, err) < 0 ||
+	    nng_front_open(server->loop, server->workers, settings->url, &server->nng, err) < 0)
+		return -1;
+	log_line(LOG_AT_INFO, "lapwingd " LAPWING_VERSION " with the database %s",
+	         settings->database);
+	log_line(LOG_AT_INFO, "listening on %s", nng_front_url(server->nng));
+	return 0;
+}
+
+/* The fronts outlive the workers, whose last jobs still have to be answered. */
+static void
+stop_parts(struct server *server)
+{
+	if (server->nng)
+		nng_front_drain(server->nng);
+	if (server->workers)
+		workers_stop(server->workers);
+	if (server->nng)
+		nng_front_close(server->nng);
+}
+
+int
+serve(struct arena *arena, const struct args *args, const struct settings *settings,
+      struct err *err)
+{
+	static const int signal_numbers[] = {SIGTERM, SIGINT, SIGHUP};
+	struct server server = {arena, args, settings};
+	struct event *signals[COUNT_OF(signal_numbers)];
+	int result;
+
+	signal(SIGPIPE, SIG_IGN);
+	evthread_use_pthreads();
+	server.loop = must_have(event_base_new());
+	for (size_t i = 0; i < COUNT_OF(signals); i++) {
+		signals[i] = must_have(
+			evsignal_new(server.loop, signal_numbers[i],
+		                     signal_numbers[i] == SIGHUP ? on_reload : on_stop, &server));
+		evsignal_add(signals[i], NULL);
+	}
+	result = start_parts(&server, err);
+	if (result == 0)
+		event_base_dispatch(server.loop);
+	stop_parts(&server);
+	if (result == 0)
+		log_line(LOG_AT_INFO, "stopped");
+	for (size_t i = 0; i < COUNT_OF(signals); i++)
+		event_free(signals[i]);
+	event_base_free(server.loop);
+	return result;
+}
