@@ -68,8 +68,9 @@ read_fields(struct entry *entry, struct str s, const struct line *line, struct e
 	if (!str_take(&s, "level=") || !take_level(&s, false, &entry->level))
 		return false;
 	s = str_trim_left(s);
-	if (!str_take(&s, "msg="))
-		return true;
+	/* Cut off before its message, it may be the first line of a much later command. */
+	if (!str_take(&s, "msg=") || s.len == 0)
+		return !line->unterminated;
 	entry->rest = entry->message = s;
 	return !str_take(&s, "\"") || unquote(s, room, &entry->message) || line->cut;
 }

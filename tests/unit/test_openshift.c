@@ -159,10 +159,25 @@ other_go_programs_are_not_claimed(void **state)
 	assert_contains(read_error(*state, text), "no known format");
 }
 
+static void
+a_line_cut_before_its_message_moves_no_clock(void **state)
+{
+	const struct run *run = read_run(
+		*state,
+		"time=\"2022-05-10T10:00:00Z\" level=debug msg=\"OpenShift Installer 4.10.9\"\n"
+		"time=\"2022-05-10T10:00:00Z\" level=debug msg=\"Fetching Metadata...\"\n"
+		"time=\"2022-05-10T10:00:00Z\" level=debug msg=\"Generating Metadata...\"\n"
+		"time=\"2022-05-10T10:00:03Z\" level=info msg=\"Manifests created in: .\"\n"
+		"time=\"2022-05-10T10:10:00Z\" level=debug ms");
+
+	assert_int_equal(step_named(run, "Assets")->duration, 3 * SECOND);
+}
+
 int
 main(void)
 {
 	const struct CMUnitTest tests[] = {
+		ARENA_TEST(a_line_cut_before_its_message_moves_no_clock),
 		ARENA_TEST(the_second_banner_is_not_a_command),
 		ARENA_TEST(a_create_straight_after_a_killed_one_is_another_run),
 		ARENA_TEST(a_timeout_is_not_a_duration),
