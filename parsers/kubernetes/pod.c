@@ -243,7 +243,9 @@ add_setup(struct pod_builder *b)
 		return;
 	b->setup = add_step(b, "setup", "", first, first->first, next ? next->first : to);
 	b->setup->lower_bound = !scheduled;
-	if (next && first_try_is_lost(b->containers.items[0]))
+	/* A container's event from before the scheduling says nothing about the set-up's end. */
+	if (next && (first_try_is_lost(b->containers.items[0]) ||
+	             next->first.at + SECOND < first->first.at))
 		b->setup->end = MSEC_UNKNOWN;
 	if (!next)
 		leave_open(b, b->setup, scheduled ? failures->latest : NULL);

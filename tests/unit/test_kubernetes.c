@@ -222,6 +222,15 @@ other_tables_show_first_times(void **state)
 		read_log(*state, arena_printf(*state, "%s%s", tables[0], tables[0])).runs.count, 2);
 }
 
+static void
+an_event_before_the_scheduling_ends_no_setup(void **state)
+{
+	const struct run *run = RUN_OF({1, WEB, APP, "Failed"}, {10, WEB, "", "Scheduled"},
+	                               {12, WEB, APP, "Started"});
+
+	assert_false(msec_known(step_named(run, "shop/web/pod#1/setup")->duration));
+}
+
 int
 main(void)
 {
@@ -234,6 +243,7 @@ main(void)
 		ARENA_TEST(a_pull_fails_the_run_unless_it_recovers),
 		ARENA_TEST(restarts_pair_first_with_first),
 		ARENA_TEST(owners_can_fail),
+		ARENA_TEST(an_event_before_the_scheduling_ends_no_setup),
 		ARENA_TEST(events_without_steps_are_refused),
 		ARENA_TEST(a_table_does_not_time_what_it_cannot_see),
 		ARENA_TEST(other_tables_show_first_times),
