@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/base/text.h"
+#include "parsers/redact.h"
 
 /* Leaves room for the "#200000" of a repeated key. */
 #define KEY_STEM_BYTES (KEY_MAX_BYTES - 16)
@@ -178,9 +179,15 @@ compare_starts(const void *left, const void *right)
 }
 
 static const char *
+clean_name(struct builder *b, const char *name, size_t limit)
+{
+	return text_clean(b->arena, str_of(redact_key(b->scratch, name)), limit);
+}
+
+static const char *
 unique_key(struct builder *b, const char *wanted)
 {
-	const char *stem = text_clean(b->arena, str_of(wanted[0] ? wanted : "-"), KEY_STEM_BYTES);
+	const char *stem = clean_name(b, wanted[0] ? wanted : "-", KEY_STEM_BYTES);
 	size_t *seen = map_get(&b->repeats, str_of(stem));
 	const char *key = stem;
 
@@ -198,10 +205,11 @@ in_range(msec time)
 	return msec_known(time) ? MIN(MAX(time, 0), MSEC_LONGEST) : MSEC_UNKNOWN;
 }
 
+/* All text passes here, so it is redacted even if a parser has not made an excerpt of it. */
 static const char *
-clean_or_null(struct arena *arena, const char *text, size_t limit)
+redact_or_null(struct arena *arena, const char *text, size_t limit)
 {
-	return text ? text_clean(arena, str_of(text), limit) : NULL;
+	return text ? redact_text(arena, str_of(text), limit) : NULL;
 }
 
 static void
@@ -215,8 +223,8 @@ add_step(struct builder *b, struct span *span)
 		add_step(b, span->parent);
 	span->index = (int32_t)b->run->steps.count;
 	step = run_add_step(b->arena, b->run, unique_key(b, span->key));
-	step->error = clean_or_null(b->arena, span->error, EXCERPT_MAX_BYTES);
-	step->lock = clean_or_null(b->arena, span->lock, TEXT_MAX_BYTES);
+	step->error = redact_or_null(b->arena, span->error, EXCERPT_MAX_BYTES);
+	step->lock = span->lock ? clean_name(b, span->lock, TEXT_MAX_BYTES) : NULL;
 	step->start = in_range(msec_sub(span->start, b->draft->start));
 	step->duration = in_range(span->printed);
 	step->wait = in_range(span->wait);
@@ -259,17 +267,19 @@ add_header(struct builder *b)
 
 	b->run->kind = draft->kind;
 	b->run->outcome = draft->outcome;
-	b->run->title = clean_or_null(b->arena, draft->title, TEXT_MAX_BYTES);
-	b->run->error = clean_or_null(b->arena, draft->error, EXCERPT_MAX_BYTES);
+	b->run->title = redact_or_null(b->arena, draft->title, TEXT_MAX_BYTES);
+	b->run->error = redact_or_null(b->arena, draft->error, EXCERPT_MAX_BYTES);
 	VEC_EACH(warning, &draft->parse->warnings)
-		run_warn(b->arena, b->run, "%s", *warning);
+		run_warn(b->arena, b->run, "%s",
+		         redact_or_null(b->scratch, *warning, TEXT_MAX_BYTES));
 	VEC_EACH(warning, &draft->warnings)
-		run_warn(b->arena, b->run, "%s", *warning);
+		run_warn(b->arena, b->run, "%s",
+		         redact_or_null(b->scratch, *warning, TEXT_MAX_BYTES));
 	if (draft->parse->sources.count < 2)
 		return;
 	VEC_EACH(source, &draft->parse->sources)
 		*VEC_PUSH(b->arena, &b->run->sources) =
-			clean_or_null(b->arena, *source, TEXT_MAX_BYTES);
+			redact_or_null(b->arena, *source, TEXT_MAX_BYTES);
 }
 
 int

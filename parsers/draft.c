@@ -1,6 +1,6 @@
 #include "parsers/draft.h"
 
-#include "core/base/text.h"
+#include "parsers/redact.h"
 
 /* Bounds the memory that a file of many runs can take. */
 enum {
@@ -130,7 +130,7 @@ draft_tick(struct draft *draft, struct stamp stamp)
 const char *
 draft_excerpt(struct draft *draft, struct str text)
 {
-	return text_clean(draft->parse->arena, str_trim(text), EXCERPT_MAX_BYTES);
+	return redact_text(draft->parse->arena, text, EXCERPT_MAX_BYTES);
 }
 
 void

@@ -106,5 +106,5 @@ msec draft_tick(struct draft *draft, struct stamp stamp);
 /* These set the outcome to failed and, unless it is empty, keep an excerpt of `error`. */
 void draft_fail(struct draft *draft, struct str error);
 void span_fail(struct draft *draft, struct span *span, struct str error);
-/* The short form in which text from a log may leave the agent. */
+/* The short, redacted form in which text from a log may leave the agent; see redact_text. */
 const char *draft_excerpt(struct draft *draft, struct str text) NEVER_NULL;

@@ -182,9 +182,7 @@ heat_add(struct parse *parse, struct heat_events *events, const struct heat_repo
 	event->voice = report->summary ? VOICE_STACK : voice_of(report->reason);
 	name_event(parse->arena, events, event, report);
 	if (report->state.status == HEAT_FAILED) {
-		/* More than an excerpt, so that the excerpt knows that it was cut. */
-		event->error = arena_str(parse->arena,
-		                         str_first(report->reason, (size_t)2 * EXCERPT_MAX_BYTES));
+		event->error = arena_str(parse->arena, str_first(report->reason, TEXT_MAX_BYTES));
 		event->aborted = is_abort(report->reason);
 	}
 }

@@ -15,7 +15,7 @@ enum heat_field {
 
 /* A copy of a field. One byte more than a name may have shows that it was too long. */
 struct heat_cell {
-	char text[HEAT_NAME_MAX_BYTES + 1];
+	char text[TEXT_MAX_BYTES]; /* what redact_text needs of a reason, and more than any name */
 	size_t len;
 };
 
