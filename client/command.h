@@ -16,6 +16,7 @@ struct client_settings {
 	const char *server;
 	const char *series; /* may be NULL */
 	const char *rules;  /* the path of a rules file; may be NULL */
+	bool excerpts;      /* errors and notes may be sent */
 };
 
 struct invocation {

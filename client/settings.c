@@ -15,6 +15,8 @@ const struct flag config_flag = {
 const struct flag rules_flag = {"rules", "FILE",
                                 "rules for keys, or your own format (LAPWING_RULES)"};
 
+const struct flag no_excerpts_flag = {"no-excerpts", NULL, "send no errors or notes from the log"};
+
 static void
 override(const char **setting, const char *variable, const struct args *args,
          const struct flag *flag)
@@ -44,11 +46,12 @@ read_path(struct arena *arena, const struct config_node *root, const char *name,
 static int
 read_file(struct arena *arena, const char *path, struct client_settings *settings, struct err *err)
 {
-	static const char *const keys[] = {"server", "series", "rules", NULL};
+	static const char *const keys[] = {"server", "series", "rules", "excerpts", NULL};
 	const struct config_node *root;
 
 	if (config_read_file(arena, path, &root, err) < 0 ||
 	    config_expect_map(root, keys, err) < 0 ||
+	    config_get_bool(root, "excerpts", &settings->excerpts, err) < 0 ||
 	    read_path(arena, root, "rules", &settings->rules, err) < 0 ||
 	    config_get_text(root, "server", &settings->server, err) < 0)
 		return -1;
@@ -61,7 +64,7 @@ settings_load(struct arena *arena, const struct args *args, struct client_settin
 {
 	const char *path = path_for_user(arena, USER_CONFIG, "lapwing.yaml");
 
-	*settings = (struct client_settings){.server = WIRE_DEFAULT_URL};
+	*settings = (struct client_settings){.server = WIRE_DEFAULT_URL, .excerpts = true};
 	if (path && access(path, F_OK) != 0)
 		path = NULL;
 	override(&path, "LAPWING_CONFIG", args, &config_flag);
@@ -70,5 +73,7 @@ settings_load(struct arena *arena, const struct args *args, struct client_settin
 	override(&settings->server, "LAPWING_SERVER", args, &server_flag);
 	override(&settings->series, "LAPWING_SERIES", args, &series_flag);
 	override(&settings->rules, "LAPWING_RULES", args, &rules_flag);
+	if (args_get(args, &no_excerpts_flag))
+		settings->excerpts = false;
 	return 0;
 }

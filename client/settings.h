@@ -7,6 +7,7 @@ extern const struct flag server_flag;
 extern const struct flag series_flag;
 extern const struct flag config_flag;
 extern const struct flag rules_flag;
+extern const struct flag no_excerpts_flag;
 
 int settings_load(struct arena *arena, const struct args *args, struct client_settings *settings,
                   struct err *err);

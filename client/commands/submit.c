@@ -1,4 +1,5 @@
 /* lapwing submit: store runs on the server, and print its verdicts. */
+#include "client/dry_run.h"
 #include "client/gate.h"
 #include "client/labels.h"
 #include "client/load.h"
@@ -28,7 +29,7 @@ make_request(struct invocation *invocation, const struct loaded_run *loaded,
 		return err_set(err, ERR_INVALID, "a baseline is not a run that happened");
 	if (thresholds_from_args(args, &thresholds, err) < 0 ||
 	    labels_add(arena, args, loaded->run, err) < 0 ||
-	    run_encode(arena, loaded->run, &frame, err) < 0)
+	    run_encode(arena, run_to_send(invocation, loaded->run), &frame, err) < 0)
 		return -1;
 	submit->series = wire_text(series);
 	submit->id = wire_text(id ? id : run_id_derive(arena, series, loaded->identity));
@@ -69,8 +70,11 @@ submit_one(struct invocation *invocation, const struct loaded_run *loaded, enum 
 	Wire__Request *request;
 	struct diff *diff;
 
-	if (make_request(invocation, loaded, &request, err) < 0 ||
-	    rpc_call(invocation, arena, request, WIRE__RESPONSE__RESULT_RECEIPT, &response, err) <
+	if (make_request(invocation, loaded, &request, err) < 0)
+		return err_wrap(err, "cannot submit %s", loaded->name);
+	if (args_get(&invocation->args, &dry_run_flag))
+		return dry_run_print(invocation, request, err);
+	if (rpc_call(invocation, arena, request, WIRE__RESPONSE__RESULT_RECEIPT, &response, err) <
 	            0 ||
 	    diff_from_receipt(arena, response->receipt, loaded->run, &diff, err) < 0)
 		return err_wrap(err, "cannot submit %s", loaded->name);
@@ -116,9 +120,9 @@ run_submit(struct invocation *invocation, struct err *err)
 }
 
 static const struct flag *const flags[] = {
-	&series_flag,  &label_flag,       &id_flag,           &all_flag,
-	&fail_on_flag, &min_percent_flag, &min_seconds_flag,  &all_steps_flag,
-	&format_flag,  &rules_flag,       &max_unpacked_flag, NULL,
+	&series_flag,       &label_flag,       &id_flag,          &all_flag,    &fail_on_flag,
+	&min_percent_flag,  &min_seconds_flag, &all_steps_flag,   &format_flag, &rules_flag,
+	&max_unpacked_flag, &dry_run_flag,     &no_excerpts_flag, NULL,
 };
 
 const struct command submit_command = {

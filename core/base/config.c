@@ -225,3 +225,17 @@ config_get_text(const struct config_node *map, const char *name, const char **te
 	*text = node->text;
 	return 0;
 }
+
+int
+config_get_bool(const struct config_node *map, const char *name, bool *value, struct err *err)
+{
+	const struct config_node *node = config_find(map, name);
+
+	if (!node)
+		return 0;
+	if (!str_is_nocase(str_of(node->text), "true") &&
+	    !str_is_nocase(str_of(node->text), "false"))
+		return config_fail(node, err, "'%s' must be true or false", name);
+	*value = str_is_nocase(str_of(node->text), "true");
+	return 0;
+}

@@ -31,9 +31,10 @@ int config_read_text(struct arena *arena, const char *name, struct str text,
 int config_expect_map(const struct config_node *node, const char *const *names, struct err *err);
 /* NULL if the key is absent. */
 const struct config_node *config_find(const struct config_node *map, const char *name);
-/* Leaves `text` alone if the key is absent. */
+/* These leave the result alone if the key is absent. */
 int config_get_text(const struct config_node *map, const char *name, const char **text,
                     struct err *err);
+int config_get_bool(const struct config_node *map, const char *name, bool *value, struct err *err);
 
 /* For `return config_fail(...)`: an error at the node's line. */
 #define config_fail(node, err, ...)                                                                \

@@ -106,6 +106,12 @@ json_integer(struct json *json, const char *name, int64_t value)
 }
 
 void
+json_decimal(struct json *json, const char *name, double value)
+{
+	yajl_gen_double(member(json, name), value);
+}
+
+void
 json_ordinal(struct json *json, const char *name, int64_t value)
 {
 	if (value == 0)

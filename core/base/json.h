@@ -24,6 +24,7 @@ void json_null(struct json *json, const char *name);
 void json_text(struct json *json, const char *name, const char *text);
 void json_texts(struct json *json, const char *name, const text_list *texts);
 void json_integer(struct json *json, const char *name, int64_t value);
+void json_decimal(struct json *json, const char *name, double value);
 /* For numbers that count from 1: 0 gives null. */
 void json_ordinal(struct json *json, const char *name, int64_t value);
 void json_bool(struct json *json, const char *name, bool value);
