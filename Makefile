@@ -28,7 +28,7 @@ PROGRAMS := $(BUILD)/lapwing $(BUILD)/lapwingd
 GENERATED := $(BUILD)/generated/proto/lapwing.pb-c
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
 
-.PHONY: all help packages install uninstall demo test unit scenarios sanitize lint tidy format clean
+.PHONY: all help packages install uninstall demo test unit scenarios sanitize fuzz lint tidy format clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -100,6 +100,19 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-o
 
 sanitize: ## the tests under AddressSanitizer and UndefinedBehaviorSanitizer
 	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)' test
+
+FUZZ_CC ?= clang
+FUZZ_SECONDS ?= 60
+
+$(BUILD)/fuzzer: LDFLAGS += -fsanitize=fuzzer
+$(BUILD)/fuzzer $(BUILD)/prepare: $(BUILD)/%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/everything.a
+	$(LINK) $^ $(SERVER_LIBS) $(PARSER_LIBS) $(PROTO_LIBS) $(CORE_LIBS) -o $@
+
+fuzz: ## run each fuzz target for FUZZ_SECONDS (60); ONLY=NAME picks one
+	@$(PACKAGES) install build fuzz
+	@$(MAKE) -s $(JOBS) BUILD=$(BUILD)/fuzz CC='$(FUZZ_CC)' \
+		CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' $(BUILD)/fuzz/fuzzer $(BUILD)/fuzz/prepare
+	@tests/fuzz/run.sh $(BUILD)/fuzz $(FUZZ_SECONDS) $(ONLY)
 
 C_FILES = $(call sources,$(LAYERS) tests)
 H_FILES = $(wildcard $(foreach dir,$(LAYERS) tests,$(dir)/*.h $(dir)/*/*.h))

@@ -26,6 +26,8 @@ test libcmocka-dev header cmocka.h
 test python3-pytest command pytest-3
 test protobuf-compiler command protoc
 test nng-utils command nngcat
+fuzz clang command clang
+fuzz libclang-rt-dev runtime libclang_rt.fuzzer
 lint clang-format command clang-format
 lint clang-tidy command clang-tidy
 lint shellcheck command shellcheck
@@ -36,6 +38,8 @@ LIST
 is_present() {
 	if [ "$1" = command ]; then
 		command -v "$2" >/dev/null
+	elif [ "$1" = runtime ]; then
+		ls "$(clang -print-runtime-dir)/$2"*.a >/dev/null 2>&1
 	else
 		# shellcheck disable=SC2086 # CC and CPPFLAGS may hold several words
 		echo "#include <$2>" | ${CC:-cc} ${CPPFLAGS:-} -E - >/dev/null 2>&1
