@@ -11,7 +11,8 @@ fixtures=tests/fixtures/logs
 mkdir -p "$folder/corpus/wire" "$folder/findings"
 all=$(find "$fixtures" -type f -exec "$folder/prepare" "$folder/corpus/wire" {} +)
 status=0
-for target in ${*:-$all}; do
+targets=${*:-$all}
+for target in $targets; do
 	if ! echo "$all" | grep -qxF -- "$target"; then
 		echo "No target is named '$target'; choose from: $(echo "$all" | xargs)" >&2
 		exit 2

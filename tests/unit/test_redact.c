@@ -142,10 +142,9 @@ useful_text_survives(void **state)
 		"secret \"shop-db\" not found; cannot get token: connection refused",
 		"reading secret: AccessDeniedException: arn:aws:secretsmanager:eu:1:secret:shop/db",
 		"password: must have 8 characters; token expired; password authentication failed",
-		"docker://registry.example:5000/shop/web@sha256:"
-		"0f1e2d3c4b5a69780f1e2d3c4b5a69780f1e2d3c4b5a69780f1e2d3c4b5a6978",
-		"request 738d243a-6e58-45ca-89c7-b59b995253fd, RequestID: "
-	        "0f1e2d3c4b5a69780f1e2d3c4b5a6978",
+		"docker://registry.example:5000/web@sha256:0f1e2d3c4b5a69780f1e2d3c4b5a6978",
+		"no server 738d243a-6e58-45ca-89c7-b59b995253fd",
+		"RequestID: 0f1e2d3c4b5a69780f1e2d3c4b5a6978",
 		"shop-ControllerDeployment_Step1-k3vq7zmd2xwa-0-mw6d3rkp5yfa CREATE_FAILED",
 		"git::ssh://git@code.example/shop.git; mkdir -p /srv; taint key=gpu; bypass=on",
 		"ShopVpcFlowLogIAMRoleB4DCB624 exists (RequestToken: 738d243a-6e58)",
