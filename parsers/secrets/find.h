@@ -49,7 +49,9 @@ is_alnum(char c)
 static inline bool
 is_one_of(char c, const char *set)
 {
-	return c != '\0' && strchr(set, c);
+	while (*set && *set != c)
+		set++;
+	return *set != '\0';
 }
 
 /* The letters, digits and characters of `extra` that `text` begins with. */

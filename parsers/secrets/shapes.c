@@ -4,6 +4,7 @@
 #define NOTHING ((struct str){0})
 
 enum {
+	TOKEN_MIN_BYTES = 20,
 	RANDOM_MIN_BYTES = 20,
 	RANDOM_ONE_CASE_MIN_BYTES = 28,
 	/* These two keep the work for each word constant. */
@@ -137,7 +138,10 @@ find_token(struct place at)
 {
 	struct str secret = private_key_at(at);
 
-	if (secret.len == 0 && at.rest.len > 5 && at.rest.data[5] == '-')
+	/* Every word of every key comes here, and few are long enough for the table. */
+	if (secret.len > 0 || at.rest.len < TOKEN_MIN_BYTES)
+		return secret;
+	if (at.rest.data[5] == '-')
 		secret = kubeadmin_password_at(at.rest);
 	for (size_t i = 0; secret.len == 0 && i < COUNT_OF(token_shapes); i++) {
 		const struct token_shape *shape = &token_shapes[i];
