@@ -27,7 +27,10 @@ static const struct {
 	{"requesttoken", NAME_PLAIN},  {"idempotencytoken", NAME_PLAIN},
 	{"password", NAME_PASSWORD},   {"passwd", NAME_PASSWORD},
 	{"passphrase", NAME_PASSWORD}, {"pass", NAME_PASSWORD},
-	{"pwd", NAME_PASSWORD},        {"identifiedby", NAME_PASSWORD},
+	{"pwd", NAME_PASSWORD},        {"pw", NAME_PASSWORD},
+	{"passwords", NAME_NOUN},      {"secretkeybase", NAME_TOKEN},
+	{"tokenvalue", NAME_NOUN},     {"secretvalue", NAME_NOUN},
+	{"adminkey", NAME_NOUN},       {"identifiedby", NAME_PASSWORD},
 	{"token", NAME_TOKEN},         {"bearer", NAME_TOKEN},
 	{"apikey", NAME_TOKEN},        {"accesskey", NAME_TOKEN},
 	{"secretkey", NAME_TOKEN},     {"accountkey", NAME_TOKEN},
@@ -130,6 +133,14 @@ is_placeholder(struct str value)
 }
 
 static struct str
+list_at(struct str text)
+{
+	struct str rest = text, items;
+
+	return str_take_until(&rest, "]", &items) ? str_first(text, items.len + 1) : text;
+}
+
+static struct str
 value_at(struct str text)
 {
 	struct str value;
@@ -138,8 +149,9 @@ value_at(struct str text)
 		/* The members of an object are judged by their own names. */
 		if (str_starts(text, "{\"") || str_starts(text, "{'") || str_starts(text, "{\\"))
 			return NOTHING;
-		if (!str_starts(text, "[") || !take_quoted(str_skip(text, 1), &value))
-			value = without_trailing(text_until(text, ""), CLOSERS);
+		if (str_starts(text, "[") && take_quoted(str_skip(text, 1), &value))
+			return list_at(text);
+		value = without_trailing(text_until(text, ""), CLOSERS);
 	}
 	return is_placeholder(value) ? NOTHING : value;
 }

@@ -44,6 +44,8 @@ values_of_telling_names_are_masked(void **state)
 		{"{u'admin_password': u'", "otter", "'}"},
 		{"{\"name\": \"DB_PASSWORD\", \"value\": \"", "otter", "\"}"},
 		{":api_key => '", "otter", "'"},
+		{"passwords = ", "[\"otter\", \"vole\"]", " is bad"},
+		{"ADMIN_PW=", "otter", ""},
 		{"<password>", "otter", "</password>"},
 		{"join --token ", "otter", " --verbose"},
 		{"openstack --os-password ", "otter", " stack list"},
