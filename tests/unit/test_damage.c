@@ -163,6 +163,9 @@ static void
 compare_with_whole(struct arena *arena, const struct fixture *fixture, size_t len,
                    const struct run *run)
 {
+	/* A CSV file that ends within a number is a valid file with a smaller number. */
+	if (strcmp(run->format, "csv") == 0 && !str_ends(str_first(fixture->bytes, len), "\n"))
+		return;
 	VEC_EACH(step, &run->steps) {
 		const struct step *whole = counterpart(&fixture->log, step);
 
