@@ -1,9 +1,11 @@
-/* The libFuzzer entry. FUZZ_TARGET is the name of a format, "detect", "redact" or "wire". */
+/* The libFuzzer entry. FUZZ_TARGET is the name of a format, "detect", "redact", "rules" or "wire".
+ */
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "core/base/text.h"
 #include "parsers/redact.h"
+#include "parsers/rules/rules.h"
 #include "tests/support/exercise.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -19,6 +21,17 @@ exercise_redaction(struct arena *arena, struct str input, struct err *err)
 	return 0;
 }
 
+/* Loading a rules file also reads its sample with the format that it defines. */
+static int
+exercise_rules(struct arena *arena, struct str input, struct err *err)
+{
+	struct rules *rules;
+
+	if (rules_read_text(arena, "input", input, &rules, err) == 0)
+		rules_close(rules);
+	return 0;
+}
+
 static int
 exercise(struct arena *arena, const char *target, struct str input, struct err *err)
 {
@@ -27,6 +40,8 @@ exercise(struct arena *arena, const char *target, struct str input, struct err *
 
 	if (strcmp(target, "redact") == 0)
 		return exercise_redaction(arena, input, err);
+	if (strcmp(target, "rules") == 0)
+		return exercise_rules(arena, input, err);
 	if (strcmp(target, "wire") == 0)
 		return exercise_wire(arena, input, err);
 	if (strcmp(target, "detect") != 0 && format_find(target, &format, err) < 0)

@@ -33,7 +33,7 @@ main(int argc, char **argv)
 	}
 	for (size_t i = 0; formats[i]; i++)
 		puts(formats[i]->name);
-	puts("detect\nredact\nwire");
+	puts("detect\nredact\nrules\nwire");
 	arena_close(arena);
 	return ok ? 0 : 1;
 }

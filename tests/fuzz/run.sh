@@ -19,6 +19,7 @@ for target in $targets; do
 	fi
 	seeds=$fixtures/$target
 	[ -d "$seeds" ] || seeds=$fixtures
+	[ "$target" != rules ] || seeds=tests/fixtures/rules
 	[ "$target" != wire ] || seeds=
 	log=$folder/$target.log
 	mkdir -p "$folder/corpus/$target"
