@@ -12,6 +12,7 @@ build libc6-dev header stdio.h
 build protobuf-c-compiler command protoc-c
 build libprotobuf-c-dev header protobuf-c/protobuf-c.h
 build libevent-dev header event2/event.h
+build libcurl4-openssl-dev header curl/curl.h
 build libnng-dev header nng/nng.h
 build libmbedtls-dev header mbedtls/sha256.h
 build libsqlite3-dev header sqlite3.h

@@ -1,6 +1,9 @@
 /* The table of lapwingd's commands. */
 #include "server/command.h"
 
+extern const struct admin_command notify_test_command;
+
 const struct admin_command *const admin_commands[] = {
+	&notify_test_command,
 	NULL,
 };

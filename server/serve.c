@@ -6,6 +6,7 @@
 #include "core/base/version.h"
 #include "server/log.h"
 #include "server/nng_front.h"
+#include "server/notify/notifier.h"
 
 struct server {
 	struct arena *arena;
@@ -14,6 +15,7 @@ struct server {
 	struct event_base *loop;
 	struct workers *workers;
 	struct nng_front *nng;
+	struct notifier *notifier;
 };
 
 static void
@@ -46,6 +48,7 @@ on_reload(evutil_socket_t signal_number, short what, void *context)
 	warn_if_changed("db", server->at_start->database, settings->database);
 	warn_if_changed("listen", server->at_start->url, settings->url);
 	workers_use_settings(server->workers, settings);
+	notifier_use_settings(server->notifier, &settings->notify);
 	log_line(LOG_AT_INFO, "reloaded the settings");
 }
 
@@ -57,6 +60,7 @@ start_parts(struct server *server, struct err *err)
 	if (workers_start(server->loop, settings, &server->workers, err) < 0 ||
 	    nng_front_open(server->loop, server->workers, settings->url, &server->nng, err) < 0)
 		return -1;
+	server->notifier = notifier_open(server->loop, server->workers, &settings->notify);
 	log_line(LOG_AT_INFO, "lapwingd " LAPWING_VERSION " with the database %s",
 	         settings->database);
 	log_line(LOG_AT_INFO, "listening on %s", nng_front_url(server->nng));
@@ -67,10 +71,14 @@ start_parts(struct server *server, struct err *err)
 static void
 stop_parts(struct server *server)
 {
+	if (server->notifier)
+		notifier_drain(server->notifier);
 	if (server->nng)
 		nng_front_drain(server->nng);
 	if (server->workers)
 		workers_stop(server->workers);
+	if (server->notifier)
+		notifier_close(server->notifier);
 	if (server->nng)
 		nng_front_close(server->nng);
 }

@@ -85,8 +85,8 @@ read_series_rule(struct arena *arena, const struct config_node *node, struct ser
 static int
 read_file(struct arena *arena, const char *path, struct settings *settings, struct err *err)
 {
-	static const char *const keys[] = {"db",          "listen", "min_percent",
-	                                   "min_seconds", "series", NULL};
+	static const char *const keys[] = {"db",     "listen", "min_percent", "min_seconds",
+	                                   "series", "notify", "public_url",  NULL};
 	const struct config_node *root;
 	config_nodes rules;
 
@@ -95,6 +95,7 @@ read_file(struct arena *arena, const char *path, struct settings *settings, stru
 	    config_get_text(root, "db", &settings->database, err) < 0 ||
 	    config_get_text(root, "listen", &settings->url, err) < 0 ||
 	    read_thresholds(root, &settings->thresholds, err) < 0 ||
+	    notify_settings_read(arena, root, &settings->notify, err) < 0 ||
 	    config_get_list(root, "series", &rules, err) < 0)
 		return -1;
 	VEC_EACH(rule, &rules) {

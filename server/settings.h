@@ -3,6 +3,7 @@
 
 #include "core/base/flags.h"
 #include "core/model/policy.h"
+#include "server/notify/receiver.h"
 
 /* One item of `series:`. What it leaves unset is negative, or empty. */
 struct series_rule {
@@ -16,6 +17,7 @@ struct settings {
 	const char *url;
 	struct thresholds thresholds;
 	VEC(struct series_rule) series;
+	struct notify_settings notify;
 };
 
 extern const struct flag config_flag;

@@ -29,12 +29,17 @@ struct worker {
 	bool started;
 };
 
+struct watcher {
+	void (*changed)(void *context);
+	void *context;
+	struct watcher *next;
+};
+
 struct workers {
 	_Atomic(const struct settings *) settings;
 	struct worker threads[THREADS];
 	struct event *finished_event;
-	void (*alerts_changed)(void *context);
-	void *watcher;
+	struct watcher *watchers;
 
 	pthread_mutex_t lock; /* guards what follows */
 	pthread_cond_t has_work[2];
@@ -149,8 +154,8 @@ report_finished(evutil_socket_t fd, short what, void *context)
 		}
 		job->done(job);
 	}
-	if (alerts_changed && workers->alerts_changed)
-		workers->alerts_changed(workers->watcher);
+	for (struct watcher *each = workers->watchers; alerts_changed && each; each = each->next)
+		each->changed(each->context);
 }
 
 static int
@@ -208,7 +213,12 @@ workers_stop(struct workers *workers)
 			run_cache_close(worker->cache);
 		store_close(worker->store);
 	}
-	workers->alerts_changed = NULL;
+	while (workers->watchers) {
+		struct watcher *watcher = workers->watchers;
+
+		workers->watchers = watcher->next;
+		free(watcher);
+	}
 	report_finished(-1, 0, workers);
 	event_free(workers->finished_event);
 	free(workers);
@@ -226,8 +236,10 @@ workers_queue(struct workers *workers, struct job *job)
 void
 workers_watch_alerts(struct workers *workers, void (*changed)(void *context), void *context)
 {
-	workers->alerts_changed = changed;
-	workers->watcher = context;
+	struct watcher *watcher = must_calloc(1, sizeof(*watcher));
+
+	*watcher = (struct watcher){changed, context, workers->watchers};
+	workers->watchers = watcher;
 }
 
 void

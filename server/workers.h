@@ -36,5 +36,5 @@ void workers_stop(struct workers *workers);
 /* For the jobs that start from now on. The old settings must stay valid. */
 void workers_use_settings(struct workers *workers, const struct settings *settings);
 void workers_queue(struct workers *workers, struct job *job);
-/* `changed` is called on the loop after each commit that changed an alert. */
+/* Adds a watcher: `changed` is called on the loop after each commit that changed an alert. */
 void workers_watch_alerts(struct workers *workers, void (*changed)(void *context), void *context);

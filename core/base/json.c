@@ -6,6 +6,7 @@
 struct json {
 	yajl_gen generator;
 	struct buffer *out;
+	bool is_array;
 };
 
 static void
@@ -28,22 +29,35 @@ member(struct json *json, const char *name)
 	return json->generator;
 }
 
-struct json *
-json_open(struct buffer *out)
+static struct json *
+open_document(struct buffer *out, bool is_array)
 {
 	struct json *json = must_calloc(1, sizeof(*json));
 
 	json->generator = must_have(yajl_gen_alloc(NULL));
 	json->out = out;
 	yajl_gen_config(json->generator, yajl_gen_print_callback, append, out);
-	json_begin_object(json, NULL);
+	json->is_array = is_array;
+	(is_array ? json_begin_array : json_begin_object)(json, NULL);
 	return json;
+}
+
+struct json *
+json_open(struct buffer *out)
+{
+	return open_document(out, false);
+}
+
+struct json *
+json_open_array(struct buffer *out)
+{
+	return open_document(out, true);
 }
 
 void
 json_close(struct json *json)
 {
-	json_end_object(json);
+	(json->is_array ? json_end_array : json_end_object)(json);
 	buffer_putc(json->out, '\n');
 	yajl_gen_free(json->generator);
 	free(json);

@@ -10,8 +10,9 @@
 
 struct json;
 
-/* Opens the top-level object; json_close ends it, and its line. */
+/* Opens the top-level object or array; json_close ends it, and its line. */
 struct json *json_open(struct buffer *out);
+struct json *json_open_array(struct buffer *out);
 void json_close(struct json *json);
 
 void json_begin_object(struct json *json, const char *name);

@@ -1,7 +1,7 @@
 /* Lists of series, runs and alerts, as text and as JSON. */
 #pragma once
 
-#include "core/base/buffer.h"
+#include "core/base/json.h"
 #include "core/model/alert.h"
 #include "core/model/series.h"
 
@@ -16,6 +16,7 @@ void baseline_as_text(struct buffer *out, const char *series, const struct run_p
 void trend_as_text(struct buffer *out, const struct trend *trend);
 void trend_as_json(struct buffer *out, const struct trend *trend);
 
+void alert_as_json(struct json *json, const char *name, const struct alert *alert);
 void alerts_as_text(struct buffer *out, const struct alert_page *page);
 void alerts_as_json(struct buffer *out, const struct alert_page *page);
 

@@ -94,10 +94,10 @@ trend_as_json(struct buffer *out, const struct trend *trend)
 	arena_close(scratch);
 }
 
-static void
-write_alert(struct json *json, const struct alert *alert)
+void
+alert_as_json(struct json *json, const char *name, const struct alert *alert)
 {
-	json_begin_object(json, NULL);
+	json_begin_object(json, name);
 	json_integer(json, "id", alert->id);
 	json_text(json, "series", alert->series);
 	json_text(json, "key", alert->key);
@@ -123,7 +123,7 @@ alerts_as_json(struct buffer *out, const struct alert_page *page)
 	struct json *json = open_list(out, "alerts");
 
 	VEC_EACH(alert, &page->alerts)
-		write_alert(json, alert);
+		alert_as_json(json, NULL, alert);
 	close_list(json, page->next);
 }
 
@@ -132,6 +132,6 @@ event_as_json(struct buffer *out, const struct alert_event *event)
 {
 	struct json *json = open_list(out, "alerts");
 
-	write_alert(json, &event->alert);
+	alert_as_json(json, NULL, &event->alert);
 	close_list(json, event->cursor);
 }

@@ -4,8 +4,25 @@
 #include <inttypes.h>
 
 #include "core/base/text.h"
+#include "server/notify/message.h"
 #include "server/service/history.h"
 #include "store/baseline.h"
+#include "store/outbox.h"
+
+static int
+announce_change(struct call *call, const struct alert *alert, struct err *err)
+{
+	VEC_EACH(receiver, &call->settings->notify.receivers) {
+		/* To Alertmanager an acknowledged alert just goes on firing. */
+		if (!receiver_wants(receiver, alert->series) ||
+		    (receiver->type == RECEIVER_ALERTMANAGER && alert->state == ALERT_ACKNOWLEDGED))
+			continue;
+		if (store_add_notification(call->store, receiver->name,
+		                           message_new_uid(call->arena), alert, err) < 0)
+			return -1;
+	}
+	return store_add_event(call->store, alert, err);
+}
 
 int
 alert_save(struct call *call, const struct series_record *series, struct alert *alert,
@@ -20,7 +37,7 @@ alert_save(struct call *call, const struct series_record *series, struct alert *
 	call_log(call, "alert %" PRId64 " in %s is %s: %s", alert->id, series->name,
 	         alert_state_name(alert->state), alert->key ? alert->key : "the whole run");
 	call->alerts_changed |= announce;
-	return announce ? store_add_event(call->store, alert, err) : 0;
+	return announce ? announce_change(call, alert, err) : 0;
 }
 
 /* A pinned baseline stays pinned, to the runs of the new level. */

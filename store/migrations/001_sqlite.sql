@@ -79,3 +79,19 @@ CREATE TABLE alert_events (
 );
 
 CREATE INDEX alert_events_by_alert ON alert_events (alert_id);
+
+-- Notifications that no receiver has taken yet. Each receiver gets its own in the order of id.
+CREATE TABLE outbox (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    receiver TEXT NOT NULL, -- its name, never its URL
+    uid TEXT NOT NULL, -- the same on every try
+    alert_id INTEGER REFERENCES alerts ON DELETE CASCADE, -- NULL repeats all that are firing
+    state INTEGER NOT NULL, -- this and the next three are the alert's, as it was then
+    closed_run INTEGER NOT NULL,
+    changed_at INTEGER NOT NULL,
+    note TEXT,
+    held_until INTEGER NOT NULL DEFAULT 0, -- the end of a lease, or of a Retry-After
+    holder INTEGER NOT NULL DEFAULT 0 -- the server that took the last lease
+);
+
+CREATE INDEX outbox_by_receiver ON outbox (receiver, id);

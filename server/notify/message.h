@@ -1,0 +1,19 @@
+/* What each type of receiver is sent. */
+#pragma once
+
+#include "core/model/alert.h"
+#include "server/notify/receiver.h"
+#include "server/notify/sender.h"
+
+struct message {
+	const struct receiver *receiver;
+	const char *public_url; /* may be NULL */
+	const char *uid;
+	alert_list alerts; /* exactly one, except for Alertmanager */
+	bool test;
+	msec now;
+};
+
+/* A new random id, by which a receiver can tell a repeat. */
+const char *message_new_uid(struct arena *arena);
+struct post message_as_post(struct arena *arena, const struct message *message);

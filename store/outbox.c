@@ -1,0 +1,140 @@
+#include "store/outbox.h"
+
+#include "store/alerts.h"
+#include "store/db.h"
+
+int
+store_add_notification(struct store *store, const char *receiver, const char *uid,
+                       const struct alert *alert, struct err *err)
+{
+	return DB_EXECUTE(
+		store, err,
+		"INSERT INTO outbox (receiver, uid, alert_id, state, closed_run, changed_at, note)"
+		" VALUES ($1, $2, $3, $4, $5, $6, $7)",
+		db_text(receiver), db_text(uid),
+		alert->id ? db_int(alert->id) : (struct db_value){DB_NULL}, db_int(alert->state),
+		db_int(alert->closed_run), db_time(alert->changed_at), db_text(alert->note));
+}
+
+int
+store_add_reminder(struct store *store, struct arena *arena, const char *receiver, msec now,
+                   struct err *err)
+{
+	struct db_rows rows;
+
+	if (DB_QUERY(store, arena, &rows, err,
+	             "SELECT id FROM outbox WHERE receiver = $1 AND alert_id IS NULL",
+	             db_text(receiver)) < 0)
+		return -1;
+	if (rows.count > 0)
+		return 0;
+	return store_add_notification(store, receiver, "", &(struct alert){.changed_at = now}, err);
+}
+
+int
+store_next_notification(struct store *store, struct arena *arena, const char *receiver,
+                        struct notification *next, struct err *err)
+{
+	const struct db_value *cell;
+	struct db_rows rows;
+
+	*next = (struct notification){0};
+	if (DB_QUERY(store, arena, &rows, err,
+	             "SELECT id, uid, held_until, alert_id, state, closed_run, changed_at, note"
+	             " FROM outbox WHERE receiver = $1 ORDER BY id LIMIT 1",
+	             db_text(receiver)) < 0)
+		return -1;
+	if (rows.count == 0)
+		return 0;
+	cell = rows.cells;
+	*next = (struct notification){cell[0].integer, cell[1].bytes.data, cell[2].integer};
+	if (cell[3].type == DB_NULL)
+		return 0;
+	if (store_find_alert(store, arena, cell[3].integer, &next->alert, err) < 0)
+		return -1;
+	next->alert.state = db_as_enum(cell[4], ALERT_STATE_COUNT);
+	next->alert.closed_run = cell[5].integer;
+	next->alert.changed_at = db_as_time(cell[6]);
+	next->alert.note = cell[7].bytes.data;
+	return 0;
+}
+
+int
+store_count_notifications(struct store *store, struct arena *arena, const char *receiver,
+                          int64_t *count, struct err *err)
+{
+	struct db_rows rows;
+
+	if (DB_QUERY(store, arena, &rows, err,
+	             "SELECT count(alert_id) FROM outbox WHERE receiver = $1",
+	             db_text(receiver)) < 0)
+		return -1;
+	*count = rows.cells[0].integer;
+	return 0;
+}
+
+int
+store_take_lease(struct store *store, int64_t id, int64_t holder, msec until, struct err *err)
+{
+	return DB_EXECUTE(store, err,
+	                  "UPDATE outbox SET holder = $2, held_until = $3 WHERE id = $1",
+	                  db_int(id), db_int(holder), db_time(until));
+}
+
+int
+store_move_lease(struct store *store, int64_t id, int64_t holder, msec until, struct err *err)
+{
+	return DB_EXECUTE(store, err,
+	                  "UPDATE outbox SET held_until = $3 WHERE id = $1 AND holder = $2",
+	                  db_int(id), db_int(holder), db_time(until));
+}
+
+int
+store_remove_notification(struct store *store, int64_t id, struct err *err)
+{
+	return DB_EXECUTE(store, err, "DELETE FROM outbox WHERE id = $1", db_int(id));
+}
+
+int
+store_list_backlogs(struct store *store, struct arena *arena, backlog_list *backlogs,
+                    struct err *err)
+{
+	struct db_rows rows;
+
+	*backlogs = (backlog_list){0};
+	if (db_select(store, arena, &rows, err,
+	              "SELECT receiver, count(alert_id) FROM outbox GROUP BY receiver") < 0)
+		return -1;
+	for (size_t i = 0; i < rows.count; i++) {
+		const struct db_value *cell = db_row(&rows, i);
+
+		*VEC_PUSH(arena, backlogs) = (struct backlog){cell[0].bytes.data, cell[1].integer};
+	}
+	return 0;
+}
+
+int
+store_expire_notifications(struct store *store, const char *receiver, msec before, struct err *err)
+{
+	return DB_EXECUTE(store, err, "DELETE FROM outbox WHERE receiver = $1 AND changed_at < $2",
+	                  db_text(receiver), db_time(before));
+}
+
+int
+store_firing_alerts(struct store *store, struct arena *arena, alert_list *alerts, struct err *err)
+{
+	struct db_rows rows;
+
+	*alerts = (alert_list){0};
+	if (db_select(store, arena, &rows, err,
+	              "SELECT a.id FROM alerts a WHERE a.state IN (0, 1) AND EXISTS (SELECT 1 FROM"
+	              " alert_events e WHERE e.alert_id = a.id AND e.state = 0) ORDER BY a.id") < 0)
+		return -1;
+	for (size_t i = 0; i < rows.count; i++) {
+		struct alert *alert = VEC_PUSH(arena, alerts);
+
+		if (store_find_alert(store, arena, db_row(&rows, i)->integer, alert, err) < 0)
+			return -1;
+	}
+	return 0;
+}

@@ -1,0 +1,46 @@
+/* Notifications that wait for their receivers. Only a receiver's oldest is ever sent. */
+#pragma once
+
+#include "core/model/alert.h"
+#include "store/store.h"
+
+struct notification {
+	int64_t id; /* 0 when there is none */
+	const char *uid;
+	/* No server may send it before this. */
+	msec held_until;
+	/* As it was when it changed. With the id 0, this is a reminder of all that are firing. */
+	struct alert alert;
+};
+
+struct backlog {
+	const char *receiver;
+	int64_t count;
+};
+
+typedef VEC(struct backlog) backlog_list;
+
+int store_add_notification(struct store *store, const char *receiver, const char *uid,
+                           const struct alert *alert, struct err *err);
+/* Does nothing if the receiver has a reminder waiting. */
+int store_add_reminder(struct store *store, struct arena *arena, const char *receiver, msec now,
+                       struct err *err);
+int store_next_notification(struct store *store, struct arena *arena, const char *receiver,
+                            struct notification *next, struct err *err);
+/* Reminders do not count. */
+int store_count_notifications(struct store *store, struct arena *arena, const char *receiver,
+                              int64_t *count, struct err *err);
+
+int store_take_lease(struct store *store, int64_t id, int64_t holder, msec until, struct err *err);
+/* Moves the end of a lease, unless another server has taken it over. */
+int store_move_lease(struct store *store, int64_t id, int64_t holder, msec until, struct err *err);
+int store_remove_notification(struct store *store, int64_t id, struct err *err);
+
+int store_list_backlogs(struct store *store, struct arena *arena, backlog_list *backlogs,
+                        struct err *err);
+int store_expire_notifications(struct store *store, const char *receiver, msec before,
+                               struct err *err);
+
+/* The live alerts whose opening was announced, which leaves out those of a backfill. */
+int store_firing_alerts(struct store *store, struct arena *arena, alert_list *alerts,
+                        struct err *err);
