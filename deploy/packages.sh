@@ -27,6 +27,7 @@ test libcmocka-dev header cmocka.h
 test python3-pytest command pytest-3
 test protobuf-compiler command protoc
 test nng-utils command nngcat
+integration prometheus-alertmanager command prometheus-alertmanager
 fuzz clang command clang
 fuzz libclang-rt-dev runtime libclang_rt.fuzzer
 lint clang-format command clang-format
@@ -67,5 +68,14 @@ as_root=
 [ "$(id -u)" -eq 0 ] || as_root=sudo
 echo "Installing${as_root:+ with sudo}:$missing"
 $as_root apt-get update -qq
+# Debian would start it on every address, now and at each boot. The tests start their own.
+case "$missing " in
+*" prometheus-alertmanager "*)
+	if command -v systemctl >/dev/null; then
+		echo "Masking its service; to undo: systemctl unmask prometheus-alertmanager"
+		$as_root systemctl mask prometheus-alertmanager.service
+	fi
+	;;
+esac
 # shellcheck disable=SC2086 # one word for each package
 $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
