@@ -14,6 +14,7 @@ enum exit_status {
 /* Each from a flag, or else the environment, or else the configuration file. */
 struct client_settings {
 	const char *server;
+	const char *token;  /* may be NULL */
 	const char *series; /* may be NULL */
 	const char *rules;  /* the path of a rules file; may be NULL */
 	bool excerpts;      /* errors and notes may be sent */

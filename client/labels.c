@@ -3,6 +3,7 @@
 #include <mbedtls/sha256.h>
 
 #include "client/ci.h"
+#include "core/base/text.h"
 #include "core/model/series.h"
 
 enum {
@@ -46,12 +47,10 @@ labels_add(struct arena *arena, const struct args *args, struct run *run, struct
 const char *
 run_id_derive(struct arena *arena, const char *series, const char *identity)
 {
-	const char *job = ci_job_detect(arena).id, *id = "";
+	const char *job = ci_job_detect(arena).id;
 	const char *text = arena_printf(arena, "%s\n%s\n%s", series, identity, job ? job : "");
 	unsigned char hash[32];
 
 	mbedtls_sha256_ret((const unsigned char *)text, strlen(text), hash, 0);
-	for (size_t i = 0; i < ID_BYTES; i++)
-		id = arena_printf(arena, "%s%02x", id, hash[i]);
-	return id;
+	return text_hex(arena, hash, ID_BYTES);
 }

@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "core/base/json.h"
 #include "core/base/text.h"
 
 const struct flag all_steps_flag = {"steps", NULL,
@@ -35,6 +36,21 @@ output_flush(struct invocation *invocation, struct err *err)
 	buffer_truncate(&invocation->out, 0);
 	return written ? 0
 	               : err_set(err, ERR_INVALID, "cannot write the result: %s", strerror(errno));
+}
+
+void
+output_done(struct invocation *invocation, const char *what, const char *name)
+{
+	struct json *json;
+
+	if (!wants_json(invocation)) {
+		buffer_printf(&invocation->out, "%s: %s\n", what, name);
+		return;
+	}
+	json = json_open(&invocation->out);
+	json_integer(json, "schema", JSON_SCHEMA);
+	json_text(json, what, name);
+	json_close(json);
 }
 
 void

@@ -9,6 +9,9 @@ struct report_style output_style(const struct args *args);
 /* Writes and empties `invocation->out`. A result that cannot be written is an error. */
 int output_flush(struct invocation *invocation, struct err *err);
 
+/* The result of a command that only changes something. `name` is clean text. */
+void output_done(struct invocation *invocation, const char *what, const char *name);
+
 /* One line, "lapwing: ...", in which text from a log or a server cannot move the cursor. */
 void output_notice(const char *format, ...) PRINTF_LIKE(1, 2);
 /* `about` names the run, or is NULL. */

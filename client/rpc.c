@@ -157,11 +157,19 @@ check_response(const Wire__Response *response, Wire__Response__ResultCase expect
 	return 0;
 }
 
+/* Added at the last moment, so that no spooled or printed request holds it. */
+static struct str
+pack_with_token(struct arena *arena, Wire__Request request, const char *token)
+{
+	request.token = wire_text(token);
+	return wire_pack(arena, &request.base);
+}
+
 int
 rpc_call(struct invocation *invocation, struct arena *arena, const Wire__Request *request,
          Wire__Response__ResultCase expected, Wire__Response **response, struct err *err)
 {
-	struct str bytes = wire_pack(arena, &request->base);
+	struct str bytes = pack_with_token(arena, *request, invocation->settings.token);
 	msec timeout = ANSWER_TIMEOUT_MS + (msec)(bytes.len / MIB(1)) * TIMEOUT_PER_MIB_MS;
 	const char *url = invocation->settings.server;
 	nng_msg *answer = NULL;

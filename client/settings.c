@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "core/base/config.h"
+#include "client/token.h"
 #include "core/base/paths.h"
 #include "proto/wire.h"
 
@@ -44,13 +44,13 @@ read_path(struct arena *arena, const struct config_node *root, const char *name,
 }
 
 static int
-read_file(struct arena *arena, const char *path, struct client_settings *settings, struct err *err)
+read_file(struct arena *arena, const struct config_node *root, struct client_settings *settings,
+          struct err *err)
 {
-	static const char *const keys[] = {"server", "series", "rules", "excerpts", NULL};
-	const struct config_node *root;
+	static const char *const keys[] = {"server", "series",     "rules", "excerpts",
+	                                   "token",  "token_file", NULL};
 
-	if (config_read_file(arena, path, &root, err) < 0 ||
-	    config_expect_map(root, keys, err) < 0 ||
+	if (config_expect_map(root, keys, err) < 0 ||
 	    config_get_bool(root, "excerpts", &settings->excerpts, err) < 0 ||
 	    read_path(arena, root, "rules", &settings->rules, err) < 0 ||
 	    config_get_text(root, "server", &settings->server, err) < 0)
@@ -63,17 +63,19 @@ settings_load(struct arena *arena, const struct args *args, struct client_settin
               struct err *err)
 {
 	const char *path = path_for_user(arena, USER_CONFIG, "lapwing.yaml");
+	const struct config_node *root = NULL;
 
 	*settings = (struct client_settings){.server = WIRE_DEFAULT_URL, .excerpts = true};
 	if (path && access(path, F_OK) != 0)
 		path = NULL;
 	override(&path, "LAPWING_CONFIG", args, &config_flag);
-	if (path && read_file(arena, path, settings, err) < 0)
+	if (path && (config_read_file(arena, path, &root, err) < 0 ||
+	             read_file(arena, root, settings, err) < 0))
 		return -1;
 	override(&settings->server, "LAPWING_SERVER", args, &server_flag);
 	override(&settings->series, "LAPWING_SERIES", args, &series_flag);
 	override(&settings->rules, "LAPWING_RULES", args, &rules_flag);
 	if (args_get(args, &no_excerpts_flag))
 		settings->excerpts = false;
-	return 0;
+	return token_find(arena, args, root, &settings->token, err);
 }

@@ -1,9 +1,11 @@
 /* The table of lapwingd's commands. */
 #include "server/command.h"
 
+extern const struct admin_command token_command;
 extern const struct admin_command notify_test_command;
 
 const struct admin_command *const admin_commands[] = {
+	&token_command,
 	&notify_test_command,
 	NULL,
 };

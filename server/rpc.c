@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "proto/lists.h"
 #include "proto/run.h"
+#include "server/service/access.h"
 
 enum {
 	CAUSES_IN_RECEIPT = 10
@@ -225,6 +226,30 @@ serve_get_trend(struct call *call, const Wire__Request *request, Wire__Response 
 	return 0;
 }
 
+static int
+serve_remove(struct call *call, const Wire__Request *request, Wire__Response *response,
+             struct err *err)
+{
+	const Wire__Remove *removal = request->remove;
+
+	response->result_case = WIRE__RESPONSE__RESULT_DONE;
+	response->done = true;
+	if (removal->what_case == WIRE__REMOVE__WHAT_NUMBER)
+		return service_delete_run(call, removal->series, removal->number, err);
+	if (removal->what_case == WIRE__REMOVE__WHAT_WHOLE_SERIES && removal->whole_series)
+		return service_delete_series(call, removal->series, err);
+	return err_set(err, ERR_INVALID, "name a run's number, or the whole series");
+}
+
+static int
+serve_rename(struct call *call, const Wire__Request *request, Wire__Response *response,
+             struct err *err)
+{
+	response->result_case = WIRE__RESPONSE__RESULT_DONE;
+	response->done = true;
+	return service_rename_series(call, request->rename->series, request->rename->new_name, err);
+}
+
 static const struct handler {
 	Wire__Request__CallCase call;
 	enum store_access access;
@@ -240,6 +265,8 @@ static const struct handler {
 	{WIRE__REQUEST__CALL_CHANGE_ALERT, STORE_WRITE, serve_change_alert},
 	{WIRE__REQUEST__CALL_CHANGE_BASELINE, STORE_WRITE, serve_change_baseline},
 	{WIRE__REQUEST__CALL_GET_TREND, STORE_READ, serve_get_trend},
+	{WIRE__REQUEST__CALL_REMOVE, STORE_WRITE, serve_remove},
+	{WIRE__REQUEST__CALL_RENAME, STORE_WRITE, serve_rename},
 };
 
 static const struct handler *
@@ -294,7 +321,8 @@ rpc_serve(struct call *call, const Wire__Request *request, Wire__Response **resp
 	const struct handler *handler = find_handler(request, err);
 
 	*response = new_response(call->arena);
-	if (!handler || handler->serve(call, request, *response, err) < 0)
+	if (!handler || service_authenticate(call, request->token, err) < 0 ||
+	    handler->serve(call, request, *response, err) < 0)
 		return -1;
 	/* The agent would see only a dropped connection. */
 	if (wire__response__get_packed_size(*response) > WIRE_MAX_BYTES)

@@ -4,9 +4,12 @@
 #include <signal.h>
 
 #include "core/base/version.h"
+#include "server/exposure.h"
+#include "server/http/front.h"
 #include "server/log.h"
 #include "server/nng_front.h"
 #include "server/notify/notifier.h"
+#include "server/retention.h"
 
 struct server {
 	struct arena *arena;
@@ -16,6 +19,8 @@ struct server {
 	struct workers *workers;
 	struct nng_front *nng;
 	struct notifier *notifier;
+	struct http_front *http;
+	struct retention *retention;
 };
 
 static void
@@ -47,9 +52,43 @@ on_reload(evutil_socket_t signal_number, short what, void *context)
 	}
 	warn_if_changed("db", server->at_start->database, settings->database);
 	warn_if_changed("listen", server->at_start->url, settings->url);
+	warn_if_changed("http", server->at_start->http, settings->http);
 	workers_use_settings(server->workers, settings);
 	notifier_use_settings(server->notifier, &settings->notify);
+	retention_schedule(server->retention, settings);
 	log_line(LOG_AT_INFO, "reloaded the settings");
+}
+
+static void
+add_counts(void *context, struct arena *arena, struct server_counts *counts)
+{
+	const struct server *server = context;
+	struct job_counts jobs = workers_counts(server->workers);
+
+	counts_add(arena, &counts->counters, "reads_total", jobs.done[STORE_READ]);
+	counts_add(arena, &counts->counters, "writes_total", jobs.done[STORE_WRITE]);
+	counts_add(arena, &counts->counters, "denials_total", jobs.denied);
+	counts_add(arena, &counts->counters, "store_errors_total", jobs.store_errors);
+}
+
+/* Nobody asked for the default port, so a second server on one machine does without it. */
+static int
+start_http(struct server *server, struct err *err)
+{
+	const struct settings *settings = server->at_start;
+
+	if (!settings->http)
+		return 0;
+	if (exposure_check(settings, settings->http, err) < 0)
+		return -1;
+	if (http_front_open(server->loop, server->workers, settings,
+	                    (struct counts_source){add_counts, server}, &server->http, err) == 0)
+		log_line(LOG_AT_INFO, "serving HTTP on %s", http_front_url(server->http));
+	else if (settings->default_http)
+		log_line(LOG_AT_WARNING, "%s", err->text);
+	else
+		return -1;
+	return 0;
 }
 
 static int
@@ -57,10 +96,14 @@ start_parts(struct server *server, struct err *err)
 {
 	const struct settings *settings = server->at_start;
 
-	if (workers_start(server->loop, settings, &server->workers, err) < 0 ||
-	    nng_front_open(server->loop, server->workers, settings->url, &server->nng, err) < 0)
+	if (exposure_check(settings, settings->url, err) < 0 ||
+	    workers_start(server->loop, settings, &server->workers, err) < 0 ||
+	    nng_front_open(server->loop, server->workers, settings->url, &server->nng, err) < 0 ||
+	    start_http(server, err) < 0)
 		return -1;
 	server->notifier = notifier_open(server->loop, server->workers, &settings->notify);
+	server->retention = retention_open(server->loop, server->workers);
+	retention_schedule(server->retention, settings);
 	log_line(LOG_AT_INFO, "lapwingd " LAPWING_VERSION " with the database %s",
 	         settings->database);
 	log_line(LOG_AT_INFO, "listening on %s", nng_front_url(server->nng));
@@ -75,12 +118,18 @@ stop_parts(struct server *server)
 		notifier_drain(server->notifier);
 	if (server->nng)
 		nng_front_drain(server->nng);
+	if (server->retention)
+		retention_drain(server->retention);
 	if (server->workers)
 		workers_stop(server->workers);
 	if (server->notifier)
 		notifier_close(server->notifier);
 	if (server->nng)
 		nng_front_close(server->nng);
+	if (server->http)
+		http_front_close(server->http);
+	if (server->retention)
+		retention_close(server->retention);
 }
 
 int

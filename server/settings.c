@@ -7,11 +7,35 @@
 #include "core/base/paths.h"
 #include "proto/wire.h"
 
+#define DEFAULT_HTTP "127.0.0.1:7421"
+
 const struct flag config_flag = {"config", "FILE", "settings in YAML; flags override them"};
 const struct flag db_flag = {"db", "PATH",
                              "the database (default ~/.local/share/lapwing/lapwing.db)"};
 const struct flag listen_flag = {"listen", "URL",
                                  "where agents connect (default " WIRE_DEFAULT_URL ")"};
+
+const struct flag http_flag = {"http", "HOST:PORT",
+                               "where HTTP is served, or off (default " DEFAULT_HTTP ")"};
+const struct flag allow_anonymous_flag = {"allow-anonymous", NULL,
+                                          "listen beyond loopback although there are no tokens"};
+
+static int
+read_keep(const struct config_node *map, struct settings *settings, struct keep *keep,
+          struct err *err)
+{
+	const struct config_node *time = config_find(map, "keep_for");
+
+	*keep = (struct keep){.time = MSEC_UNKNOWN};
+	/* Someone who writes 90 means days, and would lose all but the last 90 seconds. */
+	if (time && str_only(str_of(time->text), "0123456789."))
+		return config_fail(time, err, "'keep_for' needs a unit, as in 90d");
+	if (config_get_duration(map, "keep_for", &keep->time, err) < 0 ||
+	    config_get_integer(map, "keep_runs", 1, INT32_MAX, &keep->runs, err) < 0)
+		return -1;
+	settings->limits_retention |= msec_known(keep->time) || keep->runs > 0;
+	return 0;
+}
 
 static int
 read_thresholds(const struct config_node *map, struct thresholds *thresholds, struct err *err)
@@ -54,15 +78,10 @@ static int
 read_series_rule(struct arena *arena, const struct config_node *node, struct series_rule *rule,
                  struct err *err)
 {
-	static const char *const keys[] = {"match",
-	                                   "min_percent",
-	                                   "min_seconds",
-	                                   "baseline_runs",
-	                                   "baseline_branches",
-	                                   "budget",
-	                                   "step_budgets",
-	                                   "ignore",
-	                                   NULL};
+	static const char *const keys[] = {
+		"match",  "min_percent",  "min_seconds", "baseline_runs", "baseline_branches",
+		"budget", "step_budgets", "ignore",      "keep_for",      "keep_runs",
+		NULL};
 	struct policy *policy = &rule->policy;
 
 	*policy = (struct policy){.thresholds = {-1, -SECOND}, .baseline_runs = -1};
@@ -85,8 +104,11 @@ read_series_rule(struct arena *arena, const struct config_node *node, struct ser
 static int
 read_file(struct arena *arena, const char *path, struct settings *settings, struct err *err)
 {
-	static const char *const keys[] = {"db",     "listen", "min_percent", "min_seconds",
-	                                   "series", "notify", "public_url",  NULL};
+	static const char *const keys[] = {
+		"db",     "listen",       "min_percent", "min_seconds",
+		"series", "keep_for",     "keep_runs",   "allow_anonymous",
+		"http",   "http_timeout", "notify",      "public_url",
+		NULL};
 	const struct config_node *root;
 	config_nodes rules;
 
@@ -96,10 +118,17 @@ read_file(struct arena *arena, const char *path, struct settings *settings, stru
 	    config_get_text(root, "listen", &settings->url, err) < 0 ||
 	    read_thresholds(root, &settings->thresholds, err) < 0 ||
 	    notify_settings_read(arena, root, &settings->notify, err) < 0 ||
+	    config_get_text(root, "http", &settings->http, err) < 0 ||
+	    config_get_duration(root, "http_timeout", &settings->http_timeout, err) < 0 ||
+	    read_keep(root, settings, &settings->keep, err) < 0 ||
+	    config_get_bool(root, "allow_anonymous", &settings->allow_anonymous, err) < 0 ||
 	    config_get_list(root, "series", &rules, err) < 0)
 		return -1;
-	VEC_EACH(rule, &rules) {
-		if (read_series_rule(arena, *rule, VEC_PUSH(arena, &settings->series), err) < 0)
+	VEC_EACH(node, &rules) {
+		struct series_rule *rule = VEC_PUSH(arena, &settings->series);
+
+		if (read_series_rule(arena, *node, rule, err) < 0 ||
+		    read_keep(*node, settings, &rule->keep, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -118,11 +147,21 @@ settings_load(struct arena *arena, const struct args *args, struct settings *set
 {
 	const char *path = args_get(args, &config_flag);
 
-	*settings = (struct settings){.url = WIRE_DEFAULT_URL, .thresholds = DEFAULT_THRESHOLDS};
+	*settings = (struct settings){.url = WIRE_DEFAULT_URL,
+	                              .thresholds = DEFAULT_THRESHOLDS,
+	                              .keep.time = MSEC_UNKNOWN,
+	                              .http_timeout = 30 * SECOND};
 	if (path && read_file(arena, path, settings, err) < 0)
 		return -1;
 	override(&settings->database, args, &db_flag);
 	override(&settings->url, args, &listen_flag);
+	override(&settings->http, args, &http_flag);
+	settings->default_http = !settings->http;
+	if (settings->default_http)
+		settings->http = DEFAULT_HTTP;
+	else if (strcmp(settings->http, "off") == 0)
+		settings->http = NULL;
+	settings->allow_anonymous |= args_get(args, &allow_anonymous_flag) != NULL;
 	settings->default_database = !settings->database;
 	if (settings->default_database)
 		settings->database = path_for_user(arena, USER_DATA, "lapwing.db");
@@ -162,4 +201,20 @@ settings_policy(struct arena *arena, const struct settings *settings, const char
 			*VEC_PUSH(arena, &policy.baseline_branches) = *pattern;
 	}
 	return policy;
+}
+
+struct keep
+settings_keep(const struct settings *settings, const char *series)
+{
+	struct keep keep = settings->keep;
+
+	VEC_EACH(rule, &settings->series) {
+		if (!any_pattern_matches(&rule->names, series))
+			continue;
+		if (msec_known(rule->keep.time))
+			keep.time = rule->keep.time;
+		if (rule->keep.runs > 0)
+			keep.runs = rule->keep.runs;
+	}
+	return keep;
 }

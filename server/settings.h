@@ -5,17 +5,30 @@
 #include "core/model/policy.h"
 #include "server/notify/receiver.h"
 
+/* How long runs are kept. */
+struct keep {
+	msec time;    /* unknown for no limit */
+	int64_t runs; /* 0 for no limit */
+};
+
 /* One item of `series:`. What it leaves unset is negative, or empty. */
 struct series_rule {
 	text_list names; /* patterns */
 	struct policy policy;
+	struct keep keep;
 };
 
 struct settings {
 	const char *database;
 	bool default_database; /* nobody named it, so its folder may not exist yet */
 	const char *url;
+	const char *http; /* NULL when it is off */
+	bool default_http;
+	msec http_timeout;
+	bool allow_anonymous;
 	struct thresholds thresholds;
+	struct keep keep;
+	bool limits_retention; /* here or in a rule */
 	VEC(struct series_rule) series;
 	struct notify_settings notify;
 };
@@ -23,6 +36,8 @@ struct settings {
 extern const struct flag config_flag;
 extern const struct flag db_flag;
 extern const struct flag listen_flag;
+extern const struct flag http_flag;
+extern const struct flag allow_anonymous_flag;
 
 int settings_load(struct arena *arena, const struct args *args, struct settings *settings,
                   struct err *err);
@@ -30,3 +45,4 @@ int settings_make_folder(struct arena *arena, const struct settings *settings, s
 /* Every rule that matches applies in order: numbers override, and lists add up. */
 struct policy settings_policy(struct arena *arena, const struct settings *settings,
                               const char *series);
+struct keep settings_keep(const struct settings *settings, const char *series);

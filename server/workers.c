@@ -40,6 +40,7 @@ struct workers {
 	struct worker threads[THREADS];
 	struct event *finished_event;
 	struct watcher *watchers;
+	struct job_counts counts;
 
 	pthread_mutex_t lock; /* guards what follows */
 	pthread_cond_t has_work[2];
@@ -145,11 +146,14 @@ report_finished(evutil_socket_t fd, short what, void *context)
 	workers->finished = (struct queue){0};
 	pthread_mutex_unlock(&workers->lock);
 	while ((job = pop(&finished))) {
+		workers->counts.denied += job->failed && job->err.kind == ERR_DENIED;
 		if (!job->failed) {
+			workers->counts.done[job->access]++;
 			VEC_EACH(line, &job->call.log)
 				log_line(LOG_AT_INFO, "%s", *line);
 			alerts_changed |= job->call.alerts_changed;
 		} else if (job->err.kind == ERR_UNAVAILABLE || job->err.kind == ERR_INTERNAL) {
+			workers->counts.store_errors++;
 			log_line(LOG_AT_ERROR, "%s", job->err.text);
 		}
 		job->done(job);
@@ -246,4 +250,10 @@ void
 workers_use_settings(struct workers *workers, const struct settings *settings)
 {
 	workers->settings = settings;
+}
+
+struct job_counts
+workers_counts(const struct workers *workers)
+{
+	return workers->counts;
 }

@@ -26,6 +26,12 @@ struct job {
 	struct job *next;
 };
 
+struct job_counts {
+	uint64_t done[2]; /* for each store_access */
+	uint64_t denied;
+	uint64_t store_errors;
+};
+
 struct workers;
 
 int workers_start(struct event_base *loop, const struct settings *settings, struct workers **out,
@@ -38,3 +44,5 @@ void workers_use_settings(struct workers *workers, const struct settings *settin
 void workers_queue(struct workers *workers, struct job *job);
 /* Adds a watcher: `changed` is called on the loop after each commit that changed an alert. */
 void workers_watch_alerts(struct workers *workers, void (*changed)(void *context), void *context);
+/* On the loop only. */
+struct job_counts workers_counts(const struct workers *workers);

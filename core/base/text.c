@@ -2,6 +2,7 @@
 
 #include <locale.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <wchar.h>
 
 #define REPLACEMENT "\xef\xbf\xbd"
@@ -122,4 +123,14 @@ text_width(struct str text)
 		total += width;
 	}
 	return total;
+}
+
+const char *
+text_hex(struct arena *arena, const unsigned char *bytes, size_t count)
+{
+	char *text = arena_alloc(arena, count + 1, 2);
+
+	for (size_t i = 0; i < count; i++)
+		snprintf(text + 2 * i, 3, "%02x", bytes[i]);
+	return text;
 }

@@ -14,3 +14,5 @@ bool text_is_clean(struct str text);
 size_t text_width(struct str text);
 /* The bytes in the first character of non-empty clean text; `width` gets its columns. */
 size_t text_next(struct str text, size_t *width);
+/* Two lower-case digits for each byte. */
+const char *text_hex(struct arena *arena, const unsigned char *bytes, size_t count) NEVER_NULL;

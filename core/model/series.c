@@ -9,7 +9,7 @@ is_series_name(struct str name)
 {
 	/* Dots alone would not survive as a segment of a URL. */
 	return name.len <= SERIES_NAME_MAX_BYTES && !str_only(name, ".") &&
-	       str_only(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-");
+	       str_only(name, SERIES_NAME_LETTERS);
 }
 
 int

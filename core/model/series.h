@@ -11,6 +11,8 @@ enum {
 	PAGE_MAX_ITEMS = 1000,
 };
 
+#define SERIES_NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+
 /* Labels that Lapwing itself reads. */
 #define LABEL_BRANCH "branch"
 #define LABEL_COMMIT "commit"

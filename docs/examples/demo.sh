@@ -51,7 +51,7 @@ heading "Two logs, no server: why was the fifth night slower?"
 show lapwing diff night-4.log night-5.log --fail-on never
 
 heading "A server on a temporary database, and a follower waiting for alerts"
-lapwingd --db "$scratch/demo.db" --listen tcp://127.0.0.1:0 2>"$scratch/server.log" &
+lapwingd --db "$scratch/demo.db" --listen tcp://127.0.0.1:0 --http off 2>"$scratch/server.log" &
 server=$!
 LAPWING_SERVER=$(await "$scratch/server.log" "listening on ")
 export LAPWING_SERVER

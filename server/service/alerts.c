@@ -5,6 +5,7 @@
 
 #include "core/base/text.h"
 #include "server/notify/message.h"
+#include "server/service/access.h"
 #include "server/service/history.h"
 #include "store/baseline.h"
 #include "store/outbox.h"
@@ -85,8 +86,9 @@ service_change_alert(struct call *call, int64_t id, enum alert_state state, cons
 		               "an alert can be acknowledged, accepted or dismissed");
 	if (str_of(note).len > TEXT_MAX_BYTES)
 		return err_set(err, ERR_LIMIT, "a note has at most %d bytes", TEXT_MAX_BYTES);
-	if (store_find_alert(call->store, call->arena, id, alert, err) < 0 ||
-	    history_find_series(call, alert->series, &series, err) < 0)
+	if (service_authorize(call, ROLE_ADMIN, NULL, err) < 0 ||
+	    store_find_alert(call->store, call->arena, id, alert, err) < 0 ||
+	    history_find_series(call, ROLE_ADMIN, alert->series, &series, err) < 0)
 		return -1;
 	if (alert->state == state)
 		return 0; /* a resend */

@@ -10,7 +10,7 @@ find_baseline(struct call *call, const char *name, record_list *records, struct 
 {
 	struct series_record series;
 
-	if (history_find_series(call, name, &series, err) < 0)
+	if (history_find_series(call, ROLE_READ, name, &series, err) < 0)
 		return -1;
 	return history_find_baseline(call, &series, records, err);
 }
@@ -109,7 +109,7 @@ service_change_baseline(struct call *call, const char *name, enum baseline_actio
 	struct series_record series;
 	record_list records;
 
-	if (history_find_series(call, name, &series, err) < 0 ||
+	if (history_find_series(call, ROLE_ADMIN, name, &series, err) < 0 ||
 	    find_runs(call, name, numbers, &records, err) < 0)
 		return -1;
 	call_log(call, "the baseline of %s was changed", name);

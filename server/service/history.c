@@ -1,10 +1,12 @@
 #include "server/service/history.h"
 
+#include "server/service/access.h"
+
 int
-history_find_series(struct call *call, const char *name, struct series_record *series,
-                    struct err *err)
+history_find_series(struct call *call, enum role role, const char *name,
+                    struct series_record *series, struct err *err)
 {
-	if (series_check_name(name, err) < 0)
+	if (series_check_name(name, err) < 0 || service_authorize(call, role, name, err) < 0)
 		return -1;
 	return store_find_series(call->store, call->arena, name, series, err);
 }

@@ -3,9 +3,10 @@
 
 #include "server/service/service.h"
 
-/* Checks the name, and fails with ERR_NOT_FOUND if there is no such series. */
-int history_find_series(struct call *call, const char *name, struct series_record *series,
-                        struct err *err);
+/* Checks the name and the caller's role, and fails with ERR_NOT_FOUND if there is no such series.
+ */
+int history_find_series(struct call *call, enum role role, const char *name,
+                        struct series_record *series, struct err *err);
 
 int history_load(struct call *call, const struct series_record *series, enum run_kind kind,
                  const struct policy *policy, struct history *history, struct err *err);

@@ -1,6 +1,7 @@
 /* The operations that only read. */
 #include <inttypes.h>
 
+#include "server/service/access.h"
 #include "server/service/history.h"
 
 static int
@@ -18,7 +19,7 @@ service_find_run(struct call *call, struct run_name name, struct run_record **re
 	struct series_record series;
 	record_list latest;
 
-	if (history_find_series(call, name.series, &series, err) < 0)
+	if (history_find_series(call, ROLE_READ, name.series, &series, err) < 0)
 		return -1;
 	if (name.selector == SELECT_NUMBER) {
 		if (store_find_run(call->store, call->arena, &series, name.number, record, err) < 0)
@@ -39,9 +40,37 @@ service_find_run(struct call *call, struct run_name name, struct run_record **re
 int
 service_list_series(struct call *call, struct page page, struct series_page *out, struct err *err)
 {
-	if (check_page(page, err) < 0)
+	struct series_page all;
+
+	if (service_authorize(call, ROLE_READ, NULL, err) < 0 || check_page(page, err) < 0)
 		return -1;
-	return store_list_series(call->store, call->arena, page, out, err);
+	*out = (struct series_page){0};
+	do {
+		if (store_list_series(call->store, call->arena, page, &all, err) < 0)
+			return -1;
+		VEC_EACH(series, &all.series) {
+			if (token_allows(&call->caller, ROLE_READ, series->name))
+				*VEC_PUSH(call->arena, &out->series) = *series;
+		}
+		out->next = page.after = all.next;
+	} while (out->series.count == 0 && out->next);
+	return 0;
+}
+
+int
+service_list_all_series(struct call *call, struct series_page *out, struct err *err)
+{
+	struct series_page part = {0};
+
+	*out = (struct series_page){0};
+	do {
+		if (service_list_series(call, (struct page){part.next, PAGE_MAX_ITEMS}, &part,
+		                        err) < 0)
+			return -1;
+		VEC_EACH(series, &part.series)
+			*VEC_PUSH(call->arena, &out->series) = *series;
+	} while (part.next);
+	return 0;
 }
 
 int
@@ -50,7 +79,8 @@ service_list_runs(struct call *call, const char *name, struct page page, struct 
 {
 	struct series_record series;
 
-	if (check_page(page, err) < 0 || history_find_series(call, name, &series, err) < 0)
+	if (check_page(page, err) < 0 ||
+	    history_find_series(call, ROLE_READ, name, &series, err) < 0)
 		return -1;
 	return store_list_runs(call->store, call->arena, &series, page, out, err);
 }
@@ -60,21 +90,54 @@ service_list_alerts(struct call *call, struct alert_filter filter, struct page p
                     struct alert_page *out, struct err *err)
 {
 	struct series_record series;
+	struct alert_page all;
 
+	if (service_authorize(call, ROLE_READ, NULL, err) < 0)
+		return -1;
 	/* A mistyped series must not look like one with no alerts. */
 	if (check_page(page, err) < 0 ||
-	    (filter.series && history_find_series(call, filter.series, &series, err) < 0))
+	    (filter.series &&
+	     history_find_series(call, ROLE_READ, filter.series, &series, err) < 0))
 		return -1;
-	return store_list_alerts(call->store, call->arena, filter, page, out, err);
+	*out = (struct alert_page){0};
+	do {
+		if (store_list_alerts(call->store, call->arena, filter, page, &all, err) < 0)
+			return -1;
+		VEC_EACH(alert, &all.alerts) {
+			if (token_allows(&call->caller, ROLE_READ, alert->series))
+				*VEC_PUSH(call->arena, &out->alerts) = *alert;
+		}
+		out->next = page.after = all.next;
+	} while (out->alerts.count == 0 && out->next);
+	return 0;
 }
 
 int
 service_list_events(struct call *call, struct alert_filter filter, int64_t after,
                     struct event_page *out, struct err *err)
 {
+	struct event_page all;
+
 	/* The series need not exist: a follower may be there before its first run. */
-	if (filter.series && series_check_name(filter.series, err) < 0)
+	if ((filter.series && series_check_name(filter.series, err) < 0) ||
+	    service_authorize(call, ROLE_READ, filter.series, err) < 0 ||
+	    store_list_events(call->store, call->arena, filter,
+	                      (struct page){.after = after, .limit = PAGE_MAX_ITEMS}, &all,
+	                      err) < 0)
 		return -1;
-	return store_list_events(call->store, call->arena, filter,
-	                         (struct page){.after = after, .limit = PAGE_MAX_ITEMS}, out, err);
+	*out = (struct event_page){.cursor = all.cursor};
+	VEC_EACH(event, &all.events) {
+		if (token_allows(&call->caller, ROLE_READ, event->alert.series))
+			*VEC_PUSH(call->arena, &out->events) = *event;
+	}
+	return 0;
+}
+
+int
+service_get_alert(struct call *call, int64_t id, struct alert *alert, struct err *err)
+{
+	if (service_authorize(call, ROLE_READ, NULL, err) < 0 ||
+	    store_find_alert(call->store, call->arena, id, alert, err) < 0)
+		return -1;
+	return service_authorize(call, ROLE_READ, alert->series, err);
 }

@@ -1,11 +1,12 @@
 /*
- * What the server can do, whatever the transport. Each operation checks its own arguments and
- * runs on a worker thread, inside a transaction that the worker commits. Results live in the
- * call's arena or its cache, and so must be used before the job ends.
+ * What the server can do, whatever the transport. Each operation checks its own arguments and the
+ * caller's role, and runs on a worker thread, inside a transaction that the worker commits. Results
+ * live in the call's arena or its cache, and so must be used before the job ends.
  */
 #pragma once
 
 #include "core/analysis/judge.h"
+#include "core/model/token.h"
 #include "server/service/run_cache.h"
 #include "server/settings.h"
 #include "store/alerts.h"
@@ -16,6 +17,7 @@ struct call {
 	struct run_cache *cache;
 	const struct settings *settings;
 	msec now;
+	struct token caller; /* see access.h */
 	text_list log;       /* lines to log once the transaction has committed */
 	bool alerts_changed; /* followers are woken after the commit */
 };
@@ -57,12 +59,20 @@ int service_change_baseline(struct call *call, const char *name, enum baseline_a
 int service_get_trend(struct call *call, const char *name, const char *key, struct page page,
                       struct trend *out, struct err *err);
 
+int service_get_alert(struct call *call, int64_t id, struct alert *alert, struct err *err);
 /* `note` may be NULL. */
 int service_change_alert(struct call *call, int64_t id, enum alert_state state, const char *note,
                          struct alert *alert, struct err *err);
 
+int service_delete_run(struct call *call, const char *name, int64_t number, struct err *err);
+int service_delete_series(struct call *call, const char *name, struct err *err);
+int service_rename_series(struct call *call, const char *name, const char *new_name,
+                          struct err *err);
+
+/* The lists of all series hold only those that the caller may read. */
 int service_list_series(struct call *call, struct page page, struct series_page *out,
                         struct err *err);
+int service_list_all_series(struct call *call, struct series_page *out, struct err *err);
 int service_list_runs(struct call *call, const char *name, struct page page, struct run_page *out,
                       struct err *err);
 int service_list_alerts(struct call *call, struct alert_filter filter, struct page page,

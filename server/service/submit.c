@@ -4,6 +4,7 @@
 #include "core/analysis/threshold_flags.h"
 #include "core/base/text.h"
 #include "proto/run.h"
+#include "server/service/access.h"
 #include "server/service/alerts.h"
 #include "server/service/history.h"
 #include "store/baseline.h"
@@ -210,7 +211,9 @@ service_submit(struct call *call, const struct submission *submission, struct re
 	struct intake intake = {.call = call, .submission = submission, .receipt = receipt};
 	struct run_record *earlier;
 
-	if (check_submission(submission, err) < 0 || choose_policy(&intake, err) < 0 ||
+	if (check_submission(submission, err) < 0 ||
+	    service_authorize(call, ROLE_SUBMIT, submission->series, err) < 0 ||
+	    choose_policy(&intake, err) < 0 ||
 	    store_find_or_add_series(call->store, call->arena, submission->series, &intake.series,
 	                             err) < 0 ||
 	    store_find_run_by_uid(call->store, call->arena, &intake.series, submission->id,

@@ -95,3 +95,16 @@ CREATE TABLE outbox (
 );
 
 CREATE INDEX outbox_by_receiver ON outbox (receiver, id);
+
+-- A revoked token's row stays: a database with no rows here is open to all.
+CREATE TABLE tokens (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL,
+    hash TEXT NOT NULL UNIQUE, -- SHA-256 of the secret, in hexadecimal
+    roles INTEGER NOT NULL, -- bits: 1 submit, 2 read, 4 admin
+    series TEXT NOT NULL, -- patterns, with spaces between
+    created_at INTEGER NOT NULL,
+    revoked_at INTEGER
+);
+
+CREATE UNIQUE INDEX tokens_by_name ON tokens (name) WHERE revoked_at IS NULL;

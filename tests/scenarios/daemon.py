@@ -1,4 +1,5 @@
 """Background processes for the scenarios: a server on loopback, and followers of its alerts."""
+import http.client
 import json
 import re
 import signal
@@ -13,17 +14,20 @@ class Server:
         self.database = folder / "lapwing.db"
         self.log = folder / "lapwingd.log"
         self.url = "tcp://127.0.0.1:0"
+        self.http_port = 0
         self.process = None
         self.followers = []
 
     def start(self):
         """Starts it, or starts it again on the same port and database."""
-        command = [BUILD / "lapwingd", "--listen", self.url, *self.flags]
+        command = [BUILD / "lapwingd", "--listen", self.url,
+                   "--http", f"127.0.0.1:{self.http_port}", *self.flags]
         if self.database:
             command += ["--db", self.database]
         with self.log.open("w") as log:
             self.process = subprocess.Popen(command, stderr=log, env=environment(self.env))
         self.url = wait_until(self._address, "the server to listen")
+        self.http_port = int(re.search(r"serving HTTP on \S+:(\d+)", self.log.read_text())[1])
         return self
 
     def _address(self):
@@ -53,6 +57,22 @@ class Server:
         """One answer for each run."""
         done = self.lapwing("submit", "--series", series, "-o", "json", *runs_and_flags, **options)
         return [json.loads(line) for line in done.stdout.splitlines()]
+
+    def http(self, path, method="GET", body=None, headers=None, token=None):
+        """The response, with its body as `text`. Redirects are not followed."""
+        connection = http.client.HTTPConnection("127.0.0.1", self.http_port, timeout=TIMEOUT)
+        bearer = {"Authorization": f"Bearer {token}"} if token else {}
+        connection.request(method, path, body, {**bearer, **(headers or {})})
+        response = connection.getresponse()
+        response.text = response.read().decode()
+        connection.close()
+        return response
+
+    def admin(self, *words, **options):
+        return lapwingd("--db", self.database, *words, **options)
+
+    def token(self, name, *flags):
+        return self.admin("token", "create", name, *flags).stdout.strip()
 
     def follow(self, *flags):
         self.followers.append(Follower(self, flags))
@@ -91,6 +111,14 @@ class Follower:
     def stop(self):
         self.process.terminate()
         self.process.wait(TIMEOUT)
+
+
+def lapwingd(*args, status=0):
+    """Runs a command of the server, or a start that must be refused."""
+    done = subprocess.run([BUILD / "lapwingd", *args], capture_output=True, text=True,
+                          env=environment(), timeout=TIMEOUT)
+    assert done.returncode == status, done.stderr
+    return done
 
 
 def protoc(action, data):

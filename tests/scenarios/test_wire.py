@@ -2,11 +2,11 @@
 import socket
 import sqlite3
 import struct
-import subprocess
 
 import pytest
 
-from harness import BUILD, TIMEOUT, environment
+from daemon import lapwingd
+from harness import TIMEOUT
 
 
 def submit(run, series="a", run_id="x"):
@@ -60,10 +60,7 @@ def test_an_oversize_message_drops_only_its_connection(server):
 
 
 def refusal_to_start(*flags):
-    done = subprocess.run([BUILD / "lapwingd", *flags], capture_output=True, text=True,
-                          env=environment(), timeout=TIMEOUT)
-    assert done.returncode == 2, done.stderr
-    return done.stderr
+    return lapwingd(*flags, status=2).stderr
 
 
 def test_a_port_in_use_is_named(server, tmp_path):

@@ -1,0 +1,104 @@
+#include "server/http/route.h"
+
+#include <event2/http.h>
+#include <stdlib.h>
+
+#include "server/service/access.h"
+
+extern const struct route_table monitoring_routes;
+
+const struct route_table *const route_tables[] = {&monitoring_routes, NULL};
+
+static struct str
+take_segment(struct str *path)
+{
+	struct str segment = *path;
+
+	if (!str_take_until(path, "/", &segment))
+		*path = (struct str){0};
+	return segment;
+}
+
+/* NULL if it holds a NUL, which would cut it short. */
+static const char *
+decode(struct arena *arena, struct str segment)
+{
+	size_t len;
+	char *decoded = must_have(evhttp_uridecode(arena_str(arena, segment), 0, &len));
+	const char *copy = strlen(decoded) == len ? arena_strdup(arena, decoded) : NULL;
+
+	free(decoded);
+	return copy;
+}
+
+static bool
+matches(struct http_exchange *exchange, struct str pattern, struct str path)
+{
+	size_t count = 0;
+
+	while (pattern.data && path.data) {
+		struct str wanted = take_segment(&pattern), given = take_segment(&path);
+
+		if (!str_is(wanted, "*")) {
+			if (!str_same(wanted, given))
+				return false;
+		} else if (given.len == 0 || count == ROUTE_MAX_PARAMETERS) {
+			return false;
+		} else {
+			exchange->request.parameters[count] = decode(exchange->arena, given);
+			if (!exchange->request.parameters[count++])
+				return false;
+		}
+	}
+	return !pattern.data && !path.data;
+}
+
+const struct route_table *
+route_find(struct http_exchange *exchange, const char *path, const struct route **route,
+           int *status)
+{
+	const struct route_table *refuser = NULL, *last = NULL;
+
+	for (size_t i = 0; route_tables[i]; i++) {
+		last = route_tables[i];
+		for (*route = last->routes; (*route)->path; (*route)++) {
+			if (!matches(exchange, str_of((*route)->path), str_of(path)))
+				continue;
+			if ((*route)->method == exchange->request.method)
+				return last;
+			refuser = last;
+		}
+	}
+	*route = NULL;
+	*status = refuser ? HTTP_BADMETHOD : HTTP_NOTFOUND;
+	return refuser ? refuser : last;
+}
+
+int
+route_serve(const struct route *route, struct call *call, struct http_exchange *exchange,
+            struct err *err)
+{
+	struct str secret = str_of(label_get(&exchange->request.headers, "authorization"));
+
+	if (!str_is_nocase(str_take_word(&secret), "Bearer"))
+		secret = (struct str){0};
+	if (route->access == ROUTE_TOKEN &&
+	    service_authenticate(call, arena_str(call->arena, str_trim(secret)), err) < 0) {
+		if (err->kind == ERR_DENIED)
+			exchange->response.status = 401;
+		return -1;
+	}
+	return route->handle(call, exchange, err);
+}
+
+int
+http_status_of(const struct err *err)
+{
+	static const int statuses[] = {
+		[ERR_NONE] = 500,        [ERR_INVALID] = 400,  [ERR_NOT_FOUND] = 404,
+		[ERR_CONFLICT] = 409,    [ERR_LIMIT] = 400,    [ERR_DENIED] = 403,
+		[ERR_UNAVAILABLE] = 503, [ERR_INTERNAL] = 500,
+	};
+
+	return statuses[err->kind];
+}
