@@ -256,10 +256,11 @@ static void
 finish(struct parse *parse, void *context)
 {
 	struct documents *state = context;
-	struct draft *draft = events_to_run(parse, &state->store);
+	size_t first = parse->drafts.count;
 
-	if (draft)
-		draft->dated = true;
+	events_to_runs(parse, &state->store);
+	for (size_t i = first; i < parse->drafts.count; i++)
+		parse->drafts.items[i]->dated = true;
 }
 
 static int

@@ -209,16 +209,6 @@ place_for(struct parse *parse, struct event_store *store, const struct raw_event
 	return event;
 }
 
-static void
-stretch_store(struct event_store *store, const struct raw_event *raw)
-{
-	if (store->count++ == 0)
-		store->start = store->end = store->resolution = MSEC_UNKNOWN;
-	store->start = msec_min(store->start, raw->first.at);
-	store->end = msec_max(store->end, msec_max(raw->first.at, raw->last.at));
-	store->resolution = msec_max(store->resolution, raw->first.resolution);
-}
-
 void
 events_add(struct parse *parse, struct event_store *store, const struct raw_event *raw)
 {
@@ -231,7 +221,7 @@ events_add(struct parse *parse, struct event_store *store, const struct raw_even
 		store->unreadable++;
 		return;
 	}
-	stretch_store(store, raw);
+	store->count++;
 	if (kind == EVENT_OTHER && !is_evidence(raw, kind))
 		return;
 	event = place_for(parse, store, raw);
@@ -240,12 +230,13 @@ events_add(struct parse *parse, struct event_store *store, const struct raw_even
 	event->kind = kind;
 	event->may_hide_repeats = raw->may_hide_repeats;
 	event->count = (uint32_t)MIN(MAX(raw->count, 1), INT32_MAX);
+	event->logged = raw->first;
 	event->first = refined_by_name(raw->first, raw->name);
 	event->last = raw->last.at > event->first.at ? raw->last : event->first;
 	describe(parse->arena, event, &plain);
 	/* Only the latest message survives in a combined event. */
 	if (combined && !event->evidence) {
-		event->first = event->last;
+		event->first = event->logged = event->last;
 		event->count = 1;
 	}
 }

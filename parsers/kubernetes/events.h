@@ -3,6 +3,9 @@
 
 #include "parsers/format.h"
 
+/* With no pod being deployed for this long, what follows may be unrelated. */
+#define IDLE_GAP (10 * MINUTE)
+
 /* A point on the log's clock. */
 struct moment {
 	msec at;
@@ -50,6 +53,7 @@ struct event {
 	bool in_init_container;
 	bool may_hide_repeats;
 	struct moment first, last;
+	struct moment logged; /* `first` as it was written, before any refinement */
 	uint32_t count, line, source;
 	const char *subject;  /* the container, or the pod that an owner names; or NULL */
 	const char *image;    /* its short name, where a pull names no container; or NULL */
@@ -70,12 +74,20 @@ struct event_store {
 	const char *namespace; /* for a table that has no such column */
 	size_t count;
 	size_t unreadable;
-	msec start, end, resolution; /* of all events, once `count` is not 0 */
+	msec longest_idle; /* between the pods of one rollout */
 };
 
 /* A later version of an event replaces the earlier one. */
 void events_add(struct parse *parse, struct event_store *store, const struct raw_event *raw);
-/* Writes the run that the events show, or returns NULL if they show no step. */
-struct draft *events_to_run(struct parse *parse, struct event_store *store);
+/* Writes a run for each rollout that the events show. */
+void events_to_runs(struct parse *parse, struct event_store *store);
+/* For one rollout, with each object's events in order. False if they show no step. */
+bool rollout_to_run(struct parse *parse, struct event_store *store);
+
+static inline bool
+object_is_pod(const struct object *object)
+{
+	return str_is_nocase(str_of(object->kind), "pod");
+}
 
 extern const struct form kubernetes_json_form, kubernetes_yaml_form, kubernetes_table_form;

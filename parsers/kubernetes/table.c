@@ -6,6 +6,7 @@
  *
  * and the older one that begins LAST SEEN, FIRST SEEN, COUNT, NAME, KIND. Cells are taken word by
  * word, since pasting loses the alignment. Ages count back from a moment that is not printed.
+ * With --watch that moment differs from row to row, and only a timestamp in front can tell it.
  */
 #include "parsers/kubernetes/events.h"
 
@@ -33,9 +34,17 @@ struct layout {
 	size_t count;
 };
 
+/* When a pod's rows say that it began, on the run's clock. */
+struct beginning {
+	msec scheduled, pulling;
+};
+
 struct table {
 	struct event_store store;
-	struct layout layout; /* empty until a header is seen */
+	struct map beginnings; /* by pod */
+	struct stamp opening;  /* in front of the first row */
+	bool watched;          /* the log shows the command, and it has --watch */
+	struct layout layout;  /* empty until a header is seen */
 };
 
 static bool
@@ -201,15 +210,68 @@ static void
 finish(struct parse *parse, void *context)
 {
 	struct table *table = context;
-	struct draft *draft = table->store.count ? events_to_run(parse, &table->store) : NULL;
+	size_t first = parse->drafts.count;
 
-	if (draft)
+	if (table->store.count > 0)
+		events_to_runs(parse, &table->store);
+	for (size_t i = first; i < parse->drafts.count; i++)
 		draft_warn(
-			draft,
+			parse->drafts.items[i],
 			"times are coarse: a table holds ages, here to %s, and may show only the "
 			"last of repeated events; use `kubectl get events -o yaml`",
-			msec_format(draft->resolution).text);
-	table->store = (struct event_store){0};
+			msec_format(parse->drafts.items[i]->resolution).text);
+	*table = (struct table){.layout = table->layout, .watched = table->watched};
+}
+
+/* Counts a row's ages back from when it was printed, and returns that moment. */
+static msec
+place_row(struct table *table, struct stamp stamp, struct raw_event *raw)
+{
+	msec delay = 0;
+
+	if (table->opening.kind == STAMP_NONE)
+		table->opening = stamp;
+	if (stamp.kind != STAMP_NONE && stamp.kind == table->opening.kind)
+		delay = (stamp.at - table->opening.at) / SECOND * SECOND;
+	raw->first.at = msec_add(raw->first.at, delay);
+	raw->last.at = msec_add(raw->last.at, delay);
+	return NOW + delay;
+}
+
+/* A watch prints each row as it happens, so by their ages a pod's steps all take no time. */
+static bool
+contradicts_ages(struct parse *parse, struct table *table, const struct raw_event *raw, msec now)
+{
+	void **slot = map_slot(parse->arena, &table->beginnings, raw->object);
+	struct beginning *pod = *slot;
+	struct str rest = raw->message, image;
+	msec pull;
+
+	if (!pod) {
+		*slot = pod = ARENA_NEW(parse->arena, struct beginning);
+		pod->scheduled = pod->pulling = MSEC_UNKNOWN;
+	}
+	if (str_is(raw->reason, "Scheduled"))
+		pod->scheduled = raw->first.at;
+	if (str_is(raw->reason, "Pulling"))
+		pod->pulling = msec_min(pod->pulling, raw->first.at);
+	if (now != NOW || raw->last.at < NOW - SECOND)
+		return false;
+	if (str_is(raw->reason, "Started"))
+		return pod->scheduled == NOW;
+	return str_is(raw->reason, "Pulled") && msec_known(pod->pulling) &&
+	       str_take_until(&rest, "\" in ", &image) && msec_take_duration(&rest, &pull) &&
+	       pull > NOW - pod->pulling + 2 * SECOND;
+}
+
+static void
+read_command(struct table *table, struct str text)
+{
+	if (!(str_has(text, "kubectl ") || str_has(text, "oc ")) || !str_has(text, " ev"))
+		return;
+	table->watched = false;
+	for (struct str word; (word = str_take_word(&text)).len > 0 && !str_is(word, "|");)
+		table->watched |= str_is(word, "-w") || str_starts(word, "--watch");
 }
 
 /* "Successfully assigned shop/web-x7k2p to node-1" */
@@ -234,6 +296,15 @@ read_line(struct parse *parse, void *context, const struct line *line)
 		finish(parse, table);
 	} else if (table->layout.count ? read_row(line->text, &table->layout, &raw)
 	                               : read_bare_row(line->text, &raw)) {
+		msec now = place_row(table, line->stamp, &raw);
+
+		if ((table->watched && line->stamp.kind == STAMP_NONE) ||
+		    contradicts_ages(parse, table, &raw, now))
+			parse_fail(
+				parse, ERR_INVALID,
+				"line %u: this looks like a table from --watch, whose ages do not "
+				"tell when events happened; watch with `-o json`, or through `ts`",
+				line->number);
 		raw.line = line->number;
 		/* A row that is cut short must not turn "1m26s" into "1m". */
 		if (line->unterminated && str_ends(raw.message, "m"))
@@ -242,6 +313,8 @@ read_line(struct parse *parse, void *context, const struct line *line)
 		events_add(parse, &table->store, &raw);
 	} else if (str_has(line->text, " Normal ") || str_has(line->text, " Warning ")) {
 		table->store.unreadable++;
+	} else {
+		read_command(table, line->text);
 	}
 }
 

@@ -4,6 +4,8 @@
 
 /* The controller reports a new pod after the fact, and by another host's clock. */
 #define CREATION_LAG (2 * SECOND)
+/* How far from the steps a deployed pod's other events, such as readiness probes, still count. */
+#define SETTLING_TIME MINUTE
 
 /* What is known of all the pods that have borne one name. */
 struct pod_name {
@@ -37,16 +39,6 @@ struct cluster {
 	struct map pod_names, workloads;
 	VEC(struct member) members;
 };
-
-static int
-compare_events(const void *left, const void *right)
-{
-	const struct event *a = *(struct event *const *)left, *b = *(struct event *const *)right;
-
-	if (a->first.at != b->first.at)
-		return COMPARE(a->first.at, b->first.at);
-	return a->source != b->source ? COMPARE(a->source, b->source) : COMPARE(a->line, b->line);
-}
 
 static int
 compare_members(const void *left, const void *right)
@@ -111,12 +103,6 @@ workload_span(struct cluster *cluster, struct workload *workload, const struct e
 		workload->span->group = true;
 	}
 	return workload->span;
-}
-
-static bool
-is_pod(const struct object *object)
-{
-	return str_is_nocase(str_of(object->kind), "pod");
 }
 
 static void
@@ -254,7 +240,9 @@ add_loose_notes(struct cluster *cluster, const struct object *object)
 		const struct event *event = *item;
 		struct span_note note = {NULL, NULL, event->first.at, event->line, event->count};
 
-		if (event->evidence && cluster->draft->notes.count < RUN_MAX_NOTES)
+		if (event->evidence && cluster->draft->notes.count < RUN_MAX_NOTES &&
+		    event->first.at <= cluster->draft->end &&
+		    event->last.at >= cluster->draft->start)
 			draft_add_note(
 				cluster->draft, note,
 				str_of(arena_printf(cluster->arena, "%s %s: %s", object->kind,
@@ -275,10 +263,46 @@ settle_workload(const struct workload *workload)
 }
 
 static void
+include_if_near(struct draft *draft, struct moment moment, msec start, msec end)
+{
+	if (moment.at >= start - SETTLING_TIME && moment.at <= end + SETTLING_TIME) {
+		draft->start = MIN(draft->start, moment.at);
+		draft->end = MAX(draft->end, moment.at);
+		draft->resolution = msec_max(draft->resolution, moment.resolution);
+	}
+}
+
+/* Events about anything but the deployed pods never lengthen the run. */
+static void
+measure_run(struct cluster *cluster)
+{
+	struct draft *draft = cluster->draft;
+	msec start = MSEC_UNKNOWN, end = MSEC_UNKNOWN;
+
+	VEC_EACH(span, &draft->spans) {
+		start = msec_min(start, msec_min((*span)->start, (*span)->end));
+		end = msec_max(end, msec_max((*span)->start, (*span)->end));
+		draft->resolution = msec_max(draft->resolution, (*span)->resolution);
+	}
+	if (!msec_known(start))
+		return;
+	draft->start = start;
+	draft->end = end;
+	VEC_EACH(member, &cluster->members) {
+		if (member->name->created)
+			include_if_near(draft, member->name->created->logged, start, end);
+		VEC_EACH(event, &member->pod.object->events) {
+			include_if_near(draft, (*event)->logged, start, end);
+			if ((*event)->last.at > (*event)->first.at)
+				include_if_near(draft, (*event)->last, start, end);
+		}
+	}
+}
+
+static void
 add_warnings(struct cluster *cluster)
 {
 	struct draft *draft = cluster->draft;
-	msec start = MSEC_UNKNOWN, end = MSEC_UNKNOWN, idle;
 	bool inferred = false, queueing = false;
 	size_t unfinished = 0;
 
@@ -286,18 +310,14 @@ add_warnings(struct cluster *cluster)
 		unfinished += member->pod.outcome == STEP_UNFINISHED;
 		inferred |= member->pod.has_inferred_end;
 		queueing |= member->pod.has_pull_with_queueing;
-		start = msec_min(start, member->pod.start);
-		end = msec_max(end, member->pod.end);
 	}
-	draft->end = msec_max(draft->end, end);
-	idle = msec_sub(draft->end - draft->start, msec_sub(end, start));
 	if (unfinished > 0)
 		draft_warn(draft, "pods that had not started when the events end: %zu", unfinished);
-	else if (idle > MINUTE && idle > (draft->end - draft->start) / 4)
+	if (cluster->store->longest_idle > IDLE_GAP)
 		draft_warn(draft,
-		           "%s of the wall time lies before the first step or after the last, "
-		           "and is due to other events, such as probes",
-		           msec_format(idle).text);
+		           "the wall time includes %s in which no pod made progress; the pods "
+		           "before and after it may be unrelated",
+		           msec_format(cluster->store->longest_idle).text);
 	if (inferred)
 		draft_warn(draft, "no event marks an init container's exit, so its time runs until "
 		                  "the next container's first event");
@@ -309,12 +329,11 @@ static void
 add_steps(struct cluster *cluster)
 {
 	VEC_EACH(object, &cluster->store->objects) {
-		VEC_SORT(&(*object)->events, compare_events);
-		if (!is_pod(*object))
+		if (!object_is_pod(*object))
 			read_owner(cluster, *object);
 	}
 	VEC_EACH(object, &cluster->store->objects) {
-		if (is_pod(*object) && pod_has_steps(*object))
+		if (object_is_pod(*object) && pod_has_steps(*object))
 			add_member(cluster, *object);
 	}
 	VEC_SORT(&cluster->members, compare_members);
@@ -322,37 +341,30 @@ add_steps(struct cluster *cluster)
 		if (cluster->draft->parse->error.kind == ERR_NONE)
 			add_pod(cluster, member);
 	}
-	VEC_EACH(object, &cluster->store->objects) {
+	VEC_EACH(object, &cluster->store->objects)
 		add_owner_failure(cluster, *object);
-		if (!is_pod(*object) || !pod_has_steps(*object))
-			add_loose_notes(cluster, *object);
-	}
 	VEC_EACH(member, &cluster->members)
 		settle_workload(member->workload);
 }
 
-struct draft *
-events_to_run(struct parse *parse, struct event_store *store)
+bool
+rollout_to_run(struct parse *parse, struct event_store *store)
 {
 	struct draft *draft = parse_begin_run(parse);
 	struct cluster cluster = {.arena = parse->arena, .draft = draft, .store = store};
 
 	draft->outcome = RUN_OK;
 	add_steps(&cluster);
-	if (store->unreadable > 0)
-		parse_warn(parse, "events left out for want of an object, reason or time: %zu",
-		           store->unreadable);
-	if (draft->spans.count == 0) {
-		parse_warn(parse, "no event shows a pod being scheduled or started; events expire "
-		                  "after an hour by default");
-		draft->dropped = true;
-		return NULL;
+	draft->dropped = draft->spans.count == 0;
+	if (draft->dropped)
+		return false;
+	measure_run(&cluster);
+	VEC_EACH(object, &store->objects) {
+		if (!object_is_pod(*object) || !pod_has_steps(*object))
+			add_loose_notes(&cluster, *object);
 	}
-	draft->start = store->start;
-	draft->end = store->end;
-	draft->resolution = store->resolution;
 	add_warnings(&cluster);
 	if (parse->damaged)
 		draft->outcome = RUN_INCOMPLETE;
-	return draft;
+	return true;
 }

@@ -1,7 +1,7 @@
 """Kubernetes events in every form, from the fixtures and the corpus."""
 import pytest
 
-from harness import FIXTURES, corpus, show, steps_of
+from harness import FIXTURES, corpus, lapwing, show, steps_of
 
 LOGS = FIXTURES / "logs" / "kubernetes"
 POD = "shop/cart/pod#1"
@@ -93,3 +93,36 @@ def test_corpus_table():
     assert sum(key.endswith("/schedule") for key in steps_of(shown)) == 45
     pull = steps_of(shown)["cake-delight/rabbitmq/pod#1/pull:rabbitmq"]
     assert (pull["duration_s"], pull["wait_s"]) == (287.969, 92.642)
+
+
+def test_probes_of_other_pods_do_not_lengthen_a_rollout():
+    assert 7 < show(corpus("public/kubernetes/watch-2019-api-stream.ndjson"))["duration_s"] < 9
+
+
+def test_a_rollout_a_day_later_is_another_run(tmp_path):
+    first = (LOGS / "watch.ndjson").read_text()
+    path = tmp_path / "events.json"
+    path.write_text(first + first.replace("2026-03-02", "2026-03-03").replace('"uid":"', '"uid":"2'))
+    for number in 1, 2:
+        shown = show(f"{path}#{number}")
+        assert (shown["runs_in_file"], shown["duration_s"], times_of(shown)) == (2, 80, ROLLOUT)
+
+
+WATCHED = {0: "0s Normal Scheduled pod/db-0 Successfully assigned shop/db-0 to node-1",
+           3: '0s Normal Pulling pod/db-0 Pulling image "db:2"',
+           43: '0s Normal Pulled pod/db-0 Successfully pulled image "db:2" in 40s',
+           45: "0s Normal Started pod/db-0 Started container db"}
+
+
+@pytest.mark.parametrize("rows", [
+    WATCHED.values(), [WATCHED[0], WATCHED[45]], ["1" + WATCHED[3], WATCHED[43]],
+    ["$ kubectl get events -w", "1" + WATCHED[0], WATCHED[45]]])
+def test_a_watched_table_with_no_clock_is_refused(rows):
+    text = "\n".join(["LAST SEEN TYPE REASON OBJECT MESSAGE", *rows, ""])
+    assert "--watch" in lapwing("show", "-", stdin=text.encode(), status=2).stderr
+
+
+def test_a_watched_table_takes_the_clock_in_front_of_it():
+    text = "".join(f"2026-03-02T11:00:{at:02}Z {row}\n" for at, row in WATCHED.items())
+    shown = show("-", stdin=text.encode())
+    assert (shown["duration_s"], steps_of(shown)["shop/db/db-0/setup"]["duration_s"]) == (45, 3)

@@ -33,11 +33,12 @@ stream_of(struct arena *arena, const struct row *row)
 			"s\","
 			"\"uid\":\"%s\",\"fieldPath\":\"%s\"},\"metadata\":{\"name\":\"%s\"},"
 			"\"reason\":\"%s\",\"message\":\"%s\",\"source\":{\"host\":\"node-7\"},"
-			"\"count\":%d,\"firstTimestamp\":\"2026-03-02T09:%02d:%02dZ\","
-			"\"lastTimestamp\":\"2026-03-02T09:%02d:%02dZ\"}\n",
+			"\"count\":%d,\"firstTimestamp\":\"2026-03-02T%02d:%02d:%02dZ\","
+			"\"lastTimestamp\":\"2026-03-02T%02d:%02d:%02dZ\"}\n",
 			text, or_else(row->kind, "Pod"), row->object, or_else(row->object_uid, ""),
 			row->path, or_else(row->name, ""), row->reason, or_else(row->message, ""),
-			row->count, row->first / 60, row->first % 60, last / 60, last % 60);
+			row->count, 9 + row->first / 3600, row->first / 60 % 60, row->first % 60,
+			9 + last / 3600, last / 60 % 60, last % 60);
 	}
 	return text;
 }
@@ -231,6 +232,54 @@ an_event_before_the_scheduling_ends_no_setup(void **state)
 	assert_false(msec_known(step_named(run, "shop/web/pod#1/setup")->duration));
 }
 
+static void
+only_the_deployed_pods_make_the_wall_time(void **state)
+{
+	const struct row created = {9000, WEB, APP, "Created"},
+			 started = {9008, WEB, APP, "Started"};
+
+	assert_int_equal(
+		RUN_OF({0, "etcd", APP, "FailedProbe", "", 9, 9030}, created, started)->duration,
+		8 * SECOND);
+	assert_int_equal(RUN_OF(created, started, {9200, WEB, APP, "FailedProbe"})->duration,
+	                 8 * SECOND);
+	assert_int_equal(
+		RUN_OF(created, started, {9010, WEB, APP, "FailedProbe", "", 2, 9015})->duration,
+		15 * SECOND);
+	assert_int_equal(RUN_OF(created, {9008, WEB, APP, "Started", "", 2, 20000})->duration,
+	                 8 * SECOND);
+	assert_int_equal(RUN_OF({0, WEB, APP, "Pulling"}, {5000, WEB, APP, "Pulled", PULLED},
+	                        {5001, WEB, APP, "Started"})
+	                         ->duration,
+	                 5001 * SECOND);
+}
+
+static void
+rollouts_far_apart_are_separate_runs(void **state)
+{
+	static const struct {
+		int later;
+		const char *pod;
+		size_t runs, warnings;
+	} cases[] = {{7200, "db-0", 2, 0},
+	             {900, "web-6f7d8c9b44-mm2zq", 2, 0},
+	             {900, "db-0", 1, 1},
+	             {300, "web-6f7d8c9b44-mm2zq", 1, 0}};
+
+	for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++) {
+		const struct row rows[] = {{0, WEB, APP, "Created"},
+		                           {5, WEB, APP, "Started"},
+		                           {cases[i].later, cases[i].pod, APP, "Created"},
+		                           {cases[i].later + 7, cases[i].pod, APP, "Started"},
+		                           {0}};
+		const char *text = stream_of(*state, rows);
+
+		assert_int_equal(read_log(*state, text).runs.count, cases[i].runs);
+		if (cases[i].runs == 1)
+			assert_int_equal(read_run(*state, text)->warnings.count, cases[i].warnings);
+	}
+}
+
 int
 main(void)
 {
@@ -243,6 +292,8 @@ main(void)
 		ARENA_TEST(a_pull_fails_the_run_unless_it_recovers),
 		ARENA_TEST(restarts_pair_first_with_first),
 		ARENA_TEST(owners_can_fail),
+		ARENA_TEST(only_the_deployed_pods_make_the_wall_time),
+		ARENA_TEST(rollouts_far_apart_are_separate_runs),
 		ARENA_TEST(an_event_before_the_scheduling_ends_no_setup),
 		ARENA_TEST(events_without_steps_are_refused),
 		ARENA_TEST(a_table_does_not_time_what_it_cannot_see),
