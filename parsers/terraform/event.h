@@ -44,6 +44,8 @@ struct event {
 	struct address address;
 	bool deposed;
 	struct str text;
+	struct str detail;     /* of the latest error; a line of it alone is EVENT_NONE */
+	bool same_error;       /* it only places the error before it */
 	struct str block_type; /* of the configuration block that an error is in */
 	struct str block_name;
 	int64_t changes; /* with EVENT_APPLIED: added, changed and destroyed */

@@ -242,7 +242,7 @@ blame_block(struct ledger *ledger, const struct event *event)
 		return;
 	slot = map_slot(arena, &ledger->block_errors, (struct str){key.text, key.len});
 	if (!*slot)
-		*slot = arena_strdup(arena, draft_excerpt(ledger->draft, event->text));
+		*slot = diagnostic_excerpt(&ledger->diagnostic, ledger->draft, event->text);
 }
 
 static void
@@ -251,16 +251,19 @@ blame(struct ledger *ledger, const struct event *event)
 	struct operation *operation =
 		event->address.resource.len > 0 ? find_by_address(ledger, event) : NULL;
 
+	if (!event->same_error)
+		diagnostic_begin(&ledger->diagnostic, ledger->draft);
 	if (!ledger->error || (event->kind == EVENT_ERROR_PLACED && !ledger->error_is_sure))
-		ledger->error = draft_excerpt(ledger->draft, event->text);
+		ledger->error = diagnostic_excerpt(&ledger->diagnostic, ledger->draft, event->text);
 	ledger->errored = true;
 	ledger->error_is_sure |= event->kind == EVENT_ERROR_PLACED;
 	if (event->block_name.len > 0)
 		blame_block(ledger, event);
 	if (!operation)
 		return;
-	if (!span_of(ledger, operation, event->line)->error)
-		span_fail(ledger->draft, operation->span, event->text);
+	if (!span_of(ledger, operation, event->line)->error && event->text.len > 0)
+		operation->span->error =
+			diagnostic_excerpt(&ledger->diagnostic, ledger->draft, event->text);
 	stop(ledger, operation, ledger->interrupted ? STEP_CANCELLED : STEP_FAILED);
 	ledger->error_has_step |= !ledger->interrupted;
 }
@@ -332,6 +335,7 @@ ledger_record(struct ledger *ledger, const struct event *event)
 	default:
 		break;
 	}
+	diagnostic_add_detail(&ledger->diagnostic, event->detail);
 }
 
 static bool
@@ -463,6 +467,7 @@ ledger_close(struct ledger *ledger, enum run_outcome outcome, struct str unit)
 {
 	bool changed = ledger->phase != PHASE_APPLIED && !ledger->no_changes, blamed = false;
 
+	diagnostic_end(&ledger->diagnostic, ledger->draft);
 	VEC_EACH(item, &ledger->operations)
 		changed |= (*item)->span &&
 		           (is_change((*item)->action) || (*item)->action == ACTION_INVOKE);

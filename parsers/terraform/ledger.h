@@ -2,6 +2,7 @@
 #pragma once
 
 #include "parsers/draft.h"
+#include "parsers/terraform/diagnostic.h"
 #include "parsers/terraform/event.h"
 
 /* A refresh is a step only when it takes this long: there is one for everything that exists. */
@@ -21,7 +22,8 @@ enum phase {
 struct ledger {
 	struct draft *draft;
 	struct span *parent;
-	struct map latest;       /* key -> struct operation */
+	struct map latest; /* key -> struct operation */
+	struct diagnostic diagnostic;
 	struct map block_errors; /* TYPE.NAME -> the first error in that block */
 	VEC(struct operation *) operations;
 	enum phase phase;

@@ -31,6 +31,7 @@ static const struct place {
 	{2, {"changes", "remove"}, FIELD_REMOVED},
 	{2, {"diagnostic", "severity"}, FIELD_SEVERITY},
 	{2, {"diagnostic", "summary"}, FIELD_SUMMARY},
+	{2, {"diagnostic", "detail"}, FIELD_DETAIL},
 	{2, {"diagnostic", "address"}, FIELD_ADDRESS},
 	{3, {"hook", "resource", "addr"}, FIELD_ADDRESS},
 	{3, {"hook", "action", "addr"}, FIELD_ADDRESS},
@@ -173,6 +174,7 @@ record_event(const struct record *record)
 	} else if (str_is(type, "diagnostic") && str_is(record->fields[FIELD_SEVERITY], "error")) {
 		event.kind = EVENT_ERROR_PLACED;
 		event.text = record->fields[FIELD_SUMMARY];
+		event.detail = record->fields[FIELD_DETAIL];
 		address_parse(record->fields[FIELD_ADDRESS], &event.address);
 	} else if (str_starts(record->fields[FIELD_MESSAGE], "Interrupt received")) {
 		event.kind = EVENT_INTERRUPTED;

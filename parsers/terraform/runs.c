@@ -102,8 +102,10 @@ runs_record(struct runs *runs, struct unit *unit, struct event event, struct sta
 		return;
 	activate(runs, unit, stamp);
 	/* Other programs go on writing "Error:" when Terraform has ended. */
-	if (event.kind == EVENT_ERROR && (ledger->phase >= PHASE_PLAN_ENDED || ledger->errored))
+	if (event.kind == EVENT_ERROR && (ledger->phase >= PHASE_PLAN_ENDED || ledger->errored)) {
+		diagnostic_begin(&unit->ledger.diagnostic, runs->command.draft);
 		return;
+	}
 	runs->command.draft->last_line = event.line;
 	event.at = draft_tick(runs->command.draft, on_trace_clock(unit, stamp));
 	ledger_record(&unit->ledger, &event);

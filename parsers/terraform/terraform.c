@@ -11,8 +11,17 @@
 #include "parsers/terraform/runs.h"
 #include "parsers/terraform/terragrunt.h"
 
+/* An object that a JSON tool has spread over several lines. */
+struct spread_record {
+	VEC(char) text;
+	size_t indent;
+	uint32_t line;
+	bool open;
+};
+
 struct reader {
 	struct runs runs;
+	struct spread_record spread;
 	struct unit *unnamed;
 	struct record record;
 	struct record wrapper_record;
@@ -21,13 +30,37 @@ struct reader {
 static bool
 is_record(struct str text)
 {
-	return str_starts(text, "{\"@");
+	return str_starts(text, "{\"@") ||
+	       (str_starts(text, "{") && str_has(text, "\"@timestamp\"") &&
+	        str_has(text, "\"@message\""));
+}
+
+/* True when `line` completes the object. */
+static bool
+gather_record(struct arena *arena, struct spread_record *spread, const struct line *line)
+{
+	size_t indent = (size_t)(line->text.data - line->indented.data);
+	struct str text = line->text;
+	bool ends = spread->open && indent <= spread->indent;
+
+	if ((!spread->open || ends) && str_is(text, "{")) {
+		*spread = (struct spread_record){spread->text, indent, line->number, true};
+		spread->text.count = 0;
+	} else if (!spread->open) {
+		return false;
+	} else if (ends || spread->text.count > MIB(1)) {
+		spread->open = false;
+		text = str_first(text, 1);
+	}
+	for (size_t i = 0; i < text.len; i++)
+		*VEC_PUSH(arena, &spread->text) = text.data[i];
+	return ends && str_is(text, "}");
 }
 
 static bool
 is_wrapper_record(struct str text)
 {
-	return (str_starts(text, "{\"time\":") || str_starts(text, "{\"level\":")) &&
+	return str_starts(text, "{\"") && !is_record(text) && str_has(text, "\"msg\":") &&
 	       (str_has(text, "\"working-dir\":") || str_has(text, "\"tf-path\":"));
 }
 
@@ -57,6 +90,8 @@ read_record(struct reader *reader, struct unit *unit, const struct line *line, b
 		runs->command.unreadable++;
 		return;
 	}
+	if (str_is(fields[FIELD_TYPE], "provision_progress"))
+		return;
 	stamp = wrapped ? line->stamp : stamp_parse(fields[FIELD_TIME]);
 	if (fields[FIELD_TYPE].len > 0) {
 		struct event event = record_event(&reader->record);
@@ -114,8 +149,11 @@ read_output(struct reader *reader, struct unit *unit, const struct line *line, b
 	if (read_trace(reader, unit, line, wrapped))
 		return true;
 	event = wording_read(&unit->wording, line->text);
-	if (event.kind == EVENT_NONE)
+	if (event.kind == EVENT_NONE) {
+		if (unit->active)
+			ledger_record(&unit->ledger, &event);
 		return false;
+	}
 	if (line->unterminated && (event.kind == EVENT_COMPLETE || event.kind == EVENT_PLANNED) &&
 	    !msec_known(event.elapsed))
 		return true;
@@ -258,10 +296,19 @@ read_line(struct parse *parse, void *state, const struct line *line)
 {
 	struct reader *reader = state;
 	struct wrapped wrapped;
+	struct line whole;
 
-	(void)parse;
-	if (line->text.len == 0)
+	if (line->text.len == 0) {
+		wording_read(&reader->unnamed->wording, line->text);
 		return;
+	}
+	if (gather_record(parse->arena, &reader->spread, line)) {
+		whole = *line;
+		whole.whole = whole.indented = whole.text =
+			(struct str){reader->spread.text.items, reader->spread.text.count};
+		whole.number = reader->spread.line;
+		line = &whole;
+	}
 	if (terragrunt_unwrap(line, &wrapped) || unwrap_record(reader, line, &wrapped) ||
 	    unwrap_module_prefix(reader, line, &wrapped)) {
 		read_wrapped(reader, &wrapped, line);
@@ -311,8 +358,9 @@ bid_human(const struct line *line)
 static int
 bid_json(const struct line *line)
 {
-	return is_record(line->text) && (str_has(line->text, "\"terraform.ui\"") ||
-	                                 str_has(line->text, "\"tofu.ui\""))
+	return (is_record(line->text) || str_starts(line->text, "\"@module\"")) &&
+	                       (str_has(line->text, "\"terraform.ui\"") ||
+	                        str_has(line->text, "\"tofu.ui\""))
 	               ? BID_SURE
 	               : BID_NONE;
 }
@@ -322,7 +370,9 @@ bid_trace(const struct line *line)
 {
 	struct str message = line->text, before;
 
-	if (is_record(message) && str_take_until(&message, "\"@message\":\"", &before))
+	if ((is_record(message) || str_starts(message, "\"@")) &&
+	    (str_take_until(&message, "\"@message\":\"", &before) ||
+	     str_take_until(&message, "\"@message\": \"", &before)))
 		return trace_is_typical(message) || str_starts(message, "vertex \\\"") ? BID_SURE
 		                                                                       : BID_NONE;
 	return trace_take_level(&message) && trace_is_typical(message) ? BID_SURE : BID_NONE;
@@ -334,6 +384,8 @@ bid_terragrunt(const struct line *line)
 	struct str rest = line->text, unit;
 	struct wrapped wrapped;
 
+	if (str_starts(rest, "\"tf-path\":"))
+		return BID_SURE;
 	if (is_wrapper_record(rest))
 		return str_has(rest, "\"tf-path\":") ? BID_SURE : BID_HINT;
 	if (str_take(&rest, "[/") && str_take_until(&rest, "] ", &unit))

@@ -268,6 +268,14 @@ read_error_place(struct str rest, struct event *event)
 	return true;
 }
 
+static bool
+read_place(struct str text, struct event *event)
+{
+	if (str_take(&text, "with "))
+		return str_take_suffix(&text, ",") && address_parse(text, &event->address);
+	return str_take(&text, "on ") && read_error_place(text, event);
+}
+
 /* In 0.11 a heading has the full address, and the error under it has none or a partial one. */
 static void
 read_error_bullet(struct wording *wording, struct str rest, struct event *event)
@@ -295,6 +303,60 @@ read_error_bullet(struct wording *wording, struct str rest, struct event *event)
 	event->text = rest;
 }
 
+/* The place of an error, the source there, and the values in it. */
+static bool
+is_source_line(struct str text)
+{
+	int64_t number;
+
+	if (str_take_number(&text, &number))
+		return str_starts(text, ": ") || str_is(text, ":");
+	return str_starts(text, "├") || str_starts(text, "│") || str_starts(text, "|") ||
+	       (str_starts(text, "on ") && str_has(text, " line ") && str_ends(text, ":"));
+}
+
+/* What a shell or CI system writes when the command has ended. */
+static bool
+is_foreign_line(struct str text)
+{
+	static const char *const starts[] = {"$ ",
+	                                     "+ ",
+	                                     "::",
+	                                     "##[",
+	                                     "[",
+	                                     "ERROR",
+	                                     "Cleaning up ",
+	                                     "Process completed ",
+	                                     "Terraform exited ",
+	                                     "make: "};
+
+	for (size_t i = 0; i < COUNT_OF(starts); i++) {
+		if (str_starts(text, starts[i]))
+			return true;
+	}
+	return false;
+}
+
+static struct str
+read_detail(struct wording *wording, struct str text, bool boxed)
+{
+	if (wording->detail == DETAIL_NONE || text.len == 0)
+		return (struct str){0};
+	if (wording->detail == DETAIL_BOXED) {
+		if (!boxed)
+			wording->detail = DETAIL_NONE;
+		return boxed && !is_source_line(text) ? text : (struct str){0};
+	}
+	if (boxed || (wording->detail == DETAIL_AWAITED && is_source_line(text)))
+		return (struct str){0};
+	if (wording->blank_lines > (wording->detail == DETAIL_AWAITED) || is_foreign_line(text)) {
+		wording->detail = DETAIL_NONE;
+		return (struct str){0};
+	}
+	wording->detail = DETAIL_PLAIN;
+	return text;
+}
+
 static struct event
 read_diagnostic(struct wording *wording, struct str text)
 {
@@ -302,22 +364,30 @@ read_diagnostic(struct wording *wording, struct str text)
 	bool boxed = str_take(&text, "│");
 
 	text = str_trim_left(text);
-	if (str_take(&text, "Error: ") || str_starts(text, "Error applying plan:")) {
+	/* A box holds one error, though its detail may quote another. */
+	if (boxed && wording->detail == DETAIL_BOXED && wording->has_detail) {
+		event.detail = read_detail(wording, text, boxed);
+	} else if (str_take(&text, "Error: ") || str_starts(text, "Error applying plan:")) {
 		keep_error(wording, text);
 		event.kind = boxed ? EVENT_ERROR_PLACED : EVENT_ERROR;
 		event.text = text;
-	} else if (!wording->in_error) {
-		return event;
+		wording->detail = boxed ? DETAIL_BOXED : DETAIL_NONE;
+		wording->has_detail = false;
 	} else if (str_starts(text, "Warning: ") || str_starts(text, "╵")) {
 		wording->in_error = false;
+		wording->detail = DETAIL_NONE;
+	} else if (!wording->in_error) {
+		event.detail = read_detail(wording, text, boxed);
 	} else if (str_take(&text, "* ")) {
 		read_error_bullet(wording, text, &event);
-	} else if ((str_take(&text, "with ") && str_take_suffix(&text, ",") &&
-	            address_parse(text, &event.address)) ||
-	           (str_take(&text, "on ") && read_error_place(text, &event))) {
+	} else if (read_place(text, &event)) {
 		event.kind = EVENT_ERROR_PLACED;
 		event.text = (struct str){wording->error, wording->error_len};
+		event.same_error = true;
 		wording->in_error = false;
+		wording->detail = boxed ? DETAIL_BOXED : DETAIL_AWAITED;
+	} else {
+		event.detail = read_detail(wording, text, boxed);
 	}
 	return event;
 }
@@ -331,10 +401,14 @@ wording_read(struct wording *wording, struct str text)
 	if (event.kind != EVENT_NONE) {
 		wording->in_terse_plan = event.kind == EVENT_PLAN_BEGINS;
 		wording->in_error = false;
+		wording->detail = DETAIL_NONE;
 		return event;
 	}
 	if (wording->in_terse_plan && take_phrase(&rest, terse_plan_phrases, &event) &&
 	    address_take(&rest, &event.address) && (rest.len == 0 || str_starts(rest, " (")))
 		return event;
-	return read_diagnostic(wording, text);
+	event = read_diagnostic(wording, text);
+	wording->has_detail |= event.detail.len > 0 && !wording->in_error;
+	wording->blank_lines = text.len == 0 ? wording->blank_lines + 1 : 0;
+	return event;
 }

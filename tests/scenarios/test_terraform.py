@@ -1,6 +1,7 @@
 """Terraform, OpenTofu and Terragrunt logs, against values read from the logs themselves."""
 import csv
 import json
+import textwrap
 from collections import Counter
 
 import pytest
@@ -38,7 +39,8 @@ def test_a_failure_and_its_victim(name):
     assert {key: step["outcome"] for key, step in steps.items()} == {
         "terraform_data.vault": "ok", 'terraform_data.shelf["a.b: c"]': "ok", SHELF: "failed",
         "terraform_data.door": "skipped"}
-    assert steps[SHELF]["error"] == "local-exec provisioner error"
+    detail = ": exit status 1" if name.startswith("human") else ""
+    assert steps[SHELF]["error"] == "local-exec provisioner error" + detail
 
 
 def test_edges_pass_through_plumbing():
@@ -185,3 +187,51 @@ def test_corpus(name, outcome, counts, key, seconds):
 def test_powershell_output(name, count, key, seconds):
     steps = steps_of(show("-", stdin=corpus(PUBLIC + name).read_text("utf-16").encode()))
     assert (len(steps), steps[key]["duration_s"]) == (count, seconds)
+
+
+def failure_in(form, detail):
+    """The error of a step that fails with this detail."""
+    if form == "json":
+        lines = [json.dumps({"@message": "", "@module": "terraform.ui", **event,
+                             "@timestamp": "2026-01-01T00:00:00Z"}) for event in (
+            {"type": "apply_start", "hook": {"resource": {"addr": "a_b.c"}, "action": "create"}},
+            {"type": "diagnostic", "diagnostic": {"severity": "error", "summary": "it broke",
+                                                  "detail": detail, "address": "a_b.c"}})]
+    else:
+        lines = ["Error: it broke", "", "  with a_b.c,", '  on x.tf line 2, in resource "a_b" "c":',
+                 "   2:   size = var.size", "    ├────", '    │ var.size is "XL"', "",
+                 *textwrap.wrap(detail, 76)]
+        lines = ["╷", *(f"│ {line}" for line in lines), "╵"] if form == "boxed" else [*lines, ""]
+        lines = ["a_b.c: Creating...", *lines, "Uploading artifacts"]
+    return steps_of(show("-", stdin="\n".join([*lines, ""]).encode()))["a_b.c"]["error"]
+
+
+@pytest.mark.parametrize("form", ["json", "boxed", "plain"])
+def test_an_error_has_its_detail(form):
+    command = "Error running command 'deploy --now': exit status 1. Output: "
+    assert failure_in(form, "") == "it broke"
+    assert failure_in(form, "No XL is left.") == "it broke: No XL is left."
+    assert failure_in(form, "No XL. " + "Sorry. " * 900).startswith("it broke: No XL. Sorry.")
+    assert failure_in(form, command + "got 503") == "it broke: exit status 1. Output: got 503"
+    error = failure_in(form, command + "waiting " * 900 + "password=hunter2x9 got 503")
+    assert error.startswith("it broke: ... waiting") and error.endswith("[redacted] got 503")
+    key = "-----BEGIN PRIVATE KEY----- " + "plantedkeybody " * 300
+    assert "planted" not in failure_in(form, command + key)
+
+
+def test_the_recorded_failure_names_its_status_code():
+    shown = show(corpus("recorded/terraform-webshop-json/run-16.jsonl"))
+    assert "503 Service Unavailable" in steps_of(shown)[shown["root_causes"][0]]["error"]
+
+
+@pytest.mark.parametrize("name", ["ui-replace.jsonl", "trace-replace.jsonl", "terragrunt.jsonl"])
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("backwards", [False, True])
+def test_json_that_a_tool_has_rewritten(name, indent, backwards):
+    def timings(shown):
+        return shown["duration_s"], {s["key"]: s["duration_s"] for s in shown["steps"]}
+
+    records = [json.loads(line) for line in (LOGS / name).read_text().splitlines()]
+    text = "".join(json.dumps(dict(sorted(record.items(), reverse=backwards)), indent=indent) + "\n"
+                   for record in records)
+    assert timings(show("-", stdin=text.encode())) == timings(show(LOGS / name))
