@@ -1,6 +1,8 @@
 /* Fields are found by name, since their order differs between clients and `-c` can drop some. */
 #include "parsers/heat/row.h"
 
+#include <strings.h>
+
 static const char *const field_names[FIELD_COUNT] = {
 	[FIELD_NAME] = "resource_name",     [FIELD_LOGICAL_ID] = "logical_resource_id",
 	[FIELD_STATUS] = "resource_status", [FIELD_REASON] = "resource_status_reason",
@@ -10,14 +12,31 @@ static const char *const field_names[FIELD_COUNT] = {
 int
 heat_field_named(struct str name)
 {
-	return str_index(name, field_names, FIELD_COUNT);
+	for (int field = 0; field < FIELD_COUNT; field++) {
+		if (name.len == strlen(field_names[field]) &&
+		    str_is_nocase(name, field_names[field]))
+			return field;
+	}
+	return -1;
+}
+
+static bool
+names_field(struct str text, int field)
+{
+	size_t len = strlen(field_names[field]);
+
+	for (; text.len >= len; text = str_skip(text, 1)) {
+		if (strncasecmp(text.data, field_names[field], len) == 0)
+			return true;
+	}
+	return false;
 }
 
 bool
 heat_is_header(struct str text)
 {
-	return text.len < KIB(16) && str_has(text, field_names[FIELD_TIME]) &&
-	       str_has(text, field_names[FIELD_STATUS]) && !str_has(text, ":");
+	return text.len < KIB(16) && !str_has(text, ":") && str_has(text, "_") &&
+	       names_field(text, FIELD_TIME) && names_field(text, FIELD_STATUS);
 }
 
 void

@@ -146,3 +146,9 @@ def test_an_update_has_the_keys_of_its_create():
     updated = steps_of(show(corpus("public/heat/osp13-vcp-run4-update.log")))
     added = re.compile(r"(Controller|Compute)\.[12]\b")
     assert [key for key in updated if key not in created and not added.match(key)] == []
+
+
+@pytest.mark.parametrize("recase", [str.upper, str.title])
+def test_a_csv_header_may_be_in_any_case(recase):
+    header, rows = (HEAT / "create.csv").read_text().split("\n", 1)
+    assert timings(show("-", stdin=f"{recase(header)}\n{rows}".encode())) == CREATE_STEPS
