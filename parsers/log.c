@@ -8,6 +8,7 @@
 #include "parsers/build.h"
 #include "parsers/detect.h"
 #include "parsers/input/unpack.h"
+#include "parsers/journal.h"
 #include "parsers/merge.h"
 
 /* The files that go into one state. */
@@ -113,12 +114,20 @@ feed_documents(struct reading *reading, struct lines *lines, const char *about, 
 static int
 feed_lines(struct reading *reading, struct lines *lines, struct err *err)
 {
+	struct journal journal = {&reading->parse, reading->form, reading->state};
+	/* Juju's agents, and the programs that a user's rules match, make one run together. */
+	bool one_program = !reading->format->spans_files && reading->form->bid;
 	struct line line;
 	int result = 0;
 
 	while (reading->parse.error.kind == ERR_NONE &&
-	       (result = lines_next(lines, &line, err)) > 0)
-		reading->form->line(&reading->parse, reading->state, &line);
+	       (result = lines_next(lines, &line, err)) > 0) {
+		if (one_program)
+			journal_feed(&journal, &line);
+		else
+			reading->form->line(&reading->parse, reading->state, &line);
+	}
+	journal_finish(&journal);
 	return result < 0 ? -1 : 0;
 }
 

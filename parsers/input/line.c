@@ -12,6 +12,8 @@
 struct stamps {
 	struct stamp inner;
 	struct stamp wrapper; /* the one before it that says most about the date */
+	struct str origin;
+	int64_t pid;
 };
 
 static inline struct str
@@ -103,9 +105,9 @@ is_host_character(char c)
 
 /* "HOST UNIT[PID]: ". Without the PID, it cannot be told from a tool's own words. */
 static inline void
-take_system_log_origin(struct str *s)
+take_system_log_origin(struct str *s, struct stamps *stamps)
 {
-	struct str rest;
+	struct str rest, origin;
 	size_t len = 0;
 	int64_t pid;
 
@@ -117,9 +119,13 @@ take_system_log_origin(struct str *s)
 	for (len = 0; len < rest.len && rest.data[len] != '[' && rest.data[len] != ' ';)
 		len++;
 	rest = str_skip(rest, len);
+	origin = str_first(*s, s->len - rest.len);
 	if (len > 0 && str_take(&rest, "[") && str_take_number(&rest, &pid) && pid > 0 &&
-	    str_take(&rest, "]:") && (rest.len == 0 || str_take(&rest, " ")))
+	    str_take(&rest, "]:") && (rest.len == 0 || str_take(&rest, " "))) {
 		*s = rest;
+		stamps->origin = origin;
+		stamps->pid = pid;
+	}
 }
 
 /* `gh run view --log` puts the job and the step, each with a tab, before the runner's line. */
@@ -164,7 +170,7 @@ take_wrappers(struct str *text, const char *line_end, struct stamps *stamps)
 		if (has_gitlab_header(before))
 			*text = str_skip(*text, GITLAB_HEADER_BYTES - GITLAB_STREAM_AT);
 		else if (found.kind != STAMP_TIME_OF_DAY)
-			take_system_log_origin(text);
+			take_system_log_origin(text, stamps);
 		str_take(text, BYTE_ORDER_MARK);
 	}
 }
@@ -248,6 +254,8 @@ line_unwrap_plain(struct line *line, struct str raw, struct line_history *histor
 		anchor_to_wrapper(&stamps.inner, stamps.wrapper, history);
 	}
 	line->stamp = stamps.inner;
+	line->origin = stamps.origin;
+	line->pid = stamps.pid;
 	line->indented = text;
 	line->text = skip_blanks(text);
 }

@@ -287,7 +287,7 @@ def test_powershell_logs_of_the_corpus(name, count, key, seconds):
 def test_a_powershell_table_of_the_corpus():
     path = corpus("public/kubernetes/table-utf16-powershell.txt")
     shown = show(path)
-    assert (shown["outcome"], shown["duration_s"]) == ("failed", 460)
+    assert (shown["outcome"], shown["duration_s"]) == ("failed", 459)
     assert steps_of(shown)["cake-delight/mongodb/pod#1/pull:mongo"]["outcome"] == "failed"
     assert shown == show("-", stdin=path.read_text("utf-16").encode())
 
@@ -295,3 +295,25 @@ def test_a_powershell_table_of_the_corpus():
 @pytest.mark.parametrize("name", ["recorded/terraform-webshop-json", "public/juju"])
 def test_series_of_the_corpus_are_refused(name):
     assert "same deployment several times" in refusal(corpus(name))
+
+
+def journal_of(other):
+    """One apply of 30 s, and among its lines another of 10 s by `other`."""
+    done = "Apply complete! Resources: 1 added, 0 changed, 0 destroyed."
+    return "".join(f"Apr 01 12:00:{at:02} ci {who}: {text}\n" for at, who, text in [
+        (0, "eu[7]", "a_b.c: Creating..."), (5, other, "a_b.c: Creating..."),
+        (9, "sshd[3]", "Error: no route"), (15, other, "a_b.c: Creation complete after 10s"),
+        (15, other, done), (30, "eu[7]", "a_b.c: Creation complete after 30s"),
+        (30, "eu[7]", done)]).encode()
+
+
+def test_the_programs_of_a_journal_have_their_own_runs(tmp_path):
+    path = tmp_path / "journal"
+    path.write_bytes(journal_of("us[8]"))
+    runs = [show(f"{path}#{number}") for number in (1, 2)]
+    assert [(run["outcome"], run["duration_s"], run["runs_in_file"]) for run in runs] == [
+        ("ok", 30, 2), ("ok", 10, 2)]
+
+
+def test_processes_of_one_name_that_take_turns_are_refused():
+    assert "journalctl" in lapwing("show", "-", stdin=journal_of("eu[8]"), status=2).stderr
