@@ -1,6 +1,7 @@
 /* CSV with a row for each step. Text is quoted, numbers are not, and what is unknown is empty. */
 #include <csv.h>
 
+#include "core/base/formula.h"
 #include "core/report/report.h"
 
 /* A spreadsheet runs a cell that begins like a formula, unless an apostrophe comes first. */
@@ -11,7 +12,7 @@ put_text(struct buffer *out, const char *text)
 	size_t len;
 
 	if (text) {
-		if (str_only(str_first(str_trim_left(str_of(text)), 1), "=+-@"))
+		if (looks_like_formula(str_of(text)))
 			buffer_putc(&cell, '\'');
 		buffer_puts(&cell, text);
 		len = csv_write(NULL, 0, buffer_str(&cell).data, cell.len);
@@ -54,7 +55,8 @@ render_show(struct buffer *out, const struct show_report *report, const struct r
 	const struct run *run = report->profile->run;
 
 	buffer_puts(out, "run,step,seconds,start,parent,outcome,"
-	                 "wait,slack,critical,lower_bound,attempts,line,error\n");
+	                 "wait,slack,critical,lower_bound,attempts,line,error,"
+	                 "run_seconds,run_outcome\n");
 	VEC_EACH(step, &run->steps) {
 		const struct timing *timing = profile_timing(report->profile, step);
 
@@ -74,6 +76,8 @@ render_show(struct buffer *out, const struct show_report *report, const struct r
 		put_ordinal(out, step->attempts);
 		put_ordinal(out, step->line);
 		put_text(out, step->error);
+		put_seconds(out, run->duration);
+		put_text(out, run_outcome_name(run->outcome));
 		end_row(out);
 	}
 }

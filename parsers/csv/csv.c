@@ -4,6 +4,7 @@
  *     41,migrate database,83.5,2025-04-01 16:37:12,backend,ok,2025-04-01
  */
 #include "parsers/input/csv.h"
+#include "core/base/formula.h"
 #include "parsers/csv/sheet.h"
 #include "parsers/format.h"
 
@@ -28,6 +29,8 @@ trim_cell(struct str cell)
 	do
 		cell = str_trim(cell);
 	while (str_take(&cell, "\xc2\xa0") || str_take_suffix(&cell, "\xc2\xa0"));
+	if (looks_like_formula(cell))
+		str_take(&cell, "'");
 	return cell;
 }
 

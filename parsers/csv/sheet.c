@@ -9,8 +9,9 @@ enum {
 	SHOWN_BYTES = 60
 };
 
-const char *const column_names[COLUMN_COUNT] = {"run",    "step",    "seconds", "start",
-                                                "parent", "outcome", "date"};
+const char *const column_names[COLUMN_COUNT] = {
+	"run",     "step", "seconds",     "start",       "parent",
+	"outcome", "date", "lower_bound", "run_seconds", "run_outcome"};
 
 enum start_kind {
 	START_NONE,
@@ -34,6 +35,10 @@ struct sheet_run {
 	struct map steps;           /* of struct namesakes */
 	VEC(struct orphan) orphans; /* rows that come before their parent */
 	enum start_kind start_kind;
+	/* What the table says of the whole run, in the first row that does. */
+	msec wall, wall_resolution;
+	enum step_outcome outcome;
+	bool has_outcome;
 };
 
 /* A number like "1,234", which the rest of the file may explain. */
@@ -70,6 +75,10 @@ keep_amount(const struct row *row, enum column column, const struct amount *amou
 	msec *value = column == COLUMN_START ? &span->start : &span->printed;
 	msec *resolution = column == COLUMN_START ? &span->resolution : &span->printed_resolution;
 
+	if (column == COLUMN_RUN_SECONDS) {
+		value = &row->run->wall;
+		resolution = &row->run->wall_resolution;
+	}
 	*value = amount->value;
 	*resolution = amount->resolution;
 	row->sheet->decimal_point |= amount->decimal_mark == '.';
@@ -81,15 +90,31 @@ keep_amount(const struct row *row, enum column column, const struct amount *amou
 }
 
 static void
-read_seconds(const struct row *row)
+read_seconds(const struct row *row, enum column column)
 {
 	struct amount amount;
-	const char *fault = cell_amount(row->cells[COLUMN_SECONDS], &amount);
+	const char *fault = cell_amount(row->cells[column], &amount);
 
 	if (fault)
-		refuse(row, COLUMN_SECONDS, fault);
+		refuse(row, column, fault);
 	else
-		keep_amount(row, COLUMN_SECONDS, &amount);
+		keep_amount(row, column, &amount);
+}
+
+static void
+read_whole_run(const struct row *row)
+{
+	struct str outcome = row->cells[COLUMN_RUN_OUTCOME];
+	struct sheet_run *run = row->run;
+
+	if (!msec_known(run->wall) && !cell_is_missing(row->cells[COLUMN_RUN_SECONDS]))
+		read_seconds(row, COLUMN_RUN_SECONDS);
+	if (run->has_outcome || cell_is_missing(outcome))
+		return;
+	run->has_outcome = true;
+	run->outcome = STEP_UNFINISHED;
+	if (!str_is_nocase(outcome, "incomplete") && !cell_outcome(outcome, &run->outcome))
+		refuse(row, COLUMN_RUN_OUTCOME, "is unknown; write ok, failed or incomplete");
 }
 
 static void
@@ -167,6 +192,7 @@ run_named(struct parse *parse, struct sheet *sheet, struct str name)
 		return run;
 	*slot = run = ARENA_NEW(parse->arena, struct sheet_run);
 	run->draft = parse_begin_run(parse);
+	run->wall = MSEC_UNKNOWN;
 	if (name.len > 0)
 		run->draft->title = arena_printf(parse->arena, "run %.*s", STR_ARG(name));
 	*VEC_PUSH(parse->arena, &sheet->runs) = run;
@@ -182,7 +208,7 @@ sheet_add_row(struct parse *parse, struct sheet *sheet, const struct str *cells,
 
 	span->outcome = STEP_OK;
 	if (!cell_is_missing(cells[COLUMN_SECONDS]))
-		read_seconds(&row);
+		read_seconds(&row, COLUMN_SECONDS);
 	if (!cell_is_missing(cells[COLUMN_START]))
 		read_start(&row);
 	if (!cell_is_missing(cells[COLUMN_DATE]))
@@ -193,6 +219,8 @@ sheet_add_row(struct parse *parse, struct sheet *sheet, const struct str *cells,
 	    !cell_outcome(cells[COLUMN_OUTCOME], &span->outcome))
 		refuse(&row, COLUMN_OUTCOME,
 		       "is unknown; write ok, failed, cancelled, unfinished or skipped");
+	span->lower_bound = str_is_nocase(cells[COLUMN_LOWER_BOUND], "true");
+	read_whole_run(&row);
 	remember(run, cells[COLUMN_STEP], span);
 	return run->draft;
 }
@@ -310,6 +338,23 @@ check_starts(const struct sheet_run *run, msec first, msec last)
 		           run->draft->spans.items[0]->line, fault);
 }
 
+/* Steps may begin late and outlive their run, so its own figures win. */
+static void
+use_figures_of_run(const struct sheet_run *run, msec first)
+{
+	struct draft *draft = run->draft;
+
+	if (run->has_outcome && run->outcome == STEP_OK)
+		draft->outcome = RUN_OK;
+	else if (run->has_outcome)
+		draft->outcome = run->outcome == STEP_FAILED ? RUN_FAILED : RUN_INCOMPLETE;
+	if (!msec_known(run->wall))
+		return;
+	draft->printed = run->wall;
+	draft->start = run->start_kind == START_OFFSET && first <= run->wall ? 0 : first;
+	draft->end = msec_add(draft->start, run->wall);
+}
+
 static void
 settle_run(struct sheet_run *run)
 {
@@ -339,7 +384,8 @@ settle_run(struct sheet_run *run)
 	}
 	if (untimed > 0)
 		draft_warn(draft, "steps with no seconds: %zu", untimed);
-	if (unplaced > 0)
+	use_figures_of_run(run, first);
+	if (unplaced > 0 && !msec_known(run->wall))
 		draft_warn(draft, "steps with no start, which the wall time leaves out: %zu",
 		           unplaced);
 	check_starts(run, first, last);

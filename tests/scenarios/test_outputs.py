@@ -288,3 +288,31 @@ def test_timeline_has_the_stages_of_the_critical_path():
     parents = {step["parent"] for step in shown["steps"]}
     stage = next(key for key in shown["critical_path"] if key in parents)
     assert re.search(rf"  {re.escape(stage)} +\| *#+ *\|", output("text", "show", log))
+
+
+def assert_csv_reads_back(path):
+    def facts(shown):
+        return shown["outcome"], shown["duration_s"], {
+            step["key"]: [step[name] for name in ("parent", "start_s", "duration_s", "outcome")]
+            for step in shown["steps"] if not step.get("background")}
+
+    assert facts(show("-", stdin=output("csv", "show", path).encode())) == facts(show(path))
+
+
+@pytest.mark.parametrize("name", [
+    "heat/tripleo-update-failed.log", "heat/create.log", "juju/machine-lock.log",
+    "kubernetes/list.yaml", "terraform/ui-replace.jsonl", "terraform/human-0.11-failed.log",
+    "terraform/trace-heartbeats.log"])
+def test_csv_reads_back(name):
+    assert_csv_reads_back(FIXTURES / "logs" / name)
+
+
+def test_csv_of_a_run_whose_steps_outlive_it_reads_back():
+    assert_csv_reads_back(corpus("reference/heat-event-list.txt"))
+
+
+def test_defused_formulas_read_back(tmp_path):
+    path = tmp_path / "steps.csv"
+    path.write_text("step,seconds,parent\n=a,9,\n''=a,2,=a\n'quoted,3,\n-x,1,=a\n")
+    assert set(steps_of(show(path))) == {"=a", "'=a", "'quoted", "-x"}
+    assert_csv_reads_back(path)
