@@ -1,6 +1,30 @@
 /* Elements, tables and bars, and the sections that both reports have. */
 #include "core/report/html_parts.h"
 
+static struct html *
+html_of(struct page *page)
+{
+	return (struct html *)page;
+}
+
+static void
+lay_out_paragraph(struct page *page, enum tone tone, const char *text)
+{
+	if (tone == TONE_STRONG)
+		html_element(html_of(page), "h2", NULL, text);
+	else
+		html_element(html_of(page), "p", tone == TONE_PLAIN ? "excerpt" : "sentence", text);
+}
+
+static void
+lay_out_table(struct page *page, const struct table *table)
+{
+	html_table(html_of(page), table);
+}
+
+/* Each body writes its own headline. */
+static const struct layout html_layout = {.paragraph = lay_out_paragraph, .table = lay_out_table};
+
 void
 html_open(struct html *html, struct buffer *out, const struct html_options *options)
 {
@@ -8,7 +32,8 @@ html_open(struct html *html, struct buffer *out, const struct html_options *opti
 	                      .arena = arena_open(),
 	                      .options = options,
 	                      .style = {.all_steps = options->all_steps}};
-	html->page = (struct page){.out = out, .style = &html->style, .arena = html->arena};
+	html->page = (struct page){
+		.out = out, .style = &html->style, .arena = html->arena, .layout = &html_layout};
 }
 
 void
@@ -65,13 +90,24 @@ html_key(struct html *html, const char *key, const char *label, bool to_row)
 void
 html_row_subject(struct html *html, const struct row *row)
 {
-	if (row->key)
-		html_key(html, row->key, row->key, true);
-	if (row->remarks.count > 0) {
+	const char *separator = "";
+
+	if (row->key_is_prose)
+		html_escape(html->out, row->key);
+	else if (row->key)
+		html_key(html, row->step ? row->step : row->key, row->key, true);
+	if (row->remarks.count > 0 || row->cells[1]) {
 		buffer_puts(html->out, "<p class=\"remarks\">");
+		if (row->cells[1]) {
+			html_escape(html->out, row->cells[0]);
+			buffer_puts(html->out, " &rarr; ");
+			html_escape(html->out, row->cells[1]);
+			separator = " &middot; ";
+		}
 		VEC_EACH(remark, &row->remarks) {
-			buffer_puts(html->out, remark == row->remarks.items ? "" : " &middot; ");
+			buffer_puts(html->out, separator);
 			html_escape(html->out, *remark);
+			separator = " &middot; ";
 		}
 		buffer_puts(html->out, "</p>");
 	}
@@ -153,56 +189,5 @@ html_warnings(struct html *html, const text_list *warnings)
 		buffer_puts(html->out, "<p class=\"notice\"><b>Warning:</b> ");
 		html_escape(html->out, *warning);
 		buffer_puts(html->out, "</p>\n");
-	}
-}
-
-static void
-add_root_cause(struct page *page, struct table *table, const struct run *run,
-               const struct step *step, const struct step *usual, const char *last_error)
-{
-	struct row *row = table_add(page, table, step->outcome == STEP_FAILED ? "failed" : "stuck",
-	                            step->key);
-	const char *place = phrase_place(page, run, step);
-
-	row->tone = TONE_BAD;
-	if (step->duration > 0)
-		row_remark(page, row, "ran for %s%s", step->lower_bound ? "at least " : "",
-		           msec_format(step->duration).text);
-	if (usual && msec_known(usual->duration))
-		row_remark(page, row, "usually takes %s", phrase_duration(page, usual));
-	if (step->attempts > 1)
-		row_remark(page, row, "%s", phrase_count(page, step->attempts, "attempt"));
-	if (place)
-		row_remark(page, row, "%s", place);
-	if (step->error && str_is(str_of(last_error), step->error))
-		row_remark(page, row, "the same error");
-	else if (step->error)
-		row_detail(page, row, "%s", step->error);
-}
-
-void
-html_root_causes(struct html *html, const struct profile *profile, const change_list *changes)
-{
-	const struct run *run = profile->run;
-	const step_list *causes = &profile->root_causes;
-	struct table table = {.title = causes->count > 1 ? "Root causes" : "Root cause"};
-	const char *last_error = NULL;
-
-	if (run->outcome == RUN_OK)
-		table.title = "Failures that did not stop the run";
-	for (size_t i = 0; i < causes->count; i++) {
-		const struct step *step = &run->steps.items[causes->items[i]];
-
-		if (table_is_full(&html->page, &table, HTML_MOST_LISTED, causes->count))
-			break;
-		add_root_cause(&html->page, &table, run, step,
-		               changes ? changes->items[i]->before : NULL, last_error);
-		last_error = step->error;
-	}
-	html_table(html, &table);
-	if (run->error && !last_error) {
-		buffer_puts(html->out, "<section><h2>The run's error</h2>");
-		html_element(html, "p", "excerpt", run->error);
-		buffer_puts(html->out, "</section>\n");
 	}
 }

@@ -10,12 +10,12 @@ enum {
 
 /* One body while it is written. It must not move, as `page` points into it. */
 struct html {
+	struct page page; /* lays out the tables of the text reports; it must come first */
 	struct buffer *out;
 	struct arena *arena;
 	const struct html_options *options;
 	struct report_style style;
-	struct page page; /* for the phrases and tables of the text reports */
-	struct map ids;   /* from a key to the id of its row in the timeline */
+	struct map ids; /* from a key to the id of its row in the timeline */
 };
 
 void html_open(struct html *html, struct buffer *out, const struct html_options *options);
@@ -43,5 +43,3 @@ void html_bar(struct html *html, struct scale scale, const char *class, msec fro
 void html_fact(struct html *html, const char *name, const char *value);
 void html_run_facts(struct html *html, const struct run *run);
 void html_warnings(struct html *html, const text_list *warnings);
-/* `changes` is NULL, or has the change of each root cause. */
-void html_root_causes(struct html *html, const struct profile *profile, const change_list *changes);

@@ -1,11 +1,6 @@
 /* The body of `show`: how a run ended, its timeline, and its longest steps and waits. */
 #include "core/report/html_timeline.h"
 
-enum {
-	/* A gap is listed if it is this fraction of the run. */
-	GAP_DIVISOR = 20
-};
-
 static const char *
 describe_run(struct html *html, const struct run *run)
 {
@@ -51,100 +46,6 @@ put_header(struct html *html, const struct show_report *report)
 	buffer_puts(html->out, "</header>\n");
 }
 
-static void
-put_longest(struct html *html, const struct profile *profile)
-{
-	struct page *page = &html->page;
-	struct table table = {.title = "Longest steps"};
-
-	VEC_EACH(index, &profile->longest) {
-		const struct step *step = &profile->run->steps.items[*index];
-		const struct timing *timing = &profile->timings[*index];
-		const char *remarks[] = {timing->leaf ? NULL : "time outside its nested steps",
-		                         timing->critical ? "critical" : phrase_slack(page, timing),
-		                         phrase_place(page, profile->run, step)};
-		struct row *row;
-
-		if (table_is_full(page, &table, HTML_MOST_LISTED, profile->longest.count))
-			break;
-		row = table_add(page, &table,
-		                timing->leaf ? phrase_duration(page, step)
-		                             : msec_format(timing->own).text,
-		                step->key);
-		for (size_t i = 0; i < COUNT_OF(remarks); i++) {
-			if (remarks[i])
-				row_remark(page, row, "%s", remarks[i]);
-		}
-	}
-	html_table(html, &table);
-}
-
-static void
-put_waits(struct html *html, const struct profile *profile)
-{
-	struct page *page = &html->page;
-	struct table table = {.title = "Longest waits"};
-
-	VEC_EACH(wait, &profile->waits) {
-		const struct step *steps = profile->run->steps.items;
-		struct row *row;
-
-		if (table_is_full(page, &table, HTML_MOST_LISTED, profile->waits.count))
-			break;
-		row = table_add(page, &table, msec_format(wait->time).text, steps[wait->step].key);
-		if (wait->blocker == NO_STEP)
-			continue;
-		if (msec_known(wait->held))
-			row_remark(page, row, "the lock was held for %s by %s",
-			           msec_format(wait->held).text, steps[wait->blocker].key);
-		else
-			row_remark(page, row, "waited for %s", steps[wait->blocker].key);
-	}
-	html_table(html, &table);
-}
-
-static void
-put_gaps(struct html *html, const struct profile *profile)
-{
-	struct table table = {.title = "Gaps in the critical path"};
-
-	VEC_EACH(gap, &profile->gaps) {
-		msec length = gap->to - gap->from;
-
-		if (length < MAX(msec_max(profile->run->duration, 0) / GAP_DIVISOR, SECOND))
-			break;
-		row_remark(&html->page,
-		           table_add(&html->page, &table, msec_format(length).text,
-		                     profile->run->steps.items[gap->step].key),
-		           "came next, after a gap from %s to %s", msec_format(gap->from).text,
-		           msec_format(gap->to).text);
-	}
-	html_table(html, &table);
-}
-
-static void
-put_notes(struct html *html, const struct run *run)
-{
-	struct page *page = &html->page;
-	struct table table = {.title = "Warnings and retries in the log"};
-
-	VEC_EACH(note, &run->notes) {
-		const char *key = note->step == NO_STEP ? NULL : run->steps.items[note->step].key;
-		struct row *row;
-
-		if (table_is_full(page, &table, HTML_MOST_LISTED, run->notes.count))
-			break;
-		row = table_add(page, &table, arena_printf(html->arena, "%ux", MAX(note->count, 1)),
-		                key);
-		if (msec_known(note->at))
-			row_remark(page, row, "%s into the run", msec_format(note->at).text);
-		if (note->line > 0)
-			row_remark(page, row, "line %u", note->line);
-		row_detail(page, row, "%s", note->text);
-	}
-	html_table(html, &table);
-}
-
 void
 html_show_body(struct buffer *out, const struct show_report *report,
                const struct html_options *options)
@@ -155,13 +56,10 @@ html_show_body(struct buffer *out, const struct show_report *report,
 	html_open(&html, out, options);
 	timeline = html_timeline_plan(&html, report->profile, NULL);
 	put_header(&html, report);
-	html_root_causes(&html, report->profile, NULL);
+	text_root_causes(&html.page, report->profile, NULL);
 	html_timeline(&html, timeline);
 	buffer_puts(out, "<div class=\"columns\">");
-	put_longest(&html, report->profile);
-	put_waits(&html, report->profile);
-	put_gaps(&html, report->profile);
-	put_notes(&html, report->profile->run);
+	text_show_lists(&html.page, report->profile);
 	buffer_puts(out, "</div>\n");
 	html_close(&html);
 }

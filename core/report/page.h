@@ -28,6 +28,8 @@ struct row {
 	const char *lead;  /* the figure that the row is about */
 	const char *key;   /* loses its middle if the terminal is too narrow */
 	bool key_is_prose; /* a phrase, and not the name of a step */
+	const char *step;  /* the step to link to, if `key` stands for several */
+	msec cost;         /* the lead of a cause, as a number */
 	const char *cells[TABLE_CELLS];
 	enum tone tone;    /* of the lead */
 	text_list remarks; /* beside the cells if they fit, and otherwise below */

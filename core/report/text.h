@@ -1,4 +1,4 @@
-/* The two text reports, and the phrases that they share. */
+/* The two text reports, and the phrases that they share with each other and with HTML. */
 #pragma once
 
 #include "core/report/page.h"
@@ -6,6 +6,15 @@
 void text_show(struct page *page, const struct show_report *report);
 void text_diff(struct page *page, const struct diff_report *report);
 
+/* The parts of those that the HTML reports show too. */
+void text_show_lists(struct page *page, const struct profile *profile);
+void text_diff_remarks(struct page *page, const struct diff_report *report);
+/* Its rows' costs sum to the change. */
+struct table text_diff_causes(struct page *page, const struct diff *diff);
+void text_diff_lists(struct page *page, const struct diff *diff);
+
+/* "+9m02s (+41%)". */
+const char *phrase_change(struct page *page, const struct diff *diff);
 /* "1 step", "2 steps". */
 const char *phrase_count(struct page *page, size_t count, const char *noun);
 /* ">" marks a lower bound; "-" stands for no step or no duration. */

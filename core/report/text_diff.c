@@ -36,10 +36,9 @@ describe_baseline(struct page *page, const struct diff_report *report)
 	                    report->diff->baseline->run_count);
 }
 
-static const char *
-describe_change(struct page *page, const struct diff_report *report)
+const char *
+phrase_change(struct page *page, const struct diff *diff)
 {
-	const struct diff *diff = report->diff;
 	const char *percent = "";
 
 	if (diff->before > 0) {
@@ -49,8 +48,14 @@ describe_change(struct page *page, const struct diff_report *report)
 		percent = arena_printf(page->arena, " (%+.*f%%)",
 		                       fabs(share) < 10 && diff->delta != 0, share);
 	}
-	return arena_printf(page->arena, "%s%s against %s", msec_format_change(diff->delta).text,
-	                    percent, describe_baseline(page, report));
+	return arena_printf(page->arena, "%s%s", msec_format_change(diff->delta).text, percent);
+}
+
+static const char *
+describe_change(struct page *page, const struct diff_report *report)
+{
+	return arena_printf(page->arena, "%s against %s", phrase_change(page, report->diff),
+	                    describe_baseline(page, report));
 }
 
 static const char *
@@ -86,14 +91,12 @@ describe_result(struct page *page, const struct diff_report *report)
 		phrase_count(page, diff->compared, "shared step"), describe_change(page, report));
 }
 
-static void
-put_headline(struct page *page, const struct diff_report *report)
+void
+text_diff_remarks(struct page *page, const struct diff_report *report)
 {
 	const struct diff *diff = report->diff;
 	msec wall = diff->profile->run->duration;
 
-	page_headline(page, tone_of(diff->verdict), verdict_name(diff->verdict),
-	              describe_result(page, report));
 	if (diff->reason && diff->verdict != VERDICT_FAILED)
 		page_paragraph(page, 2, TONE_FAINT, diff->reason);
 	if (report->left_out)
@@ -186,6 +189,7 @@ add_step_cause(struct page *page, struct table *table, const struct diff *diff,
 	struct row *row = add_comparison(page, table, cause->change, cause->delta);
 	const struct step *before = cause->change->before, *after = cause->change->after;
 
+	row->cost = cause->delta;
 	if (before && cause->before != before->duration)
 		row->cells[0] = arena_strdup(page->arena, msec_format(cause->before).text);
 	if (after && cause->after != after->duration)
@@ -259,6 +263,7 @@ add_general_cause(struct page *page, struct table *table, const struct diff *dif
 	                            describe_scope(page, cause));
 
 	row->key_is_prose = true;
+	row->cost = cause->delta;
 	if (cause->scope == SCOPE_WAITS && cause->delta > 0)
 		explain_waiting(page, row, diff);
 }
@@ -271,6 +276,8 @@ add_family(struct page *page, struct table *table, const struct diff *diff,
 		table_add(page, table, msec_format_change(family->cost).text, family->name);
 	const char *place = phrase_place(page, diff->profile->run, family->largest->after);
 
+	row->cost = family->cost;
+	row->step = family->largest->key;
 	row->cells[0] = family->added == family->count
 	                        ? "-"
 	                        : arena_strdup(page->arena, msec_format(family->before).text);
@@ -328,8 +335,8 @@ list_findings(struct page *page, const struct diff *diff, struct cause *small)
 	return findings;
 }
 
-static void
-put_causes(struct page *page, const struct diff *diff)
+struct table
+text_diff_causes(struct page *page, const struct diff *diff)
 {
 	struct table table = comparison_table(diff, "Where the time went");
 	struct cause small = {.scope = SCOPE_SMALL};
@@ -358,7 +365,7 @@ put_causes(struct page *page, const struct diff *diff)
 		table.headings[0] = table.headings[1] = NULL;
 	if (table.rows.count > 0)
 		table.rows.items[0].tone = tone_of(diff->verdict);
-	page_table(page, &table);
+	return table;
 }
 
 static void
@@ -427,16 +434,25 @@ put_all_steps(struct page *page, const struct diff *diff)
 }
 
 void
-text_diff(struct page *page, const struct diff_report *report)
+text_diff_lists(struct page *page, const struct diff *diff)
 {
-	const struct diff *diff = report->diff;
-
-	put_headline(page, report);
-	text_root_causes(page, diff->profile, &diff->root_causes);
-	put_causes(page, diff);
 	put_off_path(page, diff);
 	put_uncounted(page, diff);
 	put_renames(page, diff);
+}
+
+void
+text_diff(struct page *page, const struct diff_report *report)
+{
+	const struct diff *diff = report->diff;
+	struct table causes = text_diff_causes(page, diff);
+
+	page_headline(page, tone_of(diff->verdict), verdict_name(diff->verdict),
+	              describe_result(page, report));
+	text_diff_remarks(page, report);
+	text_root_causes(page, diff->profile, &diff->root_causes);
+	page_table(page, &causes);
+	text_diff_lists(page, diff);
 	if (page->style->all_steps)
 		put_all_steps(page, diff);
 }

@@ -306,14 +306,20 @@ put_notes(struct page *page, const struct run *run)
 }
 
 void
+text_show_lists(struct page *page, const struct profile *profile)
+{
+	put_longest(page, profile);
+	put_waits(page, profile);
+	put_gaps(page, profile);
+	put_retries(page, profile->run);
+	put_notes(page, profile->run);
+}
+
+void
 text_show(struct page *page, const struct show_report *report)
 {
 	put_headline(page, report);
 	text_root_causes(page, report->profile, NULL);
 	put_timeline(page, report->profile);
-	put_longest(page, report->profile);
-	put_waits(page, report->profile);
-	put_gaps(page, report->profile);
-	put_retries(page, report->profile->run);
-	put_notes(page, report->profile->run);
+	text_show_lists(page, report->profile);
 }

@@ -248,6 +248,28 @@ def test_the_script_folds_filters_and_zooms(tmp_path):
 def test_the_real_heat_pair_opens_on_its_cause():
     page = report("diff", *sorted(corpus("public/heat").glob("osp13-vcp-run[23]*")))
     rows = rows_of(page)
-    assert page.one("waterfall").all("key")[0].text == "Compute.0.NovaCompute"
+    first = page.one("waterfall").all("key")[0]
+    assert first.attributes["href"] == "#" + rows["Compute.0.NovaCompute"].attributes["id"]
     assert not rows["Compute.0.NovaCompute"].is_folded_away()
     assert sum(not row.is_folded_away() for row in rows.values()) < 60 < len(rows)
+
+
+def assert_same_causes_as_the_text(*runs):
+    text = " ".join(lapwing("diff", *runs, status=None).stdout.replace(";", " ").split())
+    waterfall = report("diff", *runs).one("waterfall")
+    for row in waterfall.all("tr")[1:-1]:
+        for cell in row.all("td")[:2]:
+            for part in cell.content:
+                for phrase in re.split("[·→]", part if isinstance(part, str) else part.text):
+                    assert phrase.strip() in text
+    return waterfall.text
+
+
+def test_siblings_share_a_bar_as_they_share_a_row_of_the_text(logs):
+    runs = [logs.write({f"aws_instance.web[{n}]": took for n in range(6)}) for took in (10, 20)]
+    assert "aws_instance.web[*]" in assert_same_causes_as_the_text(*runs)
+
+
+def test_the_real_juju_pair_names_its_idle_gap():
+    runs = sorted(corpus("public/juju").glob("lock-2.9*-compute-node-*"))
+    assert "to 21m48s" in assert_same_causes_as_the_text(*runs)
