@@ -89,10 +89,11 @@ read_secret(struct arena *arena, const struct config_node *map, const char *key,
 static bool
 is_web_url(struct arena *arena, struct str text)
 {
+	const char *url = arena_str(arena, text);
 	CURLU *parsed = must_have(curl_url());
 	bool valid = (str_starts(text, "http://") || str_starts(text, "https://")) &&
-	             !memchr(text.data, '\0', text.len) &&
-	             curl_url_set(parsed, CURLUPART_URL, arena_str(arena, text), 0) == CURLUE_OK;
+	             strlen(url) == text.len &&
+	             curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK;
 
 	curl_url_cleanup(parsed);
 	return valid;
@@ -215,6 +216,11 @@ read_receiver(struct arena *arena, const struct config_node *map, struct receive
 	const struct config_node *type;
 	int index;
 
+	/* In braces, YAML reads `url:https://...` as one unknown key. */
+	VEC_EACH(entry, &map->children) {
+		if (strpbrk((*entry)->name, ":/= ") || str_has(str_of((*entry)->name), "whsec_"))
+			return config_fail(*entry, err, "write 'key: value', with the space");
+	}
 	if (config_expect_map(map, keys, err) < 0)
 		return -1;
 	type = config_find(map, "type");

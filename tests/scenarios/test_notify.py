@@ -287,6 +287,7 @@ URL = "url: http://127.0.0.1/hidden"
     (["type: webhook", URL, "name: a b"], "a name is"),
     (["type: webhook", URL, "sekret: hidden"], "sekret"),
     (["type: alertmanager", URL, "resend_every: 0s"], "from 1s to 1h"),
+    (["{type: slack, url:http://127.0.0.1/hidden}"], "with the space"),
     ([f"{{type: slack, name: first, {URL}}}"], "two receivers"),
 ])
 def test_a_mistake_names_its_line_and_no_value(config, lines, complaint):
