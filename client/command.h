@@ -13,7 +13,9 @@ enum exit_status {
 
 /* Each from a flag, or else the environment, or else the configuration file. */
 struct client_settings {
-	const char *server;
+	text_list servers;  /* one or more addresses of one installation */
+	const char *ca;     /* the path of the authorities to trust; NULL for the system's */
+	const char *spool;  /* a folder; NULL when there is no home for it */
 	const char *token;  /* may be NULL */
 	const char *series; /* may be NULL */
 	const char *rules;  /* the path of a rules file; may be NULL */

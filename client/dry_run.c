@@ -136,7 +136,7 @@ dry_run_print(struct invocation *invocation, const Wire__Request *request, struc
 	if (result < 0 || output_flush(invocation, err) < 0)
 		return -1;
 	output_notice("dry run: %zu bytes would go to %s; nothing was sent", bytes.len,
-	              invocation->settings.server);
+	              invocation->settings.servers.items[0]);
 	return 0;
 }
 

@@ -104,7 +104,7 @@ poll_once(struct follower *follower, struct arena *arena, struct err *err)
 	if (rpc_call(invocation, arena, request, WIRE__RESPONSE__RESULT_EVENTS, &response, err) < 0)
 		return -1;
 	if (!follower->answered || follower->cut_off)
-		output_notice("following the alerts of %s", invocation->settings.server);
+		output_notice("following the alerts of %s", rpc_server(invocation));
 	follower->answered = true;
 	follower->cut_off = false;
 	page = event_page_from_message(arena, response->events);
@@ -129,7 +129,8 @@ follow_alerts(struct invocation *invocation, struct err *err)
 		arena_close(arena);
 		if (result == 0)
 			continue;
-		if (!follower.answered || err->kind != ERR_UNAVAILABLE)
+		/* With a cursor it has run before, so the address is hardly a typing error. */
+		if (follower.cursor == NO_CURSOR || err->kind != ERR_UNAVAILABLE)
 			return -1;
 		if (!follower.cut_off)
 			output_notice("warning: %s (still trying)", err->text);

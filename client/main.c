@@ -7,6 +7,7 @@
 extern const struct command show_command;
 extern const struct command diff_command;
 extern const struct command submit_command;
+extern const struct command flush_command;
 extern const struct command series_command;
 extern const struct command runs_command;
 extern const struct command history_command;
@@ -17,9 +18,9 @@ extern const struct command rename_command;
 extern const struct command formats_command;
 
 static const struct command *const commands[] = {
-	&show_command,   &diff_command,    &submit_command,   &series_command,
-	&runs_command,   &history_command, &baseline_command, &alerts_command,
-	&delete_command, &rename_command,  &formats_command,
+	&show_command,   &diff_command,   &submit_command,  &flush_command,
+	&series_command, &runs_command,   &history_command, &baseline_command,
+	&alerts_command, &delete_command, &rename_command,  &formats_command,
 };
 
 static const struct flag output_flag = {
@@ -27,9 +28,9 @@ static const struct flag output_flag = {
 	"text (default) or json; for reports also html, markdown, junit, csv, trace, otlp", 'o'};
 static const struct flag help_flag = {"help", NULL, "print this help", 'h'};
 static const struct flag version_flag = {"version", NULL, "print the version"};
-static const struct flag *const common_flags[] = {&output_flag,     &server_flag, &token_flag,
-                                                  &token_file_flag, &config_flag, &help_flag,
-                                                  &version_flag,    NULL};
+static const struct flag *const common_flags[] = {&output_flag, &server_flag,     &ca_flag,
+                                                  &token_flag,  &token_file_flag, &config_flag,
+                                                  &help_flag,   &version_flag,    NULL};
 
 typedef VEC(const struct flag *) flag_list;
 

@@ -4,6 +4,8 @@
 #include "client/command.h"
 
 extern const struct flag server_flag;
+extern const struct flag ca_flag;
+extern const struct flag spool_flag;
 extern const struct flag series_flag;
 extern const struct flag config_flag;
 extern const struct flag rules_flag;

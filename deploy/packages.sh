@@ -27,6 +27,9 @@ test libcmocka-dev header cmocka.h
 test python3-pytest command pytest-3
 test protobuf-compiler command protoc
 test nng-utils command nngcat
+test openssl command openssl
+test ca-certificates command /usr/sbin/update-ca-certificates
+test util-linux command prlimit
 integration prometheus-alertmanager command prometheus-alertmanager
 fuzz clang command clang
 fuzz libclang-rt-dev runtime libclang_rt.fuzzer

@@ -125,3 +125,11 @@ wire_unpack_zstd(struct arena *arena, const ProtobufCMessageDescriptor *type, st
 	free(bytes);
 	return message;
 }
+
+size_t
+wire_zstd_size(struct str frame)
+{
+	unsigned long long size = ZSTD_getFrameContentSize(frame.data, frame.len);
+
+	return size <= WIRE_MAX_BODY_BYTES ? (size_t)size : 0;
+}

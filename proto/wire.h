@@ -55,3 +55,5 @@ int wire_pack_zstd(struct arena *arena, const ProtobufCMessage *message, struct 
                    struct err *err);
 void *wire_unpack_zstd(struct arena *arena, const ProtobufCMessageDescriptor *type,
                        struct str frame, struct err *err);
+/* The bytes that unpacking would decompress; 0 for a frame that it would refuse at sight. */
+size_t wire_zstd_size(struct str frame);

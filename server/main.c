@@ -16,17 +16,10 @@ static const struct flag check_flag = {"check-config", NULL, "check the settings
 static const struct flag version_flag = {"version", NULL, "print the version"};
 static const struct flag help_flag = {"help", NULL, "print this help", 'h'};
 static const struct flag *const common_flags[] = {
-	&config_flag,
-	&db_flag,
-	&listen_flag,
-	&http_flag,
-	&allow_anonymous_flag,
-	&min_percent_flag,
-	&min_seconds_flag,
-	&check_flag,
-	&version_flag,
-	&help_flag,
-	NULL,
+	&config_flag,      &db_flag,          &listen_flag,
+	LINK_FLAGS,        &http_flag,        &allow_anonymous_flag,
+	&min_percent_flag, &min_seconds_flag, &check_flag,
+	&version_flag,     &help_flag,        NULL,
 };
 
 static const struct flag *const *

@@ -8,12 +8,16 @@
  */
 #include "server/nng_front.h"
 
+#include <inttypes.h>
 #include <nng/nng.h>
 #include <nng/protocol/reqrep0/rep.h>
 #include <nng/supplemental/util/platform.h>
 #include <stdlib.h>
 
 #include "core/base/buffer.h"
+#include "server/log.h"
+#include "server/nng_listen.h"
+#include "server/nng_peers.h"
 #include "server/rpc.h"
 
 enum {
@@ -24,6 +28,10 @@ enum {
 	/* nng reports a reply as sent before it has been written. */
 	LINGER_MS = 50,
 };
+
+#define MAX_BYTES_IN_FLIGHT MIB(128)
+/* Requests up to this size are always taken: the number of slots bounds them. */
+#define SMALL_REQUEST_BYTES KIB(256)
 
 enum slot_state {
 	RECEIVING,
@@ -40,18 +48,36 @@ struct slot {
 	nng_aio *aio;
 	struct event *aio_done;
 	struct event *wait_over;
+	nng_pipe pipe;
+	size_t bytes; /* its share of bytes_in_flight */
 	Wire__Request *request;
 	Wire__Response *response;
 	msec wait_until;
 	uint64_t alert_changes_seen;
 };
 
+/* Looks for alerts that another server has changed: one query for all parked polls. */
+struct lookout {
+	struct job job; /* first, so that a job is its lookout */
+	struct nng_front *front;
+	int64_t after;
+	bool found;
+};
+
 struct nng_front {
 	struct workers *workers;
 	nng_socket socket;
+	struct peers *peers;
+	struct event *tick;
+	struct lookout lookout;
 	struct buffer url;
 	struct slot slots[SLOTS];
 	size_t parked;
+	size_t bytes_in_flight;
+	uint64_t refused_polls;
+	uint64_t refused_requests;
+	uint64_t refusals_logged;
+	msec next_warning;
 	uint64_t alert_changes;
 	msec last_reply;
 	bool draining;
@@ -74,6 +100,8 @@ reply(struct slot *slot, const Wire__Response *response)
 	wire__response__pack(response, nng_msg_body(must_have(message)));
 	arena_close(slot->job.arena);
 	slot->job.arena = NULL;
+	slot->front->bytes_in_flight -= slot->bytes;
+	slot->bytes = 0;
 	slot->state = SENDING;
 	slot->front->last_reply = msec_monotonic();
 	nng_aio_set_msg(slot->aio, message);
@@ -113,6 +141,7 @@ park(struct slot *slot, msec wait)
 	} else {
 		struct err err;
 
+		slot->front->refused_polls++;
 		err_fill(&err, ERR_UNAVAILABLE, "%d followers are waiting already; try again later",
 		         MAX_PARKED);
 		reply(slot, rpc_refusal(slot->job.arena, &err));
@@ -164,6 +193,105 @@ on_alerts_changed(void *context)
 	}
 }
 
+static int
+look_for_events(struct job *job, struct call *call, struct err *err)
+{
+	struct lookout *lookout = (struct lookout *)job;
+	struct event_page page;
+
+	if (store_list_events(call->store, call->arena, (struct alert_filter){0},
+	                      (struct page){.after = lookout->after, .limit = 1}, &page, err) < 0)
+		return -1;
+	lookout->found = page.events.count > 0;
+	return 0;
+}
+
+/* After a failure each poll meets the error itself, and its follower can try another server. */
+static void
+look_done(struct job *job)
+{
+	struct lookout *lookout = (struct lookout *)job;
+
+	arena_close(job->arena);
+	job->arena = NULL;
+	if (job->failed || lookout->found)
+		on_alerts_changed(lookout->front);
+}
+
+static void
+tend_parked(struct nng_front *front)
+{
+	int64_t oldest = INT64_MAX;
+
+	for (struct slot *slot = front->slots; slot < front->slots + SLOTS; slot++) {
+		if (slot->state == PARKED && !peers_has(front->peers, slot->pipe))
+			on_wait_over(-1, 0, slot);
+		else if (slot->state == PARKED)
+			oldest = MIN(oldest, slot->request->follow_alerts->after);
+	}
+	if (front->parked == 0 || front->lookout.job.arena)
+		return;
+	front->lookout = (struct lookout){{.access = STORE_READ,
+	                                   .arena = arena_open(),
+	                                   .run = look_for_events,
+	                                   .done = look_done},
+	                                  front,
+	                                  oldest};
+	workers_queue(front->workers, &front->lookout.job);
+}
+
+static void
+log_refusals(struct nng_front *front)
+{
+	struct nng_front_counts counts = nng_front_count(front);
+	uint64_t total =
+		counts.refused_connections + counts.refused_polls + counts.refused_requests;
+
+	if (total == front->refusals_logged || msec_monotonic() < front->next_warning)
+		return;
+	front->refusals_logged = total;
+	front->next_warning = msec_monotonic() + MINUTE;
+	log_line(LOG_AT_WARNING,
+	         "at a limit; refused so far: connections %" PRIu64 ", followers %" PRIu64
+	         ", large requests %" PRIu64,
+	         counts.refused_connections, counts.refused_polls, counts.refused_requests);
+}
+
+static void
+on_tick(evutil_socket_t fd, short what, void *context)
+{
+	struct nng_front *front = context;
+
+	peers_close_idle(front->peers);
+	tend_parked(front);
+	log_refusals(front);
+}
+
+/* A run counts at its decompressed size. A lone request is taken whatever its size. */
+static int
+reserve_bytes(struct slot *slot, struct err *err)
+{
+	struct nng_front *front = slot->front;
+	const Wire__Request *request = slot->request;
+	size_t bytes = arena_size(slot->job.arena);
+
+	if (request->call_case == WIRE__REQUEST__CALL_SUBMIT &&
+	    request->submit->body_case == WIRE__SUBMIT__BODY_RUN_ZSTD)
+		bytes += wire_zstd_size(wire_str(request->submit->run_zstd));
+	if (bytes <= SMALL_REQUEST_BYTES)
+		return 0;
+	if (front->bytes_in_flight > 0 && front->bytes_in_flight + bytes > MAX_BYTES_IN_FLIGHT) {
+		front->refused_requests++;
+		return err_set(
+			err, ERR_UNAVAILABLE,
+			"the server is busy with large requests (%zu MiB at most); try again later",
+			MAX_BYTES_IN_FLIGHT >> 20);
+	}
+	slot->bytes = bytes;
+	front->bytes_in_flight += bytes;
+	return 0;
+}
+
 static void
 take_request(struct slot *slot, nng_msg *message)
 {
@@ -172,11 +300,13 @@ take_request(struct slot *slot, nng_msg *message)
 
 	slot->job = (struct job){.arena = arena_open(), .run = serve, .done = work_done};
 	slot->wait_until = msec_monotonic();
-	if (rpc_read(slot->job.arena, bytes, &slot->request, &slot->job.access, &err) < 0) {
+	if (rpc_read(slot->job.arena, bytes, &slot->request, &slot->job.access, &err) < 0 ||
+	    reserve_bytes(slot, &err) < 0) {
 		reply(slot, rpc_refusal(slot->job.arena, &err));
 		return;
 	}
-	if (slot->request->call_case == WIRE__REQUEST__CALL_FOLLOW_ALERTS)
+	/* A padded poll is not parked: it would hold its bytes for the whole wait. */
+	if (slot->request->call_case == WIRE__REQUEST__CALL_FOLLOW_ALERTS && slot->bytes == 0)
 		slot->wait_until +=
 			MIN(MAX(slot->request->follow_alerts->wait_ms, 0), WIRE_MAX_WAIT);
 	start_work(slot);
@@ -197,9 +327,15 @@ static void
 on_aio_done(evutil_socket_t fd, short what, void *context)
 {
 	struct slot *slot = context;
+	struct peers *peers = slot->front->peers;
 	nng_msg *message = take_message(slot);
+	bool received = message && slot->state == RECEIVING;
 
-	if (message && slot->state == RECEIVING)
+	if (slot->state == SENDING)
+		peers_end_request(peers, slot->pipe);
+	if (received)
+		slot->pipe = nng_msg_get_pipe(message);
+	if (received && peers_begin_request(peers, slot->pipe))
 		take_request(slot, message);
 	else
 		receive(slot);
@@ -214,43 +350,21 @@ wake_loop(void *context)
 	event_active(slot->aio_done, 0, 0);
 }
 
-static int
-listen_on(struct nng_front *front, const char *url)
-{
-	struct str without_port = str_of(url);
-	nng_listener listener;
-	int status, port;
-
-	/* The default is no limit, and a peer's claim of a size is allocated at once. */
-	status = nng_socket_set_size(front->socket, NNG_OPT_RECVMAXSZ, WIRE_MAX_BYTES);
-	if (status == 0)
-		status = nng_listen(front->socket, url, &listener, 0);
-	if (status == 0 && str_take_suffix(&without_port, ":0") &&
-	    nng_listener_get_int(listener, NNG_OPT_TCP_BOUND_PORT, &port) == 0)
-		buffer_printf(&front->url, "%.*s:%d", STR_ARG(without_port), port);
-	else
-		buffer_puts(&front->url, url);
-	return status;
-}
-
 int
-nng_front_open(struct event_base *loop, struct workers *workers, const char *url,
+nng_front_open(struct event_base *loop, struct workers *workers, const struct settings *settings,
                struct nng_front **out, struct err *err)
 {
 	struct nng_front *front = must_calloc(1, sizeof(*front));
-	int status = nng_rep0_open(&front->socket);
 
-	if (status == 0)
-		status = listen_on(front, url);
-	if (status != 0) {
-		buffer_free(&front->url);
+	if (nng_rep0_open(&front->socket) != 0)
+		must_have(NULL);
+	front->peers = peers_watch(front->socket, &settings->link);
+	if (listen_on(front->socket, settings->url, &settings->link, &front->url, err) < 0) {
 		free(front);
-		return err_set(err, ERR_INVALID, "cannot listen on %s: %s; %s", url,
-		               nng_strerror(status),
-		               status == NNG_EADDRINUSE
-		                       ? "stop the other server, or pass another --listen"
-		                       : "--listen takes an address such as " WIRE_DEFAULT_URL);
+		return -1;
 	}
+	front->tick = must_have(event_new(loop, -1, EV_PERSIST, on_tick, front));
+	evtimer_add(front->tick, &(struct timeval){.tv_sec = 1});
 	front->workers = workers;
 	workers_watch_alerts(workers, on_alerts_changed, front);
 	for (size_t i = 0; i < SLOTS; i++) {
@@ -272,6 +386,22 @@ const char *
 nng_front_url(const struct nng_front *front)
 {
 	return front->url.data;
+}
+
+struct nng_front_counts
+nng_front_count(const struct nng_front *front)
+{
+	struct peer_counts peers = peers_count(front->peers);
+
+	return (struct nng_front_counts){
+		.connections = peers.open,
+		.parked_polls = front->parked,
+		.bytes_in_flight = front->bytes_in_flight,
+		.refused_connections = peers.refused,
+		.expired_connections = peers.expired,
+		.refused_polls = front->refused_polls,
+		.refused_requests = front->refused_requests,
+	};
 }
 
 void
@@ -300,6 +430,7 @@ nng_front_close(struct nng_front *front)
 		event_free(slot->aio_done);
 		event_free(slot->wait_over);
 	}
+	event_free(front->tick);
 	buffer_free(&front->url);
 	free(front);
 }

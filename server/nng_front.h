@@ -5,10 +5,24 @@
 
 struct nng_front;
 
-int nng_front_open(struct event_base *loop, struct workers *workers, const char *url,
-                   struct nng_front **out, struct err *err);
+struct nng_front_counts {
+	/* Now. */
+	uint64_t connections;
+	uint64_t parked_polls;
+	uint64_t bytes_in_flight;
+	/* Since the start. nng drops an oversize message without telling us. */
+	uint64_t refused_connections;
+	uint64_t expired_connections;
+	uint64_t refused_polls;
+	uint64_t refused_requests;
+};
+
+int nng_front_open(struct event_base *loop, struct workers *workers,
+                   const struct settings *settings, struct nng_front **out, struct err *err);
 /* The address that it listens on, with the port that the system chose for port 0. */
 const char *nng_front_url(const struct nng_front *front);
+/* For metrics. Call it on the loop. */
+struct nng_front_counts nng_front_count(const struct nng_front *front);
 
 /* Takes no more requests and answers the long polls. Stop the workers next, then close it. */
 void nng_front_drain(struct nng_front *front);

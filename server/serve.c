@@ -53,6 +53,9 @@ on_reload(evutil_socket_t signal_number, short what, void *context)
 	warn_if_changed("db", server->at_start->database, settings->database);
 	warn_if_changed("listen", server->at_start->url, settings->url);
 	warn_if_changed("http", server->at_start->http, settings->http);
+	if (!link_settings_same(&server->at_start->link, &settings->link))
+		log_line(LOG_AT_WARNING,
+		         "the change to TLS or the connection limits needs a restart");
 	workers_use_settings(server->workers, settings);
 	notifier_use_settings(server->notifier, &settings->notify);
 	retention_schedule(server->retention, settings);
@@ -98,7 +101,7 @@ start_parts(struct server *server, struct err *err)
 
 	if (exposure_check(settings, settings->url, err) < 0 ||
 	    workers_start(server->loop, settings, &server->workers, err) < 0 ||
-	    nng_front_open(server->loop, server->workers, settings->url, &server->nng, err) < 0 ||
+	    nng_front_open(server->loop, server->workers, settings, &server->nng, err) < 0 ||
 	    start_http(server, err) < 0)
 		return -1;
 	server->notifier = notifier_open(server->loop, server->workers, &settings->notify);
@@ -142,6 +145,7 @@ serve(struct arena *arena, const struct args *args, const struct settings *setti
 	int result;
 
 	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an error, like a full disk */
 	evthread_use_pthreads();
 	server.loop = must_have(event_base_new());
 	for (size_t i = 0; i < COUNT_OF(signals); i++) {

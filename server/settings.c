@@ -104,11 +104,20 @@ read_series_rule(struct arena *arena, const struct config_node *node, struct ser
 static int
 read_file(struct arena *arena, const char *path, struct settings *settings, struct err *err)
 {
-	static const char *const keys[] = {
-		"db",     "listen",       "min_percent", "min_seconds",
-		"series", "keep_for",     "keep_runs",   "allow_anonymous",
-		"http",   "http_timeout", "notify",      "public_url",
-		NULL};
+	static const char *const keys[] = {"db",
+	                                   "listen",
+	                                   LINK_KEYS,
+	                                   "min_percent",
+	                                   "min_seconds",
+	                                   "series",
+	                                   "keep_for",
+	                                   "keep_runs",
+	                                   "allow_anonymous",
+	                                   "http",
+	                                   "http_timeout",
+	                                   "notify",
+	                                   "public_url",
+	                                   NULL};
 	const struct config_node *root;
 	config_nodes rules;
 
@@ -116,6 +125,7 @@ read_file(struct arena *arena, const char *path, struct settings *settings, stru
 	    config_expect_map(root, keys, err) < 0 ||
 	    config_get_text(root, "db", &settings->database, err) < 0 ||
 	    config_get_text(root, "listen", &settings->url, err) < 0 ||
+	    link_settings_read(root, &settings->link, err) < 0 ||
 	    read_thresholds(root, &settings->thresholds, err) < 0 ||
 	    notify_settings_read(arena, root, &settings->notify, err) < 0 ||
 	    config_get_text(root, "http", &settings->http, err) < 0 ||
@@ -148,6 +158,7 @@ settings_load(struct arena *arena, const struct args *args, struct settings *set
 	const char *path = args_get(args, &config_flag);
 
 	*settings = (struct settings){.url = WIRE_DEFAULT_URL,
+	                              .link = DEFAULT_LINK_SETTINGS,
 	                              .thresholds = DEFAULT_THRESHOLDS,
 	                              .keep.time = MSEC_UNKNOWN,
 	                              .http_timeout = 30 * SECOND};
@@ -162,6 +173,8 @@ settings_load(struct arena *arena, const struct args *args, struct settings *set
 	else if (strcmp(settings->http, "off") == 0)
 		settings->http = NULL;
 	settings->allow_anonymous |= args_get(args, &allow_anonymous_flag) != NULL;
+	if (link_settings_finish(args, settings->url, &settings->link, err) < 0)
+		return -1;
 	settings->default_database = !settings->database;
 	if (settings->default_database)
 		settings->database = path_for_user(arena, USER_DATA, "lapwing.db");

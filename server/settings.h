@@ -3,6 +3,7 @@
 
 #include "core/base/flags.h"
 #include "core/model/policy.h"
+#include "server/nng_settings.h"
 #include "server/notify/receiver.h"
 
 /* How long runs are kept. */
@@ -26,6 +27,7 @@ struct settings {
 	bool default_http;
 	msec http_timeout;
 	bool allow_anonymous;
+	struct link_settings link;
 	struct thresholds thresholds;
 	struct keep keep;
 	bool limits_retention; /* here or in a rule */

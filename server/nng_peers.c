@@ -1,0 +1,179 @@
+#include "server/nng_peers.h"
+
+#include <pthread.h>
+#include <sys/resource.h>
+
+#include "server/log.h"
+
+enum {
+	/* A peer that sends and never reads would otherwise come to hold every slot. */
+	REQUESTS_PER_PEER = 16
+};
+
+struct peer {
+	nng_pipe pipe;
+	int requests;
+	msec idle_since;
+};
+
+struct peers {
+	size_t limit;
+	msec idle_timeout;
+	pthread_mutex_t lock; /* guards what follows; nng is never called under it */
+	struct peer *items;
+	struct peer_counts counts;
+};
+
+static struct peer *
+find(struct peers *peers, nng_pipe pipe)
+{
+	for (size_t i = 0; i < peers->counts.open; i++) {
+		if (peers->items[i].pipe.id == pipe.id)
+			return &peers->items[i];
+	}
+	return NULL;
+}
+
+static void
+forget(struct peers *peers, struct peer *peer)
+{
+	if (peer)
+		*peer = peers->items[--peers->counts.open];
+}
+
+static void
+on_connect(nng_pipe pipe, nng_pipe_ev event, void *context)
+{
+	struct peers *peers = context;
+	bool full;
+
+	pthread_mutex_lock(&peers->lock);
+	full = peers->counts.open == peers->limit;
+	if (full)
+		peers->counts.refused++;
+	else
+		peers->items[peers->counts.open++] = (struct peer){pipe, 0, msec_monotonic()};
+	pthread_mutex_unlock(&peers->lock);
+	if (full)
+		nng_pipe_close(pipe);
+}
+
+static void
+on_disconnect(nng_pipe pipe, nng_pipe_ev event, void *context)
+{
+	struct peers *peers = context;
+
+	pthread_mutex_lock(&peers->lock);
+	forget(peers, find(peers, pipe));
+	pthread_mutex_unlock(&peers->lock);
+}
+
+/* Half of the descriptors are left for the database, HTTP and unfinished handshakes. */
+static size_t
+fit_descriptor_limit(size_t wanted)
+{
+	struct rlimit files;
+
+	if (getrlimit(RLIMIT_NOFILE, &files) < 0)
+		return wanted;
+	if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max}) == 0)
+		files.rlim_cur = files.rlim_max;
+	if (files.rlim_cur / 2 >= wanted)
+		return wanted;
+	log_line(LOG_AT_WARNING,
+	         "taking %zu connections, not %zu: raise the limit on open files to %zu",
+	         (size_t)files.rlim_cur / 2, wanted, 2 * wanted);
+	return files.rlim_cur / 2;
+}
+
+struct peers *
+peers_watch(nng_socket socket, const struct link_settings *link)
+{
+	struct peers *peers = must_calloc(1, sizeof(*peers));
+
+	peers->limit = fit_descriptor_limit((size_t)link->max_connections);
+	peers->idle_timeout = link->idle_timeout;
+	peers->items = must_calloc(peers->limit, sizeof(*peers->items));
+	pthread_mutex_init(&peers->lock, NULL);
+	nng_pipe_notify(socket, NNG_PIPE_EV_ADD_PRE, on_connect, peers);
+	nng_pipe_notify(socket, NNG_PIPE_EV_REM_POST, on_disconnect, peers);
+	return peers;
+}
+
+bool
+peers_begin_request(struct peers *peers, nng_pipe pipe)
+{
+	struct peer *peer;
+	bool floods;
+
+	pthread_mutex_lock(&peers->lock);
+	peer = find(peers, pipe);
+	floods = peer && ++peer->requests > REQUESTS_PER_PEER;
+	if (floods) {
+		peers->counts.refused++;
+		forget(peers, peer);
+	}
+	pthread_mutex_unlock(&peers->lock);
+	if (floods)
+		nng_pipe_close(pipe);
+	return peer && !floods;
+}
+
+void
+peers_end_request(struct peers *peers, nng_pipe pipe)
+{
+	struct peer *peer;
+
+	pthread_mutex_lock(&peers->lock);
+	peer = find(peers, pipe);
+	if (peer) {
+		peer->requests--;
+		peer->idle_since = msec_monotonic();
+	}
+	pthread_mutex_unlock(&peers->lock);
+}
+
+bool
+peers_has(struct peers *peers, nng_pipe pipe)
+{
+	bool found;
+
+	pthread_mutex_lock(&peers->lock);
+	found = find(peers, pipe) != NULL;
+	pthread_mutex_unlock(&peers->lock);
+	return found;
+}
+
+void
+peers_close_idle(struct peers *peers)
+{
+	msec too_old = msec_monotonic() - peers->idle_timeout;
+	struct arena *arena = arena_open();
+	VEC(nng_pipe) idle = {0};
+
+	pthread_mutex_lock(&peers->lock);
+	for (size_t i = peers->counts.open; i-- > 0;) {
+		struct peer *peer = &peers->items[i];
+
+		if (peer->requests == 0 && peer->idle_since <= too_old) {
+			*VEC_PUSH(arena, &idle) = peer->pipe;
+			forget(peers, peer);
+		}
+	}
+	peers->counts.expired += idle.count;
+	pthread_mutex_unlock(&peers->lock);
+	VEC_EACH(pipe, &idle)
+		nng_pipe_close(*pipe);
+	arena_close(arena);
+}
+
+struct peer_counts
+peers_count(struct peers *peers)
+{
+	struct peer_counts counts;
+
+	pthread_mutex_lock(&peers->lock);
+	counts = peers->counts;
+	pthread_mutex_unlock(&peers->lock);
+	return counts;
+}

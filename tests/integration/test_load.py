@@ -1,0 +1,113 @@
+"""The server under kills, crowds and a long run. `pytest -s` shows the figures."""
+import contextlib
+import itertools
+import random
+import re
+import signal
+import struct
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from harness import TIMEOUT
+from peer import ERROR, RECEIPT, Peer, connect, stored_numbers, submission
+
+
+def survive_kills(servers, rounds=100, agents=8):
+    """
+    Kills each of `servers`, which are running and share a database, in turn while agents submit.
+    Like a spool, an agent resends a run until it is acknowledged, and never afterwards.
+    """
+    numbers, chance = itertools.count(), random.Random(9)
+    progress, acknowledged, unanswered = threading.Semaphore(0), [], {}
+
+    def submit_until_cut_off(agent, server, limit):
+        with contextlib.suppress(ConnectionError), Peer(server.url) as peer:
+            for _ in range(limit):
+                if agent not in unanswered:
+                    unanswered[agent] = next(numbers)
+                if peer.ask(submission("kills", unanswered[agent])).startswith(RECEIPT):
+                    acknowledged.append(unanswered.pop(agent))
+                    progress.release()
+
+    resent = 0
+    with ThreadPoolExecutor(agents) as pool:
+        for turn in range(rounds):
+            progress = threading.Semaphore(0)
+            work = [pool.submit(submit_until_cut_off, agent,
+                                servers[(agent + turn) % len(servers)], 10)
+                    for agent in range(agents)]
+            for _ in range(chance.randint(1, 3 * agents)):
+                assert progress.acquire(timeout=TIMEOUT)
+            victim = servers[turn // 2 % len(servers)]
+            victim.stop(signal.SIGKILL)
+            for each in work:
+                each.result()
+            resent += len(unanswered)
+            victim.start()
+    for agent in list(unanswered):
+        submit_until_cut_off(agent, servers[0], 1)
+    assert resent > 0 and not unanswered
+    for server in servers:
+        assert sorted(stored_numbers(server, "kills")) == sorted(acknowledged)
+    print(f"{rounds} kills: {len(acknowledged)} runs stored once each, after {resent} resends")
+
+
+def test_kills_lose_and_duplicate_nothing(server):
+    survive_kills([server])
+
+
+def misbehave(url, seed, stack):
+    chance = random.Random(seed)
+    stack.enter_context(connect(url))
+    stack.enter_context(connect(url)).sendall(chance.randbytes(64))
+    stack.enter_context(Peer(url)).send_half()
+    with Peer(url) as peer:
+        peer.send_half()
+    with Peer(url) as peer:
+        assert peer.ask(b"\xff" * 11 + chance.randbytes(500)).startswith(ERROR)
+        peer.socket.sendall(struct.pack(">Q", 1 << 40))
+        peer.wait_for_close()
+
+
+def test_200_agents_are_served_among_broken_peers(server):
+    agents, runs_each, broken = 200, 10, 20
+    together = threading.Barrier(agents + broken, timeout=TIMEOUT)
+
+    def agent(index):
+        with Peer(server.url) as peer:
+            together.wait()
+            for number in range(index * runs_each, (index + 1) * runs_each):
+                assert peer.ask(submission("crowd", number)).startswith(RECEIPT)
+
+    def broken_peer(seed):
+        together.wait()
+        misbehave(server.url, seed, stack)
+
+    with contextlib.ExitStack() as stack, ThreadPoolExecutor(agents + broken) as pool:
+        for each in [*(pool.submit(broken_peer, seed) for seed in range(broken)),
+                     *(pool.submit(agent, index) for index in range(agents))]:
+            each.result()
+    assert sorted(stored_numbers(server, "crowd")) == list(range(agents * runs_each))
+
+
+def resident_mib(server):
+    status = Path(f"/proc/{server.process.pid}/status").read_text()
+    return int(re.search(r"VmRSS:\s+(\d+)", status)[1]) / 1024
+
+
+def test_memory_is_flat_over_50000_submits(server):
+    """Connections come and go as agents' do, though each carries ten runs."""
+    sizes = []
+    for start in range(0, 50000, 250):
+        with contextlib.ExitStack() as stack:
+            peers = [stack.enter_context(Peer(server.url)) for _ in range(25)]
+            for first in range(start, start + 250, len(peers)):
+                for index, peer in enumerate(peers):
+                    peer.send(submission(f"series-{index}", first // len(peers)))
+                assert all([peer.receive().startswith(RECEIPT) for peer in peers])
+        sizes.append(resident_mib(server))
+    print("MiB after each 5,000:", [round(size, 1) for size in sizes[19::20]])
+    assert sum(series["runs"] for series in server.json("series")["series"]) == 50000
+    # The first half fills the caches. The margin is a leak of 170 bytes for each submit.
+    assert max(sizes[100:]) - max(sizes[:100]) < 4

@@ -1,0 +1,135 @@
+"""Each limit refuses, while other agents are still served."""
+import contextlib
+import select
+import struct
+import subprocess
+
+import pytest
+
+import daemon
+from harness import BUILD, TIMEOUT, environment, wait_until
+from peer import (ERROR, EVENTS, LIST_SERIES, LONG_POLL, SERIES, Peer, field, frame, locked,
+                  request)
+
+
+@pytest.fixture
+def peers():
+    """Opens connections that last until the test ends."""
+    with contextlib.ExitStack() as stack:
+        yield lambda server, count: [stack.enter_context(Peer(server.url)) for _ in range(count)]
+
+
+def is_served(peer):
+    try:
+        return peer.ask(LIST_SERIES).startswith(SERIES)
+    except ConnectionError:
+        return False
+
+
+def answered(peers, timeout=TIMEOUT):
+    """Those that have an answer, as soon as one has."""
+    ready = select.select([peer.socket for peer in peers], [], [], timeout)[0]
+    return [peer for peer in peers if peer.socket in ready]
+
+
+def claiming(size):
+    """A submission whose zstd frame has a header that claims this size, and nothing more."""
+    header = b"\x28\xb5\x2f\xfd\xa0" + struct.pack("<I", size)
+    return request(10, field(1, b"a") + field(2, b"x") + field(4, header))
+
+
+def test_connections_past_the_limit_are_closed(make_server, peers):
+    server = make_server("--max-connections", "3").start()
+    held = peers(server, 3)
+    assert all(map(is_served, held)) and not is_served(*peers(server, 1))
+    assert "out of connections" in server.lapwing("series", status=2).stderr
+    wait_until(lambda: "refused so far" in server.log.read_text(), "a warning")
+    held.pop().socket.close()
+    wait_until(lambda: is_served(*peers(server, 1)), "a free place")
+    assert all(map(is_served, held))
+
+
+def test_the_limit_on_open_files_lowers_that_on_connections(make_server, peers, monkeypatch):
+    server, popen = make_server(), subprocess.Popen
+    with monkeypatch.context() as patch:
+        patch.setattr(daemon.subprocess, "Popen", lambda command, **options: popen(
+            ["prlimit", "--nofile=64:128", *command], **options))
+        server.start()
+    assert "taking 64 connections" in server.log.read_text()
+    assert [is_served(*peers(server, 1)) for _ in range(66)] == [True] * 64 + [False] * 2
+
+
+def test_idle_and_half_sent_connections_expire_but_not_a_waiting_one(make_server, peers, tmp_path):
+    (tmp_path / "server.yaml").write_text("idle_timeout: 1s\nmax_connections: 10\n")
+    server = make_server("--config", tmp_path / "server.yaml").start()
+    follower, idle, half_sent, served = peers(server, 4)
+    follower.send(LONG_POLL)
+    half_sent.send_half()
+    assert is_served(served)
+    for peer in idle, half_sent, served:
+        peer.wait_for_close()
+    assert is_served(follower)
+
+
+@pytest.mark.parametrize("flag, value", [("--idle-timeout", "0s"), ("--idle-timeout", "soon"),
+                                         ("--max-connections", "0")])
+def test_a_senseless_limit_is_refused(flag, value):
+    done = subprocess.run([BUILD / "lapwingd", "--check-config", flag, value], text=True,
+                          capture_output=True, env=environment(), timeout=TIMEOUT)
+    assert done.returncode == 2 and flag in done.stderr
+
+
+def test_followers_past_the_limit_are_refused_until_others_leave(server, peers):
+    followers = [peer.send(LONG_POLL) for peer in peers(server, 257)]
+    [refused] = answered(followers)
+    assert b"256 followers are waiting" in refused.receive() and is_served(refused)
+    for follower in followers:
+        if follower is not refused:
+            follower.socket.close()
+    short_poll = request(15, field(2, 0) + field(3, 200))
+    wait_until(lambda: refused.ask(short_poll).startswith(EVENTS), "a free place")
+
+
+def test_a_follower_hears_of_an_alert_from_another_server(server, make_server, peers, logs):
+    other = make_server()
+    other.database = server.database
+    other.start().submit("a", *logs.healthy(8))
+    [follower] = peers(server, 1)
+    follower.send(LONG_POLL)
+    assert not answered([follower], 0.2)
+    other.submit("a", *logs.slow(4))
+    assert b"aws_db_instance.main" in follower.receive()
+
+
+def test_a_connection_with_too_many_requests_at_once_is_closed(server, peers):
+    flooder, other = peers(server, 2)
+    flooder.socket.sendall(frame(LONG_POLL) * 15)
+    assert is_served(flooder)
+    flooder.socket.sendall(frame(LONG_POLL) * 2)
+    with pytest.raises(ConnectionError):
+        flooder.receive()
+    assert is_served(other)
+
+
+def test_a_message_may_have_16_mib_and_no_more(server, peers):
+    fits, too_large = peers(server, 2)
+    too_large.socket.sendall(struct.pack(">Q", (16 << 20) + 1))
+    too_large.wait_for_close()
+    assert fits.ask(LIST_SERIES + field(999, bytes((16 << 20) - 100))).startswith(SERIES)
+
+
+def test_a_run_that_would_unpack_too_large_is_refused(server, peers):
+    [peer] = peers(server, 1)
+    assert b"larger than 64 MiB" in peer.ask(claiming((64 << 20) + 1))
+    empty_steps = request(10, field(3, field(8, b"") * 1000000))
+    assert b"too much memory" in peer.ask(empty_steps) and is_served(peer)
+
+
+def test_large_requests_share_a_budget_which_small_ones_pass(server, peers):
+    large = peers(server, 3)
+    with locked(server.database):
+        refused = answered([peer.send(claiming(60 << 20)) for peer in large])
+        assert len(refused) == 1 and b"busy with large requests" in refused[0].receive()
+        assert is_served(*peers(server, 1))
+    assert all(peer.receive().startswith(ERROR) for peer in large if peer not in refused)
+    assert b"damaged" in refused[0].ask(claiming(60 << 20))
