@@ -98,7 +98,7 @@ static const struct key event_keys[] = {
 
 struct documents {
 	struct event_store store;
-	bool list_lacks_kind;
+	bool items_lack_list, list_lacks_kind;
 	bool root_has_kind;
 
 	/* Of the map that may be an event. */
@@ -240,6 +240,16 @@ read_yaml_node(struct parse *parse, void *context, const struct node *node)
 		state->root_has_kind = false;
 	else if (str_is(node->key, "kind"))
 		state->root_has_kind = true;
+	if (node->kind == NODE_SCALAR && str_is(node->key, "kind") &&
+	    str_ends(node->value, "List") && state->items_lack_list) {
+		parse->damaged = true;
+		parse_warn(parse,
+		           "the list is cut off at its start: its items have no `items` above");
+	}
+	if (node->depth == 0 && node->kind == NODE_BEGIN_LIST)
+		state->items_lack_list = true;
+	else if (str_is(node->key, "items"))
+		state->items_lack_list = false;
 	if (node->kind == NODE_BEGIN_LIST && str_is(node->key, "items"))
 		state->list_lacks_kind = true;
 	if (node->kind != NODE_END_MAP || node->depth > 0)

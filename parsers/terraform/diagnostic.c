@@ -104,6 +104,7 @@ diagnostic_end(struct diagnostic *diagnostic, struct draft *draft)
 				detail.len = 0;
 			mark = "... ";
 		}
+		used -= str_ends(str_of(diagnostic->excerpt), ":");
 		snprintf(diagnostic->excerpt + used, EXCERPT_MAX_BYTES + 1 - used, ": %s%.*s", mark,
 		         STR_ARG(detail));
 	}

@@ -5,6 +5,11 @@
 /* Old TF_LOG stamps are local time with no zone, and zones are at least this far apart. */
 #define ZONE_STEP (15 * MINUTE)
 
+/* An apply begins at once after its plan, unless something else comes between them. */
+#define PLAN_PAUSE MINUTE
+/* A clock is doubted only on the word of a step that took this long. */
+#define LEAST_TELLING_DURATION (5 * SECOND)
+
 enum {
 	MAX_UNITS = 10000
 };
@@ -87,6 +92,20 @@ on_trace_clock(struct unit *unit, struct stamp stamp)
 	return unit->other_clock ? NO_STAMP : stamp;
 }
 
+static void
+warn_of_pause(struct draft *draft, const struct unit *unit, const struct event *event, msec at)
+{
+	msec pause = msec_sub(at, draft->end);
+
+	if (event->kind == EVENT_START && unit->ledger.phase == PHASE_PLANNED &&
+	    !unit->ledger.prompted && unit->name.len == 0 && pause > PLAN_PAUSE)
+		draft_warn(
+			draft,
+			"the wall time includes %s between the plan and the first change; they may "
+			"be two commands",
+			msec_format(pause).text);
+}
+
 void
 runs_record(struct runs *runs, struct unit *unit, struct event event, struct stamp stamp)
 {
@@ -107,7 +126,9 @@ runs_record(struct runs *runs, struct unit *unit, struct event event, struct sta
 		return;
 	}
 	runs->command.draft->last_line = event.line;
-	event.at = draft_tick(runs->command.draft, on_trace_clock(unit, stamp));
+	stamp = on_trace_clock(unit, stamp);
+	warn_of_pause(runs->command.draft, unit, &event, stamp.at);
+	event.at = draft_tick(runs->command.draft, stamp);
 	ledger_record(&unit->ledger, &event);
 }
 
@@ -246,6 +267,32 @@ settle_kind(struct runs *runs, const struct tally *tally)
 	}
 }
 
+/* A job that prints a finished log stamps all its lines at once. */
+static void
+drop_false_clock(struct draft *draft)
+{
+	msec first = MSEC_UNKNOWN, last = MSEC_UNKNOWN, longest = 0;
+
+	VEC_EACH(item, &draft->spans) {
+		const struct span *span = *item;
+
+		first = msec_min(first, msec_min(span->start, span->end));
+		last = msec_max(last, span->end);
+		if (msec_known(span->start) && msec_known(span->end))
+			longest = msec_max(longest, span->printed);
+	}
+	if (longest < LEAST_TELLING_DURATION || 2 * (last - first) >= longest)
+		return;
+	draft_warn(draft,
+	           "its timestamps are ignored: they put a step of %s within %s, as when a "
+	           "job prints a finished log",
+	           msec_format(longest).text, msec_format(last - first).text);
+	VEC_EACH(span, &draft->spans)
+		(*span)->start = (*span)->end = MSEC_UNKNOWN;
+	draft->date = draft->dated ? draft->start : MSEC_UNKNOWN;
+	draft->start = draft->end = draft->resolution = MSEC_UNKNOWN;
+}
+
 void
 runs_end(struct runs *runs)
 {
@@ -262,6 +309,7 @@ runs_end(struct runs *runs)
 	if (command->draft) {
 		settle_outcome(command, &tally);
 		settle_kind(runs, &tally);
+		drop_false_clock(command->draft);
 		if (command->unreadable > 0)
 			draft_warn(command->draft, "lines that could not be read: %zu",
 			           command->unreadable);

@@ -184,12 +184,14 @@ static void
 read_echo(struct runs *runs, const struct line *line)
 {
 	struct str rest = line->indented;
+	bool new_job_step = str_take(&rest, "##[group]Run ");
 	enum verb verb;
 
-	if (!str_take(&rest, "$ ") && !str_take(&rest, "+ ") && !str_take(&rest, "[command]"))
+	if (!new_job_step && !str_take(&rest, "$ ") && !str_take(&rest, "+ ") &&
+	    !str_take(&rest, "[command]"))
 		return;
 	verb = verb_of_command(rest);
-	if (verb == VERB_UNKNOWN && runs->command.draft)
+	if (verb == VERB_UNKNOWN && runs->command.draft && !new_job_step)
 		return;
 	runs_end(runs);
 	runs->command.verb = verb;

@@ -297,6 +297,7 @@ read_error_bullet(struct wording *wording, struct str rest, struct event *event)
 	} else if (named) {
 		event->address = inner;
 	} else {
+		event->detail = rest;
 		return;
 	}
 	event->kind = EVENT_ERROR_PLACED;

@@ -126,3 +126,9 @@ def test_a_watched_table_takes_the_clock_in_front_of_it():
     text = "".join(f"2026-03-02T11:00:{at:02}Z {row}\n" for at, row in WATCHED.items())
     shown = show("-", stdin=text.encode())
     assert (shown["duration_s"], steps_of(shown)["shop/db/db-0/setup"]["duration_s"]) == (45, 3)
+
+
+@pytest.mark.parametrize("name", ["list.yaml", "list.json"])
+def test_a_list_that_lacks_its_start_is_incomplete(name):
+    lines = (LOGS / name).read_bytes().splitlines(keepends=True)
+    assert show("-", stdin=b"".join(lines[len(lines) // 3:]))["outcome"] == "incomplete"

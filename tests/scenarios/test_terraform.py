@@ -235,3 +235,32 @@ def test_json_that_a_tool_has_rewritten(name, indent, backwards):
     text = "".join(json.dumps(dict(sorted(record.items(), reverse=backwards)), indent=indent) + "\n"
                    for record in records)
     assert timings(show("-", stdin=text.encode())) == timings(show(LOGS / name))
+
+
+PLAN = "Plan: 1 to add, 0 to change, 0 to destroy."
+APPLY = ["a_b.c: Creating...", "a_b.c: Creation complete after 30s",
+         "Apply complete! Resources: 1 added, 0 changed, 0 destroyed."]
+
+
+def job(*lines):
+    return show("-", stdin="".join(f"2026-01-01T12:{at // 60:02}:{at % 60:02}.0000000Z {text}\n"
+                                   for at, text in lines).encode())
+
+
+def test_a_plan_in_an_earlier_job_step_is_no_part_of_the_apply():
+    apply = list(zip((903, 933, 933), APPLY))
+    assert job((0, PLAN), (900, "##[group]Run terraform apply saved"), *apply)["duration_s"] == 33
+    assert job((0, PLAN), (900, "##[group]Run make deploy"), *apply)["duration_s"] == 30
+    assert "15m03s between the plan" in job((0, PLAN), *apply)["warnings"][0]
+
+
+def test_a_finished_log_that_a_job_prints_has_no_clock():
+    shown = job(*zip((7, 7, 7), APPLY))
+    assert (shown["duration_s"], steps_of(shown)["a_b.c"]["duration_s"]) == (None, 30)
+    assert "timestamps are ignored" in shown["warnings"][0]
+
+
+def test_an_error_keeps_the_list_in_its_summary():
+    shown = job((0, APPLY[0]), (9, "Error: 1 error occurred:"), (9, "\t* no quota"),
+                (9, "  with a_b.c,"))
+    assert steps_of(shown)["a_b.c"]["error"] == "1 error occurred: no quota"
