@@ -1,25 +1,10 @@
+/* Chooses the runs to judge against, and runs the stages of a judgement in order. */
 #include "core/analysis/judge.h"
 
+#include <inttypes.h>
+
 #include "core/analysis/baseline.h"
-#include "core/analysis/verdict.h"
-#include "core/model/series.h"
-
-struct trial {
-	struct arena *arena;
-	const struct history *history;
-	const struct run *run;
-	struct map steps; /* of `run` */
-	int64_t number;
-	struct thresholds thresholds;
-	struct judgement judgement;
-};
-
-/* What the slow runs of a streak say about one step, or with no key about the whole run. */
-struct suspect {
-	const char *key;
-	msec cost; /* summed over the runs */
-	int runs;  /* in which it is a cause */
-};
+#include "core/analysis/trial.h"
 
 struct baseline *
 baseline_from_past(struct arena *arena, const past_runs *runs)
@@ -31,20 +16,31 @@ baseline_from_past(struct arena *arena, const past_runs *runs)
 	return list.count ? baseline_from_runs(arena, list.items, list.count) : NULL;
 }
 
-static bool
-is_slow(enum verdict verdict)
+static const struct past_run *
+newest_of(const past_runs *runs)
 {
-	return verdict == VERDICT_SLOWER || verdict == VERDICT_REGRESSED;
+	return runs->count ? &runs->items[runs->count - 1] : NULL;
 }
 
 static bool
-does_same_work(const struct trial *trial, const struct run *other)
+has_other_keys(const struct trial *trial, const struct past_run *past)
 {
+	return past && past->run->key_version != trial->run->key_version &&
+	       strcmp(past->run->format, trial->run->format) == 0;
+}
+
+static bool
+is_small_part_of(const struct trial *trial, const struct run *other)
+{
+	struct map steps;
 	size_t shared = 0;
 
+	if (trial->run->steps.count >= other->steps.count)
+		return false;
+	steps = run_index(trial->scratch, trial->run);
 	VEC_EACH(step, &other->steps)
-		shared += map_get(&trial->steps, str_of(step->key)) != NULL;
-	return is_same_work(shared, trial->run->steps.count, other->steps.count);
+		shared += map_get(&steps, str_of(step->key)) != NULL;
+	return !is_same_work(shared, trial->run->steps.count, other->steps.count);
 }
 
 static int
@@ -55,225 +51,192 @@ compare_numbers(const void *left, const void *right)
 }
 
 static void
-add_to_baseline(struct trial *trial, const past_runs *runs, size_t limit)
+add_newest(struct arena *arena, past_runs *list, const past_runs *runs, size_t limit)
 {
 	for (size_t i = runs->count - MIN(limit, runs->count); i < runs->count; i++)
-		*VEC_PUSH(trial->arena, &trial->judgement.baseline) = runs->items[i];
+		*VEC_PUSH(arena, list) = runs->items[i];
 }
 
+/* The baseline, with up to `more` older runs if it is a rolling one. */
+static past_runs
+take_baseline(const struct trial *trial, size_t more)
+{
+	const struct history *history = trial->history;
+	size_t limit = (size_t)trial->policy->baseline_runs + more;
+	past_runs runs = {0};
+
+	if (trial->pinned) {
+		add_newest(trial->arena, &runs, &history->pinned, history->pinned.count);
+	} else {
+		add_newest(trial->arena, &runs, &history->whole, limit);
+		add_newest(trial->arena, &runs, &history->partial,
+		           trial->judgement.partial ? limit : 0);
+	}
+	VEC_SORT(&runs, compare_numbers);
+	return runs;
+}
+
+/* Pinned runs whose steps have other names give way, once there are runs with the new names. */
 static void
-choose_baseline(struct trial *trial, size_t limit)
+choose_baseline(struct trial *trial)
 {
-	bool pinned = trial->history->pinned.count > 0;
-	const past_runs *whole = pinned ? &trial->history->pinned : &trial->history->whole;
-	const struct run *newest = whole->count ? whole->items[whole->count - 1].run : NULL;
-	struct judgement *judgement = &trial->judgement;
+	const struct history *history = trial->history;
+	const struct past_run *pin = newest_of(&history->pinned),
+			      *whole = newest_of(&history->whole);
+	const struct past_run *newest;
 
-	judgement->partial = newest && trial->run->steps.count < newest->steps.count &&
-	                     !does_same_work(trial, newest);
-	add_to_baseline(trial, whole, pinned ? whole->count : limit);
-	if (!judgement->partial || pinned)
-		return;
-	add_to_baseline(trial, &trial->history->partial, limit);
-	VEC_SORT(&judgement->baseline, compare_numbers);
+	trial->pinned =
+		pin && !(has_other_keys(trial, pin) && whole && !has_other_keys(trial, whole));
+	newest = trial->pinned ? pin : whole;
+	trial->judgement.partial =
+		newest && !has_other_keys(trial, newest) && is_small_part_of(trial, newest->run);
+	trial->judgement.baseline = take_baseline(trial, 0);
 }
 
-static msec
-duration_of(const struct run *run, const char *key)
+static struct column *
+add_column(struct trial *trial, const struct past_run *past)
 {
-	VEC_EACH(step, &run->steps) {
-		if (strcmp(step->key, key) == 0)
-			return step->duration;
-	}
-	return MSEC_UNKNOWN;
+	struct column *column = VEC_PUSH(trial->scratch, &trial->window.columns);
+
+	column->past = *past;
+	return column;
 }
 
-enum evidence {
-	SAYS_NOTHING,
-	STILL_SLOW,
-	RECOVERED,
-};
-
-/* A run says nothing of a step that it had no reason to touch. */
-static enum evidence
-evidence_on(const struct alert *alert, const struct run *run, enum verdict verdict, bool whole)
+/* Merges the baseline with the recent runs that came after its start, or after its pins. */
+static void
+open_window(struct trial *trial)
 {
-	msec duration = alert->key ? duration_of(run, alert->key) : MSEC_UNKNOWN;
-	msec halfway = msec_add(msec_max(alert->usual, 0), alert->now);
+	past_runs baseline = take_baseline(trial, RECENT_RUNS);
+	const struct diff *diff = trial->judgement.diff;
+	int64_t start = 0;
+	size_t next = 0;
 
-	if (msec_known(duration) && msec_known(halfway) && alert->now > alert->usual)
-		return duration * 2 > halfway ? STILL_SLOW : RECOVERED;
-	if (!whole)
-		return SAYS_NOTHING;
-	return is_slow(verdict) && (!alert->key || msec_known(duration)) ? STILL_SLOW : RECOVERED;
-}
+	if (baseline.count > 0)
+		start = trial->pinned ? newest_of(&baseline)->number + 1 : baseline.items[0].number;
+	VEC_EACH(past, &trial->history->recent) {
+		struct column *column;
 
-static bool
-has_recovered(const struct trial *trial, const struct alert *alert)
-{
-	const past_runs *recent = &trial->history->recent;
-	int streak = 1;
-
-	for (size_t i = recent->count; i-- > 0 && streak < STREAK_RUNS;) {
-		const struct past_run *past = &recent->items[i];
-		enum evidence evidence =
-			evidence_on(alert, past->run, past->verdict,
-		                    !trial->judgement.partial && does_same_work(trial, past->run));
-
-		if (evidence == STILL_SLOW || past->number <= alert->opened_run)
-			break;
-		streak += evidence == RECOVERED;
-	}
-	return streak == STREAK_RUNS;
-}
-
-/* Resolves the alerts that are over, and lists those that this run still suffers from. */
-static alert_list
-review_alerts(struct trial *trial)
-{
-	struct judgement *judgement = &trial->judgement;
-	alert_list present = {0};
-
-	VEC_EACH(live, &trial->history->alerts) {
-		enum evidence evidence = evidence_on(live, trial->run, judgement->diff->verdict,
-		                                     !judgement->partial);
-		struct alert alert = *live;
-
-		if (!alert_is_live(live))
+		if (past->number < start || has_other_keys(trial, past))
 			continue;
-		if (evidence == STILL_SLOW) {
-			*VEC_PUSH(trial->arena, &present) = alert;
-		} else if (evidence == RECOVERED && has_recovered(trial, live)) {
-			alert.state = ALERT_RESOLVED;
-			alert.closed_run = trial->number;
-			*VEC_PUSH(trial->arena, &judgement->changed_alerts) = alert;
-		}
+		for (; next < baseline.count && baseline.items[next].number < past->number; next++)
+			add_column(trial, &baseline.items[next])->in_baseline = true;
+		column = add_column(trial, past);
+		column->recent = true;
+		column->in_baseline =
+			next < baseline.count && baseline.items[next].number == past->number;
+		next += column->in_baseline;
 	}
-	return present;
+	for (; next < baseline.count; next++)
+		add_column(trial, &baseline.items[next])->in_baseline = true;
+	add_column(trial, &(struct past_run){trial->number, trial->run, diff->verdict})->recent =
+		true;
+	trial->window.diff = diff;
+	window_fill(trial->scratch, &trial->window);
 }
 
-/* The earlier runs, newest first, that with this one are slower in a row at the same work. */
+/* A level that a person has dismissed may become the usual one. */
 static bool
-find_streak(const struct trial *trial, const struct past_run **streak)
+is_slow_but_for_dismissed(const struct trial *trial)
 {
-	const past_runs *recent = &trial->history->recent;
-	size_t count = 0;
+	struct diff diff = *trial->judgement.diff;
+	alert_list dismissed = {0};
 
-	for (size_t i = recent->count; i-- > 0 && count < STREAK_RUNS - 1;) {
-		if (!does_same_work(trial, recent->items[i].run))
-			continue;
-		if (!is_slow(recent->items[i].verdict))
-			break;
-		streak[count++] = &recent->items[i];
-	}
-	return count == STREAK_RUNS - 1;
-}
-
-static bool
-has_alert(const struct trial *trial, const char *key)
-{
 	VEC_EACH(alert, &trial->history->alerts) {
-		if (str_same(str_of(alert->key), str_of(key)))
-			return true;
+		if (alert->state == ALERT_DISMISSED)
+			*VEC_PUSH(trial->scratch, &dismissed) = *alert;
 	}
-	return false;
+	if (is_slow(diff.verdict) && dismissed.count > 0)
+		alerts_excuse(trial, &diff, &dismissed);
+	return is_slow(diff.verdict) && is_slow(trial->judgement.diff->verdict);
 }
 
-/* False if the run is not slower once the causes that have an alert are set aside. */
-static bool
-tally_causes(const struct trial *trial, const struct diff *diff, struct map *suspects,
-             struct suspect **worst)
+/* The first of STREAK_RUNS faster runs in a row, or 0. */
+static int64_t
+find_better_level(const struct trial *trial)
 {
-	msec known = 0;
+	int streak = 0;
 
-	VEC_EACH(cause, &diff->causes) {
-		void **slot = map_slot_borrowed(trial->arena, suspects, str_of(cause->key));
-		struct suspect *suspect = *slot ? *slot : ARENA_NEW(trial->arena, struct suspect);
+	if (trial->pinned || trial->judgement.partial)
+		return 0;
+	for (size_t i = trial->window.columns.count; i-- > 0;) {
+		const struct column *column = &trial->window.columns.items[i];
 
-		*slot = suspect;
-		if (has_alert(trial, cause->key)) {
-			known += cause->delta;
+		if (!column->same_work)
 			continue;
-		}
-		suspect->key = cause->key;
-		suspect->cost += cause->delta;
-		suspect->runs += cause->delta > 0;
-		if (!*worst || suspect->cost > (*worst)->cost)
-			*worst = suspect;
+		if (!column->recent || column->past.verdict != VERDICT_FASTER)
+			break;
+		if (++streak == STREAK_RUNS)
+			return column->past.number;
 	}
-	return known == 0 ||
-	       thresholds_reached(diff->delta - known, diff->before, trial->thresholds);
+	return 0;
 }
 
 static void
-describe_alert(const struct trial *trial, struct alert *alert, const struct past_run *first)
+call_regressed(struct trial *trial)
 {
-	const struct diff *diff = trial->judgement.diff;
+	const struct alert *alert = &trial->shown.items[trial->shown.count - 1];
+	const char *what = alert->key ? alert->key : "the whole run";
+	struct diff *diff = trial->judgement.diff;
 
-	alert->run_kind = trial->run->kind;
-	alert->first_run = first->number;
-	alert->opened_run = trial->number;
-	alert->usual = alert->key ? duration_of(diff->baseline->usual, alert->key) : diff->before;
-	alert->now = alert->key ? duration_of(trial->run, alert->key) : diff->after;
-	alert->reason =
-		arena_printf(trial->arena, "%d runs in a row were slower than usual", STREAK_RUNS);
-	alert->slow_commit = label_get(&first->run->labels, LABEL_COMMIT);
-	VEC_EACH(good, &trial->judgement.baseline) {
-		if (good->number < first->number)
-			alert->good_commit = label_get(&good->run->labels, LABEL_COMMIT);
-	}
+	diff->verdict = VERDICT_REGRESSED;
+	if (alert->opened_run == trial->number)
+		diff->reason = arena_printf(trial->arena, "%s: %s", what, alert->reason);
+	else
+		diff->reason = arena_printf(trial->arena, "%s has been slow since run %" PRId64,
+		                            what, alert->first_run);
 }
 
-static bool
-open_alert(struct trial *trial)
+static void
+judge_against_history(struct trial *trial)
 {
-	const struct past_run *streak[STREAK_RUNS - 1];
-	const struct diff *diff = trial->judgement.diff;
-	struct alert alert = {.cost = diff->delta};
-	struct suspect *worst = NULL;
-	struct map suspects = {0};
+	struct judgement *judgement = &trial->judgement;
+	bool counts = !trial->history->trial_only, slow = is_slow_but_for_dismissed(trial);
 
-	if (!find_streak(trial, streak) || !tally_causes(trial, diff, &suspects, &worst))
-		return false;
-	for (size_t i = 0; i < COUNT_OF(streak); i++) {
-		if (!tally_causes(trial,
-		                  diff_run(trial->arena, diff->baseline, streak[i]->run,
-		                           trial->thresholds),
-		                  &suspects, &worst))
-			return false;
+	open_window(trial);
+	budgets_judge(trial);
+	alerts_review(trial);
+	if (counts)
+		confirm_regressions(trial);
+	if (trial->shown.count > 0)
+		call_regressed(trial);
+	/* A slow run stays out, so that a regression does not become the new normal. */
+	judgement->joins_baseline = counts && !slow && trial->shown.count == 0;
+	if (judgement->joins_baseline)
+		judgement->level_from = find_better_level(trial);
+}
+
+static void
+judge_good_run(struct trial *trial)
+{
+	struct judgement *judgement = &trial->judgement;
+
+	if (trial->policy->ignored_steps.count > 0)
+		alerts_excuse(trial, judgement->diff, &(alert_list){0});
+	if (trial->history->pinned.count > 0 && !trial->pinned)
+		*VEC_PUSH(trial->arena, &judgement->diff->warnings) =
+			"the pinned runs name their steps differently, so the latest runs are the "
+			"baseline; pin newer ones";
+	if (!has_other_keys(trial, newest_of(&judgement->baseline))) {
+		judge_against_history(trial);
+		return;
 	}
-	/* A step that was slow in only some of the runs has not regressed. */
-	if (worst && worst->key && worst->runs >= STREAK_RUNS)
-		alert = (struct alert){.key = worst->key, .cost = worst->cost / STREAK_RUNS};
-	if (has_alert(trial, alert.key))
-		return false;
-	describe_alert(trial, &alert, streak[COUNT_OF(streak) - 1]);
-	*VEC_PUSH(trial->arena, &trial->judgement.changed_alerts) = alert;
-	trial->judgement.diff->reason = alert.reason;
-	return true;
+	budgets_judge(trial);
+	judgement->joins_baseline = !trial->history->trial_only;
+	judgement->level_from = judgement->joins_baseline ? trial->number : 0;
 }
 
 struct judgement
 judge_run(struct arena *arena, const struct history *history, int64_t number, const struct run *run,
           const struct policy *policy)
 {
-	struct thresholds thresholds = policy->thresholds;
-	struct trial trial = {arena, history, run, run_index(arena, run), number, thresholds};
+	struct trial trial = {arena, arena_open(), history, policy, run, number};
 	struct judgement *judgement = &trial.judgement;
-	alert_list present;
-	struct diff *diff;
 
-	choose_baseline(&trial, (size_t)policy->baseline_runs);
-	diff = diff_run(arena, baseline_from_past(arena, &judgement->baseline), run, thresholds);
-	judgement->diff = diff;
-	if (run->outcome != RUN_OK || run->steps.count == 0)
-		return *judgement;
-	/* A slow run stays out, so that a regression does not become the new normal. */
-	judgement->joins_baseline = !history->trial_only && !is_slow(diff->verdict);
-	if (diff->verdict == VERDICT_UNKNOWN || history->trial_only)
-		return *judgement;
-	present = review_alerts(&trial);
-	if (is_slow(diff->verdict) && (open_alert(&trial) || present.count > 0))
-		diff->verdict = VERDICT_REGRESSED;
+	choose_baseline(&trial);
+	judgement->diff = diff_run(arena, baseline_from_past(arena, &judgement->baseline), run,
+	                           policy->thresholds);
+	if (run->outcome == RUN_OK && run->steps.count > 0)
+		judge_good_run(&trial);
+	arena_close(trial.scratch);
 	return *judgement;
 }

@@ -1,6 +1,7 @@
-/* The rule for short histories: fixed thresholds around the baseline's median. */
+/* A run is slower when it is past the thresholds and, with enough history, past the noise too. */
 #include "core/analysis/verdict.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "core/analysis/match.h"
@@ -8,10 +9,26 @@
 /* With no wall time, one step decides a verdict only if it changed by this part of itself. */
 #define DECISIVE_SHARE 0.5
 
+/* Noise reaches so many deviations, and more while the deviation itself is uncertain. */
+#define NOISE_REACH 2.1
+#define NOISE_DOUBT 6.0
+/* So much of each step's deviation is taken to be shared with the others, as on a busy host. */
+#define SHARED_NOISE 0.45
+
 enum {
 	FEWEST_RUNS_FOR_SWINGS = 4,
+	FEWEST_RUNS_FOR_NOISE = 5,
 	/* So many runs show how much a step varies. */
 	AMPLE_RUNS = 10,
+};
+
+struct hearing {
+	struct arena *arena;
+	struct diff *diff;
+	struct thresholds thresholds;
+	struct excuses excuses;
+	msec delta; /* without what is excused */
+	msec noise; /* how far the total strays in healthy runs; 0 if the history cannot tell */
 };
 
 bool
@@ -39,31 +56,98 @@ is_usual_swing(const struct change *change)
 	       (double)llabs(change->delta) >= (double)change->before->duration * DECISIVE_SHARE;
 }
 
-static msec
-delta_without_swings(const struct diff *diff)
+static bool
+is_excused(const struct hearing *hearing, const struct change *change)
 {
+	return change && hearing->excuses.steps &&
+	       hearing->excuses.steps[change - hearing->diff->changes.items];
+}
+
+/* Whether the step is a part of a total that is a sum of steps. */
+static bool
+counts(const struct hearing *hearing, const struct change *change)
+{
+	return change->innermost && !is_excused(hearing, change);
+}
+
+static msec
+unexcused_delta(const struct hearing *hearing)
+{
+	const struct diff *diff = hearing->diff;
 	msec delta = diff->delta;
 
+	VEC_EACH(cause, &diff->causes) {
+		if (diff->basis == BASIS_WALL && is_excused(hearing, cause->change))
+			delta -= cause->delta;
+	}
 	VEC_EACH(change, &diff->changes) {
-		if (diff->basis == BASIS_STEPS && change->innermost && is_usual_swing(change))
+		if (diff->basis == BASIS_STEPS && change->innermost && is_excused(hearing, change))
+			delta -= change->delta;
+	}
+	return delta - MIN(hearing->excuses.time, MAX(delta, 0));
+}
+
+static double
+noise_of(const struct spread *spread)
+{
+	if (spread->count < FEWEST_RUNS_FOR_NOISE)
+		return 0;
+	return (double)spread->deviation * (NOISE_REACH + NOISE_DOUBT / spread->count);
+}
+
+static msec
+noise_of_total(const struct hearing *hearing)
+{
+	const struct diff *diff = hearing->diff;
+	double sum = 0, squares = 0;
+
+	if (diff->basis == BASIS_WALL)
+		return (msec)noise_of(&diff->baseline->wall);
+	VEC_EACH(change, &diff->changes) {
+		double noise = counts(hearing, change) ? noise_of(change->spread) : 0;
+
+		sum += noise;
+		squares += noise * noise;
+	}
+	return (msec)hypot(SHARED_NOISE * sum, sqrt(squares * (1 - SHARED_NOISE * SHARED_NOISE)));
+}
+
+static msec
+delta_without_swings(const struct hearing *hearing)
+{
+	msec delta = hearing->delta;
+
+	VEC_EACH(change, &hearing->diff->changes) {
+		if (hearing->diff->basis == BASIS_STEPS && counts(hearing, change) &&
+		    is_usual_swing(change))
 			delta -= change->delta;
 	}
 	return delta;
 }
 
 static void
-judge_total(struct arena *arena, struct diff *diff, struct thresholds thresholds)
+judge_total(const struct hearing *hearing)
 {
+	struct thresholds thresholds = hearing->thresholds;
+	struct arena *arena = hearing->arena;
+	struct diff *diff = hearing->diff;
 	const char *what = diff->basis == BASIS_WALL ? "wall time" : "the time of the shared steps";
 	struct time_text time = msec_format(thresholds.time);
-	msec sign = diff->delta > 0 ? 1 : -1;
+	msec sign = hearing->delta > 0 ? 1 : -1;
 
-	if (!thresholds_reached(sign * diff->delta, diff->before, thresholds))
+	if (hearing->delta != diff->delta)
+		what = arena_printf(arena, "apart from ignored steps, %s", what);
+	if (!thresholds_reached(sign * hearing->delta, diff->before, thresholds))
 		conclude(diff, VERDICT_OK,
 		         arena_printf(arena, "%s is within %g%% or %s of the baseline", what,
 		                      thresholds.percent, time.text));
-	else if (!thresholds_reached(sign * delta_without_swings(diff), diff->before, thresholds))
+	else if (!thresholds_reached(sign * delta_without_swings(hearing), diff->before,
+	                             thresholds))
 		conclude(diff, VERDICT_OK, "the steps that changed most often vary this much");
+	else if (sign * hearing->delta <= hearing->noise)
+		conclude(diff, VERDICT_OK,
+		         arena_printf(arena, "%s is within the baseline's noise of %s", what,
+		                      msec_format(hearing->noise).text));
 	else
 		conclude(diff, sign > 0 ? VERDICT_SLOWER : VERDICT_FASTER,
 		         arena_printf(arena, "%s is at least %g%% and %s %s the baseline", what,
@@ -90,8 +174,9 @@ is_decisive(const struct change *change, msec longest, struct thresholds thresho
 }
 
 static void
-judge_single_steps(struct arena *arena, struct diff *diff, struct thresholds thresholds)
+judge_single_steps(const struct hearing *hearing)
 {
+	struct diff *diff = hearing->diff;
 	const struct change *decisive = NULL;
 	msec longest = 0;
 
@@ -100,44 +185,52 @@ judge_single_steps(struct arena *arena, struct diff *diff, struct thresholds thr
 			longest = MAX(longest, change->before->duration);
 	}
 	VEC_EACH(change, &diff->changes) {
-		if (change->innermost &&
-		    change->kind == (diff->delta > 0 ? CHANGE_SLOWER : CHANGE_FASTER) &&
-		    is_decisive(change, longest, thresholds) &&
+		if (counts(hearing, change) &&
+		    change->kind == (hearing->delta > 0 ? CHANGE_SLOWER : CHANGE_FASTER) &&
+		    is_decisive(change, longest, hearing->thresholds) &&
+		    llabs(change->delta) > hearing->noise + hearing->excuses.time &&
 		    (!decisive || llabs(change->delta) > llabs(decisive->delta)))
 			decisive = change;
 	}
-	if (decisive && diff->delta != 0)
-		conclude(diff, diff->delta > 0 ? VERDICT_SLOWER : VERDICT_FASTER,
-		         arena_printf(arena, "%s took %s, against a usual %s", decisive->key,
-		                      msec_format(decisive->after->duration).text,
+	if (decisive && hearing->delta != 0)
+		conclude(diff, hearing->delta > 0 ? VERDICT_SLOWER : VERDICT_FASTER,
+		         arena_printf(hearing->arena, "%s took %s, against a usual %s",
+		                      decisive->key, msec_format(decisive->after->duration).text,
 		                      msec_format(decisive->before->duration).text));
 }
 
 /* A run with a clock shows which of the shared steps cost wall time, and only those count. */
 static void
-judge_critical_steps(struct arena *arena, struct diff *diff, struct thresholds thresholds)
+judge_critical_steps(const struct hearing *hearing)
 {
+	struct diff *diff = hearing->diff;
 	const struct profile *profile = diff->profile;
-	msec before = 0, growth = 0;
+	msec before = 0, growth = -hearing->excuses.time;
+	double noise = 0;
 
 	VEC_EACH(change, &diff->changes) {
-		if (change->innermost && profile_timing(profile, change->after)->critical &&
+		if (counts(hearing, change) && profile_timing(profile, change->after)->critical &&
 		    !is_usual_swing(change)) {
 			before += change->before->duration;
 			growth += change->delta;
+			noise = hypot(noise, noise_of(change->spread));
 		}
 	}
-	if (thresholds_reached(growth, before, thresholds) && diff->delta > 0)
+	if (thresholds_reached(growth, before, hearing->thresholds) && (double)growth > noise &&
+	    hearing->delta > 0)
 		conclude(diff, VERDICT_SLOWER,
-		         arena_printf(arena, "the shared steps on the critical path took %s longer",
+		         arena_printf(hearing->arena,
+		                      "the shared steps on the critical path took %s longer",
 		                      msec_format(growth).text));
 	else if (diff->verdict == VERDICT_SLOWER)
 		conclude(diff, VERDICT_OK, "the steps that slowed are off the critical path");
 }
 
 void
-verdict_judge(struct arena *arena, struct diff *diff, struct thresholds thresholds)
+verdict_judge_excusing(struct arena *arena, struct diff *diff, struct thresholds thresholds,
+                       struct excuses excuses)
 {
+	struct hearing hearing = {arena, diff, thresholds, excuses};
 	const struct run *run = diff->profile->run;
 
 	if (run->outcome != RUN_OK) {
@@ -150,10 +243,18 @@ verdict_judge(struct arena *arena, struct diff *diff, struct thresholds threshol
 	} else if (!msec_known(diff->delta)) {
 		conclude(diff, VERDICT_UNKNOWN, "too few steps in common with the baseline");
 	} else {
-		judge_total(arena, diff, thresholds);
+		hearing.delta = unexcused_delta(&hearing);
+		hearing.noise = noise_of_total(&hearing);
+		judge_total(&hearing);
 		if (diff->basis == BASIS_STEPS && diff->profile->critical_path.count > 0)
-			judge_critical_steps(arena, diff, thresholds);
+			judge_critical_steps(&hearing);
 		else if (diff->basis == BASIS_STEPS && diff->verdict == VERDICT_OK)
-			judge_single_steps(arena, diff, thresholds);
+			judge_single_steps(&hearing);
 	}
+}
+
+void
+verdict_judge(struct arena *arena, struct diff *diff, struct thresholds thresholds)
+{
+	verdict_judge_excusing(arena, diff, thresholds, (struct excuses){0});
 }
