@@ -30,6 +30,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/t
 
 .PHONY: all help packages install uninstall demo test test-integration unit scenarios sanitize
 .PHONY: fuzz lint tidy format clean bench-analysis
+.PHONY: bench-detect
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -109,6 +110,14 @@ test-integration: ## install heavier programs, and run the tests that need them
 
 scenarios: $(PROGRAMS) ## run the real binaries; ONLY=WORD picks tests by name
 	LAPWING_BUILD=$(BUILD) pytest-3 -q -p no:cacheprovider tests/scenarios $(if $(ONLY),-k '$(ONLY)')
+
+$(BUILD)/bench/detect: $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/bench/detect*.c)) \
+		$(BUILD)/everything.a
+	@mkdir -p $(@D)
+	$(LINK) $^ $(PARSER_LIBS) $(CORE_LIBS) -o $@
+
+bench-detect: $(BUILD)/bench/detect ## score the detector; SEEDS=N and FIRST_SEED=N pick the histories
+	@$< $(or $(SEEDS),1000) $(or $(FIRST_SEED),10000)
 
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 

@@ -2,14 +2,15 @@
 
 #include <assert.h>
 #include <math.h>
+#include <stdbool.h>
 #include <string.h>
 
 /* The median distance between two draws from a normal distribution, in deviations. */
 #define MEDIAN_DISTANCE 0.954
 
-/* Moves the values below `pivot` to the front. It does not branch, for speed. */
+/* Moves the values below `pivot` to the front, and with `ties` all that are not above it. It does not branch, for speed. */
 static size_t
-partition(double *values, size_t count, double pivot)
+partition(double *values, size_t count, double pivot, bool ties)
 {
 	size_t front = 0;
 
@@ -18,7 +19,7 @@ partition(double *values, size_t count, double pivot)
 
 		values[i] = values[front];
 		values[front] = value;
-		front += value < pivot;
+		front += ties ? !(value > pivot) : value < pivot;
 	}
 	return front;
 }
@@ -29,13 +30,13 @@ select_rank(double *values, size_t count, size_t rank)
 {
 	for (;;) {
 		double pivot = values[count / 2];
-		size_t below = partition(values, count, pivot);
+		size_t below = partition(values, count, pivot, false);
 
 		if (rank < below) {
 			count = below;
 			continue;
 		}
-		below += partition(values + below, count - below, nextafter(pivot, INFINITY));
+		below += partition(values + below, count - below, pivot, true);
 		if (rank < below)
 			return pivot;
 		values += below;
