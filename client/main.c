@@ -15,12 +15,13 @@ extern const struct command baseline_command;
 extern const struct command alerts_command;
 extern const struct command delete_command;
 extern const struct command rename_command;
+extern const struct command replay_command;
 extern const struct command formats_command;
 
 static const struct command *const commands[] = {
-	&show_command,   &diff_command,   &submit_command,  &flush_command,
-	&series_command, &runs_command,   &history_command, &baseline_command,
-	&alerts_command, &delete_command, &rename_command,  &formats_command,
+	&show_command,   &diff_command,    &submit_command,   &flush_command,  &series_command,
+	&runs_command,   &history_command, &baseline_command, &alerts_command, &delete_command,
+	&rename_command, &replay_command,  &formats_command,
 };
 
 static const struct flag output_flag = {

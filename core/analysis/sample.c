@@ -8,7 +8,8 @@
 /* The median distance between two draws from a normal distribution, in deviations. */
 #define MEDIAN_DISTANCE 0.954
 
-/* Moves the values below `pivot` to the front, and with `ties` all that are not above it. It does not branch, for speed. */
+/* Moves the values below `pivot` to the front, and with `ties` all that are not above it. It does
+ * not branch, for speed. */
 static size_t
 partition(double *values, size_t count, double pivot, bool ties)
 {

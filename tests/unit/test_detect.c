@@ -67,7 +67,8 @@ one_more_poll_is_weak_evidence(void **state)
 static void
 extreme_times_give_a_finite_answer(void **state)
 {
-	struct shift shift = shift_in("0 0 0 0 0 0 0 0 0 0 3000000000 3000000000 3000000000", &quiet);
+	struct shift shift =
+		shift_in("0 0 0 0 0 0 0 0 0 0 3000000000 3000000000 3000000000", &quiet);
 
 	assert_int_equal(shift.runs, 3);
 	assert_true(isfinite(shift.evidence) && shift.evidence > 0);
@@ -119,7 +120,8 @@ instances_are_of_one_family(void **state)
 	for (size_t i = 0; i < COUNT_OF(pairs); i++) {
 		assert_int_equal(same_family(pairs[i].one, pairs[i].other), pairs[i].same);
 		assert_int_equal(strcmp(family_of(*state, pairs[i].one),
-		                        family_of(*state, pairs[i].other)) == 0, pairs[i].same);
+		                        family_of(*state, pairs[i].other)) == 0,
+		                 pairs[i].same);
 	}
 }
 
@@ -132,7 +134,8 @@ a_noisy_series_is_seldom_slower_and_raises_nothing(void **state)
 	int slower = 0;
 
 	for (int i = 0; i < 300; i++) {
-		int first = 30 + (int)random_below(&seed, 31), second = 40 + (int)random_below(&seed, 31);
+		int first = 30 + (int)random_below(&seed, 31),
+		    second = 40 + (int)random_below(&seed, 31);
 		const char *sketch = arena_printf(*state, "a:0+%d b:%d+%d", first, first, second);
 
 		slower += replay_add(&replay, sketch_run(*state, sketch)) == VERDICT_SLOWER;

@@ -55,9 +55,10 @@ assert_alerts(const struct series *series, const char *expected)
 	const char *text = "";
 
 	VEC_EACH(alert, &series->replay.alerts)
-		text = arena_printf(series->replay.arena, "%s%s%s %d-%d %s", text, *text ? ", " : "",
-		                    alert->key ? alert->key : "run", (int)alert->first_run,
-		                    (int)alert->opened_run, alert_state_name(alert->state));
+		text = arena_printf(series->replay.arena, "%s%s%s %d-%d %s", text,
+		                    *text ? ", " : "", alert->key ? alert->key : "run",
+		                    (int)alert->first_run, (int)alert->opened_run,
+		                    alert_state_name(alert->state));
 	assert_string_equal(text, expected);
 }
 
@@ -157,7 +158,8 @@ a_later_regression_gets_its_own_alert(void **state)
 static void
 parents_and_siblings_share_one_alert(void **state)
 {
-	struct series *series = series_of(*state, 12, "a:0+9 p:9+31 p/x[0]:9+31 p/x[1]:9+28 z:40+9");
+	struct series *series =
+		series_of(*state, 12, "a:0+9 p:9+31 p/x[0]:9+31 p/x[1]:9+28 z:40+9");
 
 	for (int i = 0; i < 5; i++) {
 		add(series, 1, "a:0+9 p:9+64 p/x[0]:9+64 p/x[1]:9+58 z:73+9");
@@ -245,8 +247,9 @@ a_pull_request_changes_nothing(void **state)
 	add(series, 1, SLOW_DB);
 	series->history->trial_only = true;
 	for (size_t i = 0; i < COUNT_OF(sketches); i++) {
-		struct judgement judgement = judge_run(*state, series->history, 14,
-		                                       sketch_run(*state, sketches[i]), &series->policy);
+		struct judgement judgement =
+			judge_run(*state, series->history, 14, sketch_run(*state, sketches[i]),
+		                  &series->policy);
 
 		assert_int_equal(judgement.diff->verdict, i ? VERDICT_OK : VERDICT_SLOWER);
 		assert_false(judgement.joins_baseline);

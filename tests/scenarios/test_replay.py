@@ -1,0 +1,75 @@
+"""`lapwing replay` raises the alerts that a server would, from files alone."""
+import json
+import random
+
+import pytest
+from deployments import DATABASE
+from harness import corpus, lapwing
+
+
+def replay(*args):
+    return json.loads(lapwing("replay", "-o", "json", *args).stdout)
+
+
+def lives(alerts):
+    return [(a["key"], a["first_run"], a["opened_run"], a["state"]) for a in alerts]
+
+
+def test_it_lists_ended_alerts_and_names_the_first_slow_file(logs):
+    files = logs.healthy(3) + logs.slow(3) + [logs.cut_off()] + logs.healthy(3)
+    answer = replay(*files)
+    assert (answer["schema"], answer["runs"]) == (1, 10)
+    assert lives(answer["alerts"]) == [(DATABASE, 4, 6, "resolved")]
+    assert answer["verdicts"][3:8] == ["slower", "slower", "regressed", "failed", "ok"]
+    assert f"first slow run: {files[3]}" in lapwing("replay", *files).stdout
+    assert replay("--min-seconds", 41, *files)["alerts"] == []
+
+
+def test_it_agrees_with_the_server(server, logs):
+    files = logs.healthy(12) + logs.slow(4) + logs.healthy(3) + logs.slow(3, extra=90)
+    verdicts = [answer["verdict"] for answer in server.submit("a", *files)]
+    answer = replay(*files)
+    assert answer["verdicts"] == verdicts
+    assert len(answer["alerts"]) == 2
+    assert lives(answer["alerts"]) == lives(server.json("alerts")["alerts"])
+
+
+def test_a_table_gives_every_run_and_one_step_is_found_in_the_noise(tmp_path):
+    noise = random.Random(1).random
+    rows = [f"{run},job{job},{(20 + 9 * job) * (0.9 + 0.2 * noise()) * slowing:.1f}\n"
+            for run in range(1, 21) for job in range(30)
+            for slowing in [1.5 if job == 7 and run > 12 else 1]]
+    table = tmp_path / "timings.csv"
+    table.write_text("run,step,seconds\n" + "".join(rows))
+    answer = replay("--pin", 10, table)
+    assert answer["runs"] == 20
+    assert [(a["key"], a["first_run"], a["cost_s"]) for a in answer["alerts"]] == [
+        ("job7", 13, None)]
+
+
+def test_pins_that_cannot_work_are_refused_and_disorder_is_pointed_out(logs):
+    files = logs.healthy(2)
+    assert "leaves none" in lapwing("replay", "--pin", 2, *files, status=2).stderr
+    assert "all failed" in lapwing("replay", "--pin", 1, logs.cut_off(), *files, status=2).stderr
+    assert "began before" in lapwing("replay", *reversed(files)).stderr
+
+
+def webshop(*numbers):
+    return [corpus(f"recorded/terraform-webshop-json/run-{n:02}.jsonl") for n in numbers]
+
+
+@pytest.mark.parametrize("later, expected", [
+    ([13, 13, 20, 21, 22], [("module.database.terraform_data.primary", 13, 14, "resolved")]),
+    ([14] * 8 + [20, 21, 22, 23, 24], []),
+    ([15] * 6, [("terraform_data.search_reindex", 13, 14, "open")]),
+    ([18] * 6, [(None, 13, 14, "open")]),
+    ([17] * 6, []),
+])
+def test_the_recorded_terraform_series(later, expected):
+    assert lives(replay(*webshop(*range(1, 13), *later))["alerts"]) == expected
+
+
+def test_the_recorded_heat_series():
+    runs = [corpus(f"recorded/heat-overcloud/run-{n:02}.log") for n in [*range(1, 10), 9, 9, 9]]
+    assert lives(replay(*runs)["alerts"]) == [
+        ("AllNodesDeploySteps.ControllerDeployment_Step2.1.PuppetApply", 9, 10, "open")]
