@@ -7,10 +7,22 @@
 #include "core/analysis/verdict.h"
 
 /*
- * The evidence that confirms a shift, once it is shared out among the steps that could have had
- * one. It sets the rate of false alarms: `make bench-detect` shows the effect of changing it.
+ * The evidence that confirms a shift sets the rate of false alarms. A longer baseline needs less,
+ * and so does a longer shift, which has passed many looks that share their runs. The figures are
+ * fitted to `make bench-detect` on seeds below 10000.
  */
-#define CONFIRMING_EVIDENCE 4.2
+#define CONFIRMING_EVIDENCE 3.87
+#define CREDIT_FOR_BASELINE 0.36
+#define CREDIT_FOR_LENGTH 1.5
+
+enum {
+	/* Each takes several diffs. Any other findings are still there for the next run. */
+	MOST_INQUIRIES = 10,
+	/* The run as a whole competes with at most so many steps. */
+	RIVALS_OF_THE_RUN = 4,
+	/* A series of few steps gets no more false alarms from each, unless its runs stand out. */
+	FEWEST_RIVALS = 60,
+};
 
 struct finding
 finding_from(const struct trial *trial, const struct step *step, const struct column *first)
@@ -97,6 +109,17 @@ take_track(const struct trial *trial, const struct step *step, msec usual, struc
 	}
 }
 
+/* Chance has had `tries`: each step that could alert, and each run in which it could have begun. */
+static bool
+is_convincing(const struct trial *trial, struct shift shift, size_t tries)
+{
+	double credit = CREDIT_FOR_LENGTH * log((double)shift.runs) +
+	                CREDIT_FOR_BASELINE * log((double)MIN(trial->judgement.baseline.count,
+	                                                      DEFAULT_BASELINE_RUNS));
+
+	return shift.evidence + credit - log((double)tries) >= CONFIRMING_EVIDENCE;
+}
+
 /* False unless the step, or the run, is at a higher level beyond doubt and beyond the thresholds.
  */
 static bool
@@ -113,8 +136,11 @@ find_shift(const struct trial *trial, const struct step *step, msec usual, size_
 	take_track(trial, step, usual, &track, columns);
 	/* The run's factor and a median that has moved already may both hide a part of it. */
 	shift = shift_find(&track, &trial->window.noise, 0.7 * log1p(least));
-	if (shift.runs == 0 ||
-	    !(shift.evidence + log((double)shift.runs / (double)rivals) >= CONFIRMING_EVIDENCE))
+	for (size_t i = 0; i < shift.runs; i++) {
+		if (!is_slow(columns[i]->past.verdict))
+			rivals = MAX(rivals, FEWEST_RIVALS);
+	}
+	if (shift.runs == 0 || !is_convincing(trial, shift, rivals * track.testable))
 		return false;
 	*finding = finding_from(trial, step, columns[shift.runs - 1]);
 	if (!msec_known(finding->usual) ||
@@ -155,11 +181,6 @@ compare_growths(const void *left, const void *right)
 	return order ? order : COMPARE(a->step, b->step);
 }
 
-enum {
-	/* Each takes several diffs. Any others are still there for the next run. */
-	MOST_INQUIRIES = 10
-};
-
 static void
 confirm_shifts(struct trial *trial)
 {
@@ -188,7 +209,7 @@ confirm_shifts(struct trial *trial)
 	}
 	if (newest->total > diff->before && !trial->judgement.partial &&
 	    !alerts_cover(trial, NULL, newest->total) &&
-	    find_shift(trial, NULL, diff->before, MIN(rivals, 4), &finding))
+	    find_shift(trial, NULL, diff->before, MIN(rivals, RIVALS_OF_THE_RUN), &finding))
 		blame_run(trial, finding, false);
 }
 

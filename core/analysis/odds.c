@@ -24,7 +24,7 @@ enum {
 #define LOGISTIC_SCALE 0.56
 /* Shifts, and distances between modes, start at the first figure and thin out by the second. */
 #define LEAST_SHIFT 0.08
-#define SHIFT_SCALE 0.5
+#define SHIFT_SCALE 0.4
 #define LEAST_GAP 0.2
 #define GAP_SCALE 0.7
 /* Most outliers take up to five times as long as usual. */

@@ -10,8 +10,8 @@
 #define DECISIVE_SHARE 0.5
 
 /* Noise reaches so many deviations, and more while the deviation itself is uncertain. */
-#define NOISE_REACH 2.1
-#define NOISE_DOUBT 6.0
+#define NOISE_REACH 2.3
+#define NOISE_DOUBT 12.0
 /* So much of each step's deviation is taken to be shared with the others, as on a busy host. */
 #define SHARED_NOISE 0.45
 

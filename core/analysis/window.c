@@ -22,8 +22,10 @@ enum {
 /* A time is a stray if it is over its usual by so many deviations, and by this logarithm. */
 #define STRAY_DEVIATIONS 4
 #define STRAY_DISTANCE 0.4
+/* Not every outlier is far enough out to be counted as a stray. */
+#define OUTLIERS_PER_STRAY 1.3
 /* Where times stray more, more steps have a second mode. */
-#define MODES_PER_OUTLIER 8
+#define MODES_PER_OUTLIER 9
 
 /* The steps from which the noise is learned, with the logarithm of each time over the usual. */
 struct gauges {
@@ -164,8 +166,8 @@ learn_noise(struct window *window, const struct gauges *gauges)
 			strays += residuals[i] > MAX(STRAY_DEVIATIONS * spread, STRAY_DISTANCE);
 	}
 	noise->spread = exp(spreads / steps);
-	noise->outliers = MAX(strays / times, 0.004);
-	noise->modes = MIN(MODES_PER_OUTLIER * noise->outliers, 0.4);
+	noise->outliers = MAX(OUTLIERS_PER_STRAY * strays / times, 0.004);
+	noise->modes = MIN(MODES_PER_OUTLIER * noise->outliers, 0.5);
 }
 
 /* A step that the column lacks counts as usual, so that steps may come and go. */

@@ -142,7 +142,7 @@ an_ignored_step_changes_nothing_and_hides_nothing(void **state)
 	*VEC_PUSH(*state, &series->policy.ignored_steps) = "d*";
 	assert_int_equal(add(series, 6, SLOW_DB), VERDICT_OK);
 	add(series, 6, SLOW_BOTH);
-	assert_alerts(series, "web 19-20 open");
+	assert_alerts(series, "web 19-21 open");
 }
 
 static void
