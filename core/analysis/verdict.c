@@ -20,6 +20,8 @@ enum {
 	FEWEST_RUNS_FOR_NOISE = 5,
 	/* So many runs show how much a step varies. */
 	AMPLE_RUNS = 10,
+	/* A step is steady if its change is so many times its own noise. */
+	STEADY_MARGIN = 4,
 };
 
 struct hearing {
@@ -173,22 +175,40 @@ is_decisive(const struct change *change, msec longest, struct thresholds thresho
 	       thresholds_reached(size - rounding, longest, thresholds);
 }
 
+/*
+ * A steady step need not outdo the noise of all the others, if it takes clearly longer than any
+ * step ever has and moves the total by itself: the run cannot have been shorter than it.
+ */
+static bool
+is_beyond_noise(const struct hearing *hearing, const struct change *change, msec record)
+{
+	msec size = llabs(change->delta) - hearing->excuses.time;
+
+	return size > hearing->noise ||
+	       (change->spread->count >= AMPLE_RUNS &&
+	        change->delta > STEADY_MARGIN * change_noise(change) &&
+	        thresholds_reached(change->after->duration - record, record, hearing->thresholds) &&
+	        thresholds_reached(size, hearing->diff->before, hearing->thresholds));
+}
+
 static void
 judge_single_steps(const struct hearing *hearing)
 {
 	struct diff *diff = hearing->diff;
 	const struct change *decisive = NULL;
-	msec longest = 0;
+	msec longest = 0, record = 0;
 
 	VEC_EACH(change, &diff->changes) {
-		if (change->innermost)
-			longest = MAX(longest, change->before->duration);
+		if (!change->innermost)
+			continue;
+		longest = MAX(longest, change->before->duration);
+		record = msec_max(record, change->spread->slowest);
 	}
 	VEC_EACH(change, &diff->changes) {
 		if (counts(hearing, change) &&
 		    change->kind == (hearing->delta > 0 ? CHANGE_SLOWER : CHANGE_FASTER) &&
 		    is_decisive(change, longest, hearing->thresholds) &&
-		    llabs(change->delta) > hearing->noise + hearing->excuses.time &&
+		    is_beyond_noise(hearing, change, record) &&
 		    (!decisive || llabs(change->delta) > llabs(decisive->delta)))
 			decisive = change;
 	}
