@@ -136,11 +136,13 @@ find_shift(const struct trial *trial, const struct step *step, msec usual, size_
 	take_track(trial, step, usual, &track, columns);
 	/* The run's factor and a median that has moved already may both hide a part of it. */
 	shift = shift_find(&track, &trial->window.noise, 0.7 * log1p(least));
+	if (shift.runs == 0 || shift.runs > track.count)
+		return false;
 	for (size_t i = 0; i < shift.runs; i++) {
 		if (!is_slow(columns[i]->past.verdict))
 			rivals = MAX(rivals, FEWEST_RIVALS);
 	}
-	if (shift.runs == 0 || !is_convincing(trial, shift, rivals * track.testable))
+	if (!is_convincing(trial, shift, rivals * track.testable))
 		return false;
 	*finding = finding_from(trial, step, columns[shift.runs - 1]);
 	if (!msec_known(finding->usual) ||

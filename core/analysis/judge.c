@@ -53,8 +53,10 @@ compare_numbers(const void *left, const void *right)
 static void
 add_newest(struct arena *arena, past_runs *list, const past_runs *runs, size_t limit)
 {
-	for (size_t i = runs->count - MIN(limit, runs->count); i < runs->count; i++)
-		*VEC_PUSH(arena, list) = runs->items[i];
+	VEC_EACH(past, runs) {
+		if ((size_t)(past - runs->items) + limit >= runs->count)
+			*VEC_PUSH(arena, list) = *past;
+	}
 }
 
 /* The baseline, with up to `more` older runs if it is a rolling one. */

@@ -135,7 +135,7 @@ sharpen(const struct track *track, const struct readings *readings, double usual
 struct shift
 shift_find(const struct track *track, const struct noise *noise, double least)
 {
-	struct readings readings;
+	struct readings readings = {0};
 	double usual, now;
 	size_t runs;
 

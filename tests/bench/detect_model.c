@@ -13,7 +13,7 @@ enum {
 #define OUTLIER_SHARE 0.02
 
 static const struct kind {
-	int up_to_percent; /* of the steps are of this kind or an earlier one */
+	size_t up_to_percent; /* of the steps are of this kind or an earlier one */
 	double shortest;
 	double longest;
 	bool may_be_exact;
@@ -65,7 +65,7 @@ draw_model(uint64_t *state, size_t step)
 	struct model model = {.kind = kinds};
 	double variation = random_scale(state, 0.03, 0.3);
 
-	while ((2 * step + 1) * 50 >= (size_t)model.kind->up_to_percent * STEPS)
+	while ((2 * step + 1) * 50 >= model.kind->up_to_percent * STEPS)
 		model.kind++;
 	model.deviation = sqrt(log1p(variation * variation));
 	model.seconds = random_scale(state, model.kind->shortest, model.kind->longest);
