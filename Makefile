@@ -18,7 +18,7 @@ LINK = $(CC) $(CFLAGS) -pthread -Wl,--as-needed $(LDFLAGS)
 CORE_LIBS := -lcsv -lyajl -lyaml -lxxhash -lm
 PARSER_LIBS := -larchive -lpcre2-8
 PROTO_LIBS := -lprotobuf-c -lzstd -lnng -lmbedcrypto
-SERVER_LIBS := -lcurl -lsqlite3 -levent_extra -levent_core -levent_pthreads -lmbedx509
+SERVER_LIBS := -lcurl -lsqlite3 -lpq -levent_extra -levent_core -levent_pthreads -lmbedx509
 
 sources = $(sort $(wildcard $(foreach dir,$(1),$(dir)/*.c $(dir)/*/*.c)))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(call sources,$(1)))

@@ -16,6 +16,7 @@ build libcurl4-openssl-dev header curl/curl.h
 build libnng-dev header nng/nng.h
 build libmbedtls-dev header mbedtls/sha256.h
 build libsqlite3-dev header sqlite3.h
+build libpq-dev header postgresql/libpq-fe.h
 build libyaml-dev header yaml.h
 build libyajl-dev header yajl/yajl_parse.h
 build libarchive-dev header archive.h
@@ -31,6 +32,7 @@ test openssl command openssl
 test ca-certificates command /usr/sbin/update-ca-certificates
 test util-linux command prlimit
 integration prometheus-alertmanager command prometheus-alertmanager
+integration postgresql file /usr/lib/postgresql/*/bin/initdb
 fuzz clang command clang
 fuzz libclang-rt-dev runtime libclang_rt.fuzzer
 lint clang-format command clang-format
@@ -44,6 +46,9 @@ LIST
 is_present() {
 	if [ "$1" = command ]; then
 		command -v "$2" >/dev/null
+	elif [ "$1" = file ]; then
+		# shellcheck disable=SC2086 # it is a pattern
+		ls $2 >/dev/null 2>&1
 	elif [ "$1" = runtime ]; then
 		ls "$(clang -print-runtime-dir)/$2"*.a >/dev/null 2>&1
 	else
@@ -70,6 +75,14 @@ fi
 as_root=
 [ "$(id -u)" -eq 0 ] || as_root=sudo
 echo "Installing${as_root:+ with sudo}:$missing"
+case "$missing " in
+*" postgresql "*)
+	# The tests bring their own cluster, so the package is to make and start none.
+	no_cluster=/etc/postgresql-common/createcluster.d/lapwing-tests.conf
+	trap '$as_root rm -f "$no_cluster"' EXIT
+	echo 'create_main_cluster = false' | $as_root install -D -m 644 /dev/stdin "$no_cluster"
+	;;
+esac
 $as_root apt-get update -qq
 # Debian would start it on every address, now and at each boot. The tests start their own.
 case "$missing " in

@@ -108,7 +108,7 @@ start_parts(struct server *server, struct err *err)
 	server->retention = retention_open(server->loop, server->workers);
 	retention_schedule(server->retention, settings);
 	log_line(LOG_AT_INFO, "lapwingd " LAPWING_VERSION " with the database %s",
-	         settings->database);
+	         store_location_shown(server->arena, settings->database));
 	log_line(LOG_AT_INFO, "listening on %s", nng_front_url(server->nng));
 	return 0;
 }

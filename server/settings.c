@@ -10,8 +10,8 @@
 #define DEFAULT_HTTP "127.0.0.1:7421"
 
 const struct flag config_flag = {"config", "FILE", "settings in YAML; flags override them"};
-const struct flag db_flag = {"db", "PATH",
-                             "the database (default ~/.local/share/lapwing/lapwing.db)"};
+const struct flag db_flag = {
+	"db", "PATH", "a file (default ~/.local/share/lapwing/lapwing.db) or postgresql:// URL"};
 const struct flag listen_flag = {"listen", "URL",
                                  "where agents connect (default " WIRE_DEFAULT_URL ")"};
 

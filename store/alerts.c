@@ -85,11 +85,15 @@ store_save_alert(struct store *store, struct arena *arena, const struct series_r
 int
 store_add_event(struct store *store, const struct alert *alert, struct err *err)
 {
-	return DB_EXECUTE(
-		store, err,
-		"INSERT INTO alert_events (alert_id, state, closed_run, changed_at, note)"
-		" SELECT id, state, closed_run, changed_at, note FROM alerts WHERE id = $1",
-		db_int(alert->id));
+	if (DB_EXECUTE(store, err,
+	               "INSERT INTO alert_events (alert_id, state, closed_run, changed_at, note)"
+	               " SELECT id, state, closed_run, changed_at, note FROM alerts WHERE id = $1",
+	               db_int(alert->id)) < 0)
+		return -1;
+	return db_select(store, NULL, NULL, err,
+	                 "INSERT INTO high_marks VALUES ('alert_events',"
+	                 " (SELECT max(id) FROM alert_events))"
+	                 " ON CONFLICT (name) DO UPDATE SET id = excluded.id");
 }
 
 int
@@ -161,7 +165,7 @@ store_list_events(struct store *store, struct arena *arena, struct alert_filter 
 
 	*out = (struct event_page){0};
 	if (db_select(store, arena, &newest, err,
-	              "SELECT max(seq) FROM sqlite_sequence WHERE name = 'alert_events'") < 0)
+	              "SELECT max(id) FROM high_marks WHERE name = 'alert_events'") < 0)
 		return -1;
 	if (page.after > newest.cells[0].integer)
 		return err_set(err, ERR_CONFLICT,

@@ -7,6 +7,7 @@
 #include "core/base/arena.h"
 #include "core/base/error.h"
 #include "core/base/msec.h"
+#include "store/store.h"
 
 enum db_type {
 	DB_NULL,
@@ -28,18 +29,35 @@ struct db_rows {
 	struct db_value *cells;
 };
 
-struct store;
+/* The cells last until it returns. */
+typedef int db_visitor(void *context, const struct db_value *cells, struct err *err);
+
+/* Queries by which a database describes itself. $1 is the name of a table. */
+struct db_catalog {
+	const char *tables;  /* their names, sorted */
+	const char *parents; /* the names of the tables that it refers to, sorted */
+	const char *columns; /* in order, the name and the db_type of each */
+	const char *last_id; /* the highest that it has handed out; no row or NULL if unknown */
+};
 
 struct db_driver {
+	int (*begin)(struct store *store, enum store_access access, struct err *err);
 	/* `rows` may be NULL. */
 	int (*query)(struct store *store, struct arena *arena, const char *sql,
 	             const struct db_value *parameters, size_t count, struct db_rows *rows,
 	             struct err *err);
-	/* Runs several statements. */
-	int (*script)(struct store *store, const char *sql, struct err *err);
+	/* Holds one row in memory at a time. */
+	int (*each_row)(struct store *store, const char *sql, db_visitor *visit, void *context,
+	                struct err *err);
+	/* Runs statements that change the schema, written with SQLite's names for types. */
+	int (*define)(struct store *store, const char *sql, struct err *err);
+	/* New rows of the table get ids above `last_id`, and above those that it holds. */
+	int (*resume_ids)(struct store *store, struct arena *arena, const char *table,
+	                  int64_t last_id, struct err *err);
 	void (*close)(struct store *store);
-	const char *begin_write;
-	const char *begin_read;
+	/* Run once the database is known to be ours, outside a transaction; may be NULL. */
+	const char *adopt;
+	struct db_catalog catalog;
 };
 
 /* The first member of each driver's own struct. */
@@ -47,7 +65,16 @@ struct store {
 	const struct db_driver *driver;
 };
 
-int sqlite_open(const char *path, struct store **store, struct err *err);
+enum db_opening {
+	DB_EXISTING,
+	DB_CREATE, /* a file, that is: on a database server, an administrator creates databases */
+};
+
+/* Leaves the schema as it is. An error does not name the database. */
+int db_connect(const char *location, enum db_opening opening, struct store **store,
+               struct err *err);
+/* Names the database in front of the error, and fails. */
+int db_cannot(const char *action, const char *location, struct err *err);
 
 static inline struct db_value
 db_int(int64_t integer)

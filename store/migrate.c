@@ -3,51 +3,65 @@
 #include <inttypes.h>
 
 #include "core/base/embed.h"
-#include "store/store.h"
 
-EMBED(sqlite_001, "store/migrations/001_sqlite.sql");
+EMBED(schema_001, "store/migrations/001_schema.sql");
 
 /* Migration N takes the schema from version N - 1 to N. A released one is never changed. */
-static const char *const migrations[] = {sqlite_001};
+static const char *const migrations[] = {schema_001};
 
-static int
-read_version(struct store *store, struct arena *arena, int64_t *version, struct err *err)
+_Static_assert(COUNT_OF(migrations) == SCHEMA_VERSION, "each migration makes a version");
+
+int
+schema_read_version(struct store *store, struct arena *arena, int64_t *version, struct err *err)
 {
 	struct db_rows rows;
+	bool ours = false;
 
 	*version = 0;
-	if (db_select(store, arena, &rows, err,
-	              "SELECT count(*), sum(name = 'lapwing_schema') FROM sqlite_schema") < 0)
+	if (db_select(store, arena, &rows, err, store->driver->catalog.tables) < 0)
 		return -1;
-	if (db_row(&rows, 0)[0].integer == 0)
+	if (rows.count == 0)
 		return 0;
-	if (db_row(&rows, 0)[1].integer == 0)
-		return err_set(err, ERR_INVALID, "it belongs to another program; name a new file");
+	for (size_t i = 0; i < rows.count; i++)
+		ours |= str_is(rows.cells[i].bytes, "lapwing_schema");
+	if (!ours)
+		return err_set(
+			err, ERR_INVALID,
+			"it belongs to another program; name a new file or an empty database");
 	if (db_select(store, arena, &rows, err, "SELECT max(version) FROM lapwing_schema") < 0)
 		return -1;
 	*version = db_row(&rows, 0)[0].integer;
-	if (*version < 0 || *version > (int64_t)COUNT_OF(migrations))
+	if (*version < 0 || *version > SCHEMA_VERSION)
 		return err_set(err, ERR_INVALID,
 		               "it has schema version %" PRId64
-		               " from a newer release, and this one "
-		               "knows %zu; upgrade lapwingd",
-		               *version, COUNT_OF(migrations));
+		               " from a newer release, and this one knows %d; upgrade lapwingd",
+		               *version, SCHEMA_VERSION);
 	return 0;
 }
 
-static int
-apply_missing(struct store *store, struct arena *arena, struct err *err)
+int
+schema_adopt(struct store *store, struct arena *arena, int64_t *version, struct err *err)
+{
+	const char *sql = store->driver->adopt;
+
+	if (schema_read_version(store, arena, version, err) < 0)
+		return -1;
+	return sql ? db_select(store, NULL, NULL, err, sql) : 0;
+}
+
+int
+schema_advance(struct store *store, struct arena *arena, int64_t target, struct err *err)
 {
 	int64_t version;
 
 	/* Again, under the lock: another server may have been first. */
-	if (read_version(store, arena, &version, err) < 0 ||
-	    store->driver->script(
+	if (schema_read_version(store, arena, &version, err) < 0 ||
+	    store->driver->define(
 		    store, "CREATE TABLE IF NOT EXISTS lapwing_schema (version INTEGER NOT NULL)",
 		    err) < 0)
 		return -1;
-	for (; version < (int64_t)COUNT_OF(migrations); version++) {
-		if (store->driver->script(store, migrations[version], err) < 0 ||
+	for (; version < MIN(target, SCHEMA_VERSION); version++) {
+		if (store->driver->define(store, migrations[version], err) < 0 ||
 		    DB_EXECUTE(store, err, "INSERT INTO lapwing_schema VALUES ($1)",
 		               db_int(version + 1)) < 0)
 			return err_wrap(err, "migration %" PRId64 " failed", version + 1);
@@ -60,14 +74,13 @@ migrate(struct store *store, struct arena *arena, struct err *err)
 {
 	int64_t version;
 
-	if (read_version(store, arena, &version, err) < 0 ||
-	    store->driver->script(store, "PRAGMA journal_mode = WAL", err) < 0)
+	if (schema_adopt(store, arena, &version, err) < 0)
 		return -1;
-	if (version == (int64_t)COUNT_OF(migrations))
+	if (version == SCHEMA_VERSION)
 		return 0;
 	if (store_begin(store, STORE_WRITE, err) < 0)
 		return -1;
-	if (apply_missing(store, arena, err) == 0)
+	if (schema_advance(store, arena, SCHEMA_VERSION, err) == 0)
 		return store_commit(store, err);
 	store_rollback(store);
 	return -1;

@@ -1,4 +1,5 @@
-/* The SQLite driver: write-ahead log, and a commit returns only once it is on disk. */
+#include "store/sqlite.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sqlite3.h>
@@ -7,7 +8,6 @@
 
 #include "core/base/map.h"
 #include "core/base/vec.h"
-#include "store/db.h"
 
 enum {
 	LOCK_WAIT_MS = 2000
@@ -129,11 +129,58 @@ query(struct store *store, struct arena *arena, const char *sql, const struct db
 }
 
 static int
+each_row(struct store *store, const char *sql, db_visitor *visit, void *context, struct err *err)
+{
+	struct sqlite_store *self = (struct sqlite_store *)store;
+	sqlite3_stmt *statement;
+	int status, result = 0;
+
+	if (sqlite3_prepare_v2(self->db, sql, -1, &statement, NULL) != SQLITE_OK)
+		return fail(self, err);
+	while (result == 0 && (status = sqlite3_step(statement)) == SQLITE_ROW) {
+		struct arena *arena = arena_open();
+		int columns = sqlite3_column_count(statement);
+		struct db_value *cells = ARENA_ARRAY(arena, struct db_value, (size_t)columns);
+
+		for (int column = 0; column < columns; column++)
+			cells[column] = read_cell(arena, statement, column);
+		result = visit(context, cells, err);
+		arena_close(arena);
+	}
+	if (result == 0 && status != SQLITE_DONE)
+		result = fail(self, err);
+	sqlite3_finalize(statement);
+	return result;
+}
+
+static int
 script(struct store *store, const char *sql, struct err *err)
 {
 	struct sqlite_store *self = (struct sqlite_store *)store;
 
 	return sqlite3_exec(self->db, sql, NULL, NULL, NULL) == SQLITE_OK ? 0 : fail(self, err);
+}
+
+static int
+begin(struct store *store, enum store_access access, struct err *err)
+{
+	return script(store, access == STORE_WRITE ? "BEGIN IMMEDIATE" : "BEGIN", err);
+}
+
+/* Only tables with AUTOINCREMENT remember ids that they no longer hold. */
+static int
+resume_ids(struct store *store, struct arena *arena, const char *table, int64_t last_id,
+           struct err *err)
+{
+	if (DB_EXECUTE(store, err,
+	               "INSERT INTO sqlite_sequence SELECT name, 0 FROM sqlite_schema"
+	               " WHERE name = $1 AND sql LIKE '%AUTOINCREMENT%'"
+	               " AND name NOT IN (SELECT name FROM sqlite_sequence)",
+	               db_text(table)) < 0)
+		return -1;
+	return DB_EXECUTE(store, err,
+	                  "UPDATE sqlite_sequence SET seq = max(seq, $2) WHERE name = $1",
+	                  db_text(table), db_int(last_id));
 }
 
 static void
@@ -150,11 +197,19 @@ close_store(struct store *store)
 }
 
 static const struct db_driver driver = {
+	.begin = begin,
 	.query = query,
-	.script = script,
+	.each_row = each_row,
+	.define = script,
+	.resume_ids = resume_ids,
 	.close = close_store,
-	.begin_write = "BEGIN IMMEDIATE",
-	.begin_read = "BEGIN",
+	.adopt = "PRAGMA journal_mode = WAL",
+	.catalog.tables = "SELECT name FROM sqlite_schema WHERE type = 'table'"
+			  " AND name NOT GLOB 'sqlite_*' ORDER BY name",
+	.catalog.parents = "SELECT \"table\" FROM pragma_foreign_key_list($1) ORDER BY 1",
+	.catalog.columns = "SELECT name, CASE type WHEN 'INTEGER' THEN 1 WHEN 'BLOB' THEN 3"
+			   " ELSE 2 END FROM pragma_table_info($1) ORDER BY cid",
+	.catalog.last_id = "SELECT seq FROM sqlite_sequence WHERE name = $1",
 };
 
 /* SQLite would make it readable by all. Its side files take the mode that it has. */
@@ -172,12 +227,14 @@ create_privately(const char *path, struct err *err)
 }
 
 int
-sqlite_open(const char *path, struct store **store, struct err *err)
+sqlite_open(const char *path, enum db_opening opening, struct store **store, struct err *err)
 {
 	struct sqlite_store *self;
 
-	if (create_privately(path, err) < 0)
+	if (opening == DB_CREATE && create_privately(path, err) < 0)
 		return -1;
+	if (access(path, F_OK) < 0)
+		return err_set(err, ERR_INVALID, "%s", strerror(errno));
 	self = must_calloc(1, sizeof(*self));
 	self->store.driver = &driver;
 	self->arena = arena_open();
@@ -194,4 +251,30 @@ sqlite_open(const char *path, struct store **store, struct err *err)
 	}
 	*store = &self->store;
 	return 0;
+}
+
+int
+sqlite_backup(struct store *store, const char *path, struct err *err)
+{
+	struct sqlite_store *self = (struct sqlite_store *)store, *copy;
+	struct store *target;
+	sqlite3_backup *backup;
+	bool copied;
+	int result = 0;
+
+	if (store->driver != &driver)
+		return err_set(err, ERR_INVALID,
+		               "only SQLite is copied so; use `lapwingd export`, or pg_dump");
+	if (sqlite_open(path, DB_EXISTING, &target, err) < 0)
+		return -1;
+	copy = (struct sqlite_store *)target;
+	backup = sqlite3_backup_init(copy->db, "main", self->db, "main");
+	/* In one step: it is one snapshot, and with a write-ahead log it holds up no writer. */
+	copied = backup && sqlite3_backup_step(backup, -1) == SQLITE_DONE;
+	if (sqlite3_backup_finish(backup) != SQLITE_OK || !copied) {
+		fail(copy, err);
+		result = err_wrap(err, "copying to '%s'", path);
+	}
+	close_store(target);
+	return result;
 }

@@ -1,16 +1,49 @@
 #include "store/store.h"
 
 #include "store/migrate.h"
+#include "store/postgres.h"
+#include "store/sqlite.h"
+
+/* A mistyped URL, or libpq's other syntax, must not become a file named after a password. */
+static bool
+is_path(const char *location)
+{
+	return !strstr(location, ":/") && !strstr(location, "password=");
+}
+
+const char *
+store_location_shown(struct arena *arena, const char *location)
+{
+	return is_path(location) ? location : postgres_url_shown(arena, location);
+}
+
+int
+db_connect(const char *location, enum db_opening opening, struct store **store, struct err *err)
+{
+	*store = NULL;
+	return is_path(location) ? sqlite_open(location, opening, store, err)
+	                         : postgres_open(location, store, err);
+}
+
+int
+db_cannot(const char *action, const char *location, struct err *err)
+{
+	struct arena *arena = arena_open();
+
+	err_prefix(err, "cannot %s the database '%s'", action,
+	           store_location_shown(arena, location));
+	arena_close(arena);
+	return -1;
+}
 
 int
 store_open(const char *location, struct store **store, struct err *err)
 {
-	*store = NULL;
-	if (sqlite_open(location, store, err) == 0 && store_migrate(*store, err) == 0)
+	if (db_connect(location, DB_CREATE, store, err) == 0 && store_migrate(*store, err) == 0)
 		return 0;
 	store_close(*store);
 	*store = NULL;
-	return err_wrap(err, "cannot open the database '%s'", location);
+	return db_cannot("open", location, err);
 }
 
 void
@@ -29,10 +62,7 @@ execute(struct store *store, const char *sql, struct err *err)
 int
 store_begin(struct store *store, enum store_access access, struct err *err)
 {
-	const struct db_driver *driver = store->driver;
-
-	return driver->script(
-		store, access == STORE_WRITE ? driver->begin_write : driver->begin_read, err);
+	return store->driver->begin(store, access, err);
 }
 
 int

@@ -6,6 +6,7 @@
 
 #include <stdbool.h>
 
+#include "core/base/arena.h"
 #include "core/base/error.h"
 
 struct store;
@@ -15,12 +16,15 @@ enum store_access {
 	STORE_WRITE, /* one at a time, across all connections */
 };
 
-/* Creates or migrates the database as needed. */
+/* `location` is a file's path or a postgresql:// URL. Creates or migrates the schema as needed. */
 int store_open(const char *location, struct store **store, struct err *err);
 void store_close(struct store *store);
+/* The location as it may be logged: without a password. */
+const char *store_location_shown(struct arena *arena, const char *location);
 
+/* Connects again if the connection was lost. Until that works, it fails with ERR_UNAVAILABLE. */
 int store_begin(struct store *store, enum store_access access, struct err *err);
-/* After success the changes are on disk; after failure they are gone. */
+/* After success the changes are on disk. If the connection broke, they may be there or not. */
 int store_commit(struct store *store, struct err *err);
 void store_rollback(struct store *store);
 

@@ -1,5 +1,13 @@
 -- Times are milliseconds, and NULL when unknown. Outcomes, verdicts and states are the numbers of
 -- the enums in lapwing.proto.
+--
+-- This serves both databases: store/postgres.c translates the names of the types.
+
+-- The highest ids that readers may know of. Unlike a sequence, a row is part of a snapshot.
+CREATE TABLE high_marks (
+    name TEXT NOT NULL PRIMARY KEY,
+    id INTEGER NOT NULL
+);
 
 CREATE TABLE series (
     id INTEGER PRIMARY KEY,
