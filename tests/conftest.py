@@ -5,9 +5,10 @@ from pathlib import Path
 import pytest
 
 sys.path.insert(0, str(Path(__file__).parent / "scenarios"))
-pytest.register_assert_rewrite("harness", "daemon")
+pytest.register_assert_rewrite("harness", "daemon", "databases")
 
 from daemon import Server  # noqa: E402
+from databases import new_database  # noqa: E402
 from deployments import Deployments  # noqa: E402
 
 
@@ -26,6 +27,7 @@ def make_server(tmp_path_factory):
 
     def make(*flags, **options):
         servers.append(Server(tmp_path_factory.mktemp("server"), *flags, **options))
+        servers[-1].database = new_database(servers[-1].folder)
         return servers[-1]
 
     yield make

@@ -1,0 +1,54 @@
+"""Databases for the tests: SQLite files, or schemas of the PostgreSQL in LAPWING_TEST_DB."""
+import os
+import subprocess
+import uuid
+
+from harness import BUILD, TIMEOUT, environment
+
+
+def psql(url, sql):
+    return subprocess.run(["psql", "-XAtqc", sql, url], stdout=subprocess.PIPE, text=True,
+                          check=True, timeout=TIMEOUT).stdout.strip()
+
+
+def new_schema(url):
+    """The URL of an empty schema, which to a server is a database of its own."""
+    name = f"test_{uuid.uuid4().hex}"
+    psql(url, f"CREATE SCHEMA {name}")
+    return f"{url}{'&' if '?' in url else '?'}options=-csearch_path%3D{name}"
+
+
+def new_database(folder):
+    url = os.environ.get("LAPWING_TEST_DB")
+    return new_schema(url) if url else folder / "lapwing.db"
+
+
+def on_database(database, *words, status=0, stdin=b""):
+    """Runs a command of lapwingd; returns its output, or its complaint if it is to fail."""
+    done = subprocess.run([BUILD / "lapwingd", "--db", database, *words], input=stdin,
+                          capture_output=True, env=environment(), timeout=TIMEOUT)
+    assert done.returncode == status, done.stderr
+    return done.stderr.decode() if status else done.stdout
+
+
+def fill(server, logs):
+    """A resolved alert, an acknowledged one, a pin, a failed run and text that needs escapes."""
+    server.submit("shop", *logs.healthy(3), *logs.slow(3), *logs.healthy(3))
+    server.submit("blog", *logs.healthy(3), logs.cut_off(), *logs.slow(3),
+                  "--label", "commit=it's \"naïve\" \\ 雪")
+    server.lapwing("baseline", "pin", "shop@2")
+    server.lapwing("alerts", "ack", 2)
+
+
+def everything(server):
+    """What a user can ask the server, with every run's steps."""
+    series = server.json("series")
+    runs = [run for one in series["series"]
+            for run in server.json("runs", one["name"], "--limit", 1000)["runs"]]
+    return {"series": series, "runs": runs, "alerts": server.json("alerts")["alerts"],
+            "steps": [server.json("show", run["run"]) for run in runs]}
+
+
+def start_on(server, database):
+    server.database = database
+    return server.start()
