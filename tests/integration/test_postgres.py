@@ -11,7 +11,8 @@ from cluster import PASSWORD, Cluster
 from databases import everything, fill, new_schema, on_database, psql, start_on
 from harness import BUILD, ROOT, wait_until
 
-SCENARIOS = ["submit", "alerts", "baselines", "backup", "formats_kept"]
+SCENARIOS = ["submit", "alerts", "baselines", "access", "operation", "notify", "backup",
+             "formats_kept"]
 
 
 @pytest.fixture(scope="module")

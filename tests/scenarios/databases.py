@@ -1,7 +1,10 @@
 """Databases for the tests: SQLite files, or schemas of the PostgreSQL in LAPWING_TEST_DB."""
+import functools
 import os
+import sqlite3
 import subprocess
 import uuid
+from contextlib import closing
 
 from harness import BUILD, TIMEOUT, environment
 
@@ -23,6 +26,13 @@ def new_database(folder):
     return new_schema(url) if url else folder / "lapwing.db"
 
 
+def select_numbers(database, sql):
+    if isinstance(database, str):
+        return [int(number) for number in psql(database, sql).split()]
+    with closing(sqlite3.connect(database)) as connection:
+        return [row[0] for row in connection.execute(sql)]
+
+
 def on_database(database, *words, status=0, stdin=b""):
     """Runs a command of lapwingd; returns its output, or its complaint if it is to fail."""
     done = subprocess.run([BUILD / "lapwingd", "--db", database, *words], input=stdin,
@@ -40,13 +50,13 @@ def fill(server, logs):
     server.lapwing("alerts", "ack", 2)
 
 
-def everything(server):
+def everything(server, env=None):
     """What a user can ask the server, with every run's steps."""
-    series = server.json("series")
-    runs = [run for one in series["series"]
-            for run in server.json("runs", one["name"], "--limit", 1000)["runs"]]
-    return {"series": series, "runs": runs, "alerts": server.json("alerts")["alerts"],
-            "steps": [server.json("show", run["run"]) for run in runs]}
+    ask = functools.partial(server.json, env=env)
+    series = ask("series")
+    runs = [run for one in series["series"] for run in ask("runs", one["name"])["runs"]]
+    return {"series": series, "runs": runs, "alerts": ask("alerts")["alerts"],
+            "steps": [ask("show", run["run"]) for run in runs]}
 
 
 def start_on(server, database):

@@ -22,9 +22,11 @@ def like(old, new):
 
 def assert_serves(server, kept, logs):
     answers = json.loads((kept / "answers.json").read_text())
-    assert like(answers, everything(server)) == answers
+    env = {"LAPWING_TOKEN": (kept / "token.txt").read_text().strip()}
+    assert "token" in server.lapwing("series", status=2).stderr
+    assert like(answers, everything(server, env)) == answers
     logs.count = 100
-    assert server.submit("shop", *logs.slow(3))[-1]["verdict"] == "regressed"
+    assert server.submit("shop", *logs.slow(3), env=env)[-1]["verdict"] == "regressed"
 
 
 def restore(kept, path):
@@ -35,6 +37,12 @@ def restore(kept, path):
 @each_version
 def test_a_kept_sqlite_database_is_served_whole(kept, make_server, logs, tmp_path):
     assert_serves(start_on(make_server(), restore(kept, tmp_path / "kept.db")), kept, logs)
+
+
+@each_version
+def test_a_kept_sqlite_database_is_exported_as_it_is(kept, tmp_path):
+    export = on_database(restore(kept, tmp_path / "kept.db"), "export", "-")
+    assert export == (kept / "export.jsonl").read_bytes()
 
 
 @each_version
@@ -51,6 +59,7 @@ def test_kept_requests_are_answered(kept, server):
 
 
 def test_the_sqlite_schema_changes_only_by_a_new_migration(make_server, tmp_path):
+    """Before a version's release, change it in place and run fixtures/formats/record.py."""
     def schema(path):
         start_on(make_server(), path).stop()
         return sorted(sqlite3.connect(path).execute("SELECT name, sql FROM sqlite_schema"))

@@ -2,11 +2,10 @@
 import base64
 import hmac
 import signal
-import sqlite3
 import subprocess
-from contextlib import closing
 
 import pytest
+from databases import select_numbers
 from deployments import DATABASE, USUAL
 from harness import BUILD, TIMEOUT, environment, wait_until
 from receivers import SILENCE, Receiver, recover, regress, reload, write_settings
@@ -47,8 +46,7 @@ def to(receiver, kind="webhook", **more):
 
 
 def outbox(server, column="id"):
-    with closing(sqlite3.connect(server.database)) as database:
-        return [row[0] for row in database.execute(f"SELECT {column} FROM outbox ORDER BY id")]
+    return select_numbers(server.database, f"SELECT {column} FROM outbox ORDER BY id")
 
 
 def drained(server):

@@ -33,7 +33,8 @@ new_schema(struct test *t, const char *url)
 
 	OK(db_connect(url, DB_EXISTING, &store, &t->err));
 	OK(store->driver->define(
-		store, "DROP SCHEMA IF EXISTS test_store CASCADE; CREATE SCHEMA test_store", &t->err));
+		store, "DROP SCHEMA IF EXISTS test_store CASCADE; CREATE SCHEMA test_store",
+		&t->err));
 	store_close(store);
 	return arena_printf(t->arena, "%s%coptions=-csearch_path%%3Dtest_store", url,
 	                    strchr(url, '?') ? '&' : '?');
