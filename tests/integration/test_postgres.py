@@ -1,5 +1,6 @@
 """The server on PostgreSQL: the same behaviour as on SQLite, and several servers as one."""
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import pytest
 from cluster import PASSWORD, Cluster
 from databases import everything, fill, new_schema, on_database, psql, start_on
 from harness import BUILD, ROOT, wait_until
+from test_load import survive_kills
 
 SCENARIOS = ["submit", "alerts", "baselines", "access", "operation", "notify", "backup",
              "formats_kept"]
@@ -102,6 +104,15 @@ def test_servers_ride_out_a_database_restart(cluster, pair, logs, mode):
     wait_until(lambda: busy.lapwing("series", status=None).returncode == 0, "a new connection")
     assert [alert["opened_run"] for alert in follower.wait_for(1)] == [6]
     assert all(PASSWORD not in server.log.read_text() for server in pair)
+
+
+def test_kills_of_two_servers_lose_and_duplicate_nothing(pair):
+    survive_kills(pair)
+
+
+def test_an_agent_goes_on_with_the_server_that_is_left(pair, logs):
+    pair[0].stop(signal.SIGKILL)
+    assert pair[1].submit("a", *logs.healthy(), "--server", pair[0].url)[0]["run"] == "a@1"
 
 
 def test_an_installation_moves_to_postgresql_and_back(make_server, database, logs, tmp_path):
