@@ -58,6 +58,7 @@ $(BUILD)/obj/%.o: %.c | $(GENERATED).h
 
 # The compiler lists neither the generated header nor embedded files as dependencies.
 $(call objects,client server proto tests): $(GENERATED).h
+$(BUILD)/obj/server/http/api.o: server/http/openapi.json
 $(BUILD)/obj/store/migrate.o: $(wildcard store/migrations/*.sql)
 $(BUILD)/obj/core/report/html.o $(BUILD)/obj/core/report/html_timeline.o: $(wildcard core/report/web/*)
 

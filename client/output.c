@@ -6,8 +6,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "core/base/json.h"
 #include "core/base/text.h"
+#include "core/report/lists.h"
 
 const struct flag all_steps_flag = {"steps", NULL,
                                     "list every step, not only those that matter most"};
@@ -41,16 +41,10 @@ output_flush(struct invocation *invocation, struct err *err)
 void
 output_done(struct invocation *invocation, const char *what, const char *name)
 {
-	struct json *json;
-
-	if (!wants_json(invocation)) {
+	if (wants_json(invocation))
+		done_as_json(&invocation->out, what, name);
+	else
 		buffer_printf(&invocation->out, "%s: %s\n", what, name);
-		return;
-	}
-	json = json_open(&invocation->out);
-	json_integer(json, "schema", JSON_SCHEMA);
-	json_text(json, what, name);
-	json_close(json);
 }
 
 void

@@ -90,6 +90,7 @@ report_receipt(struct arena *arena, const Wire__Receipt *receipt, const struct l
 	report->stored_as = run_name_text(arena, report->series, receipt->number);
 	report->after_name = report->stored_as;
 	report->left_out = text_from_message(arena, receipt->left_out);
+	report->url = text_from_message(arena, receipt->url);
 	if (receipt->duplicate)
 		output_notice("%s was stored before, as %s; to store it again, pass a new --id",
 		              loaded->name, report->stored_as);

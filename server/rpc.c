@@ -83,6 +83,10 @@ serve_submit(struct call *call, const Wire__Request *request, Wire__Response *re
 	WIRE_SET(message, min_time_ms, receipt.thresholds.time);
 	message->reason = arena_strdup(call->arena, receipt.diff->reason);
 	message->left_out = wire_text(receipt.left_out);
+	if (call->settings->notify.public_url)
+		message->url = arena_printf(
+			call->arena, "%s/diff?after=%s", call->settings->notify.public_url,
+			run_name_text(call->arena, submission.series, receipt.number));
 	add_causes(call->arena, message, receipt.diff);
 	if (!receipt.diff->baseline)
 		return 0;

@@ -38,18 +38,33 @@ warn_if_changed(const char *name, const char *old, const char *new)
 		log_line(LOG_AT_WARNING, "the change to '%s' needs a restart", name);
 }
 
+/* Links need an address. The one that is listened on will do, unless it stands for all. */
+static const struct settings *
+with_links(struct server *server, const struct settings *given)
+{
+	struct settings *settings = arena_copy(server->arena, given, 1, sizeof(*given));
+	const char *url = server->http ? http_front_url(server->http) : NULL;
+
+	if (url && !settings->notify.public_url && !strstr(url, "//0.0.0.0:") &&
+	    !strstr(url, "//[::]:") && !strstr(url, "//:"))
+		settings->notify.public_url = arena_strdup(server->arena, url);
+	return settings;
+}
+
 /* The old settings stay in the arena: a job may still be using them. */
 static void
 on_reload(evutil_socket_t signal_number, short what, void *context)
 {
 	struct server *server = context;
-	struct settings *settings = ARENA_NEW(server->arena, struct settings);
+	const struct settings *settings;
+	struct settings loaded;
 	struct err err;
 
-	if (settings_load(server->arena, server->args, settings, &err) < 0) {
+	if (settings_load(server->arena, server->args, &loaded, &err) < 0) {
 		log_line(LOG_AT_ERROR, "the settings stay as they were: %s", err.text);
 		return;
 	}
+	settings = with_links(server, &loaded);
 	warn_if_changed("db", server->at_start->database, settings->database);
 	warn_if_changed("listen", server->at_start->url, settings->url);
 	warn_if_changed("http", server->at_start->http, settings->http);
@@ -67,11 +82,16 @@ add_counts(void *context, struct arena *arena, struct server_counts *counts)
 {
 	const struct server *server = context;
 	struct job_counts jobs = workers_counts(server->workers);
+	struct notifier_counts notifications = notifier_counts(server->notifier);
 
 	counts_add(arena, &counts->counters, "reads_total", jobs.done[STORE_READ]);
 	counts_add(arena, &counts->counters, "writes_total", jobs.done[STORE_WRITE]);
 	counts_add(arena, &counts->counters, "denials_total", jobs.denied);
 	counts_add(arena, &counts->counters, "store_errors_total", jobs.store_errors);
+	counts_add(arena, &counts->gauges, "notifications_pending",
+	           (uint64_t)notifications.pending);
+	counts_add(arena, &counts->counters, "notification_failures_total",
+	           (uint64_t)notifications.failures);
 }
 
 /* Nobody asked for the default port, so a second server on one machine does without it. */
@@ -104,6 +124,8 @@ start_parts(struct server *server, struct err *err)
 	    nng_front_open(server->loop, server->workers, settings, &server->nng, err) < 0 ||
 	    start_http(server, err) < 0)
 		return -1;
+	settings = with_links(server, settings);
+	workers_use_settings(server->workers, settings);
 	server->notifier = notifier_open(server->loop, server->workers, &settings->notify);
 	server->retention = retention_open(server->loop, server->workers);
 	retention_schedule(server->retention, settings);

@@ -38,19 +38,17 @@ list_alerts(struct invocation *invocation, struct err *err)
 static int
 change_alert(struct invocation *invocation, struct err *err)
 {
-	static const char *const verbs[] = {[ALERT_ACKNOWLEDGED] = "ack",
-	                                    [ALERT_ACCEPTED] = "accept",
-	                                    [ALERT_DISMISSED] = "dismiss"};
 	const text_list *words = &invocation->args.words;
 	struct arena *arena = invocation->arena;
 	Wire__Request *request = rpc_new_request(arena, WIRE__REQUEST__CALL_CHANGE_ALERT);
-	int state = str_index(str_of(words->items[0]), verbs, COUNT_OF(verbs));
+	enum alert_state state;
 	struct str id_text = str_of(words->count == 2 ? words->items[1] : NULL);
 	Wire__Response *response;
 	struct alert_page list;
 	int64_t id;
 
-	if (state < 0 || !str_take_number(&id_text, &id) || id_text.len > 0)
+	if (!alert_verb_parse(words->items[0], &state) || !str_take_number(&id_text, &id) ||
+	    id_text.len > 0)
 		return err_set(err, ERR_INVALID, "usage: lapwing alerts ack|accept|dismiss ID");
 	request->change_alert = WIRE_NEW(arena, change_alert);
 	WIRE_SET(request->change_alert, id, id);

@@ -61,13 +61,7 @@ static int
 make_request(struct arena *arena, const char *verb, const struct selection *selection,
              Wire__Request **request, struct err *err)
 {
-	static const char *const verbs[] = {
-		[BASELINE_PIN] = "pin",
-		[BASELINE_UNPIN] = "unpin",
-		[BASELINE_EXCLUDE] = "exclude",
-		[BASELINE_INCLUDE] = "include",
-	};
-	int action = str_index(str_of(verb), verbs, COUNT_OF(verbs));
+	enum baseline_action action;
 	Wire__ChangeBaseline *change = WIRE_NEW(arena, change_baseline);
 
 	if (strcmp(verb, "show") == 0) {
@@ -79,7 +73,7 @@ make_request(struct arena *arena, const char *verb, const struct selection *sele
 		               ? err_set(err, ERR_INVALID, "show takes a series alone")
 		               : 0;
 	}
-	if (action < 0)
+	if (!baseline_action_parse(verb, &action))
 		return err_set(err, ERR_INVALID,
 		               "'%s' is none of show, pin, unpin, exclude and include", verb);
 	change->series = wire_text(selection->series);

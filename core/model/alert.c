@@ -14,3 +14,15 @@ alert_state_name(enum alert_state state)
 
 	return names[state];
 }
+
+bool
+alert_verb_parse(const char *verb, enum alert_state *state)
+{
+	static const char *const verbs[] = {[ALERT_ACKNOWLEDGED] = "ack",
+	                                    [ALERT_ACCEPTED] = "accept",
+	                                    [ALERT_DISMISSED] = "dismiss"};
+	int index = str_index(str_of(verb), verbs, COUNT_OF(verbs));
+
+	*state = (enum alert_state)MAX(index, 0);
+	return index >= 0;
+}

@@ -54,3 +54,5 @@ struct event_page {
 /* Open or acknowledged: the regression is still there, and still unwanted. */
 bool alert_is_live(const struct alert *alert);
 const char *alert_state_name(enum alert_state state);
+/* The state that "ack", "accept" or "dismiss" leads to. */
+bool alert_verb_parse(const char *verb, enum alert_state *state);

@@ -49,3 +49,13 @@ run_name_text(struct arena *arena, const char *series, int64_t number)
 {
 	return arena_printf(arena, "%s@%" PRId64, series, number);
 }
+
+bool
+baseline_action_parse(const char *verb, enum baseline_action *action)
+{
+	static const char *const verbs[] = {"pin", "unpin", "exclude", "include"};
+	int index = str_index(str_of(verb), verbs, COUNT_OF(verbs));
+
+	*action = (enum baseline_action)MAX(index, 0);
+	return index >= 0;
+}

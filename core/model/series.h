@@ -100,3 +100,4 @@ int series_check_name(const char *name, struct err *err);
 /* False when `text` does not have the form of a stored run. */
 bool run_name_parse(struct arena *arena, const char *text, struct run_name *name);
 const char *run_name_text(struct arena *arena, const char *series, int64_t number);
+bool baseline_action_parse(const char *verb, enum baseline_action *action);

@@ -188,6 +188,8 @@ render_diff(struct buffer *out, const struct diff_report *report, const struct r
 		json_text(json, "series", report->series);
 		json_text(json, "run", report->stored_as);
 		json_text(json, "left_out", report->left_out);
+		if (report->url)
+			json_text(json, "url", report->url);
 	}
 	json_text(json, "verdict", verdict_name(diff->verdict));
 	json_text(json, "reason", diff->reason);

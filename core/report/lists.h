@@ -23,3 +23,6 @@ void alerts_as_json(struct buffer *out, const struct alert_page *page);
 /* The JSON is that of a list with one alert, whose `next` is the cursor. */
 void event_as_text(struct buffer *out, const struct alert_event *event);
 void event_as_json(struct buffer *out, const struct alert_event *event);
+
+/* The answer to a change that leaves nothing to list, such as {"deleted": "a@7"}. */
+void done_as_json(struct buffer *out, const char *what, const char *name);

@@ -135,3 +135,13 @@ event_as_json(struct buffer *out, const struct alert_event *event)
 	alert_as_json(json, NULL, &event->alert);
 	close_list(json, event->cursor);
 }
+
+void
+done_as_json(struct buffer *out, const char *what, const char *name)
+{
+	struct json *json = json_open(out);
+
+	json_integer(json, "schema", JSON_SCHEMA);
+	json_text(json, what, name);
+	json_close(json);
+}

@@ -25,6 +25,7 @@ struct diff_report {
 	const char *series;
 	const char *stored_as;
 	const char *left_out; /* why the run does not join the baseline, or NULL */
+	const char *url;      /* of this diff on the server, or NULL */
 };
 
 /* What an output must know of a run, as it invents no times. */

@@ -103,6 +103,8 @@ text_diff_remarks(struct page *page, const struct diff_report *report)
 		page_paragraph(page, 2, TONE_FAINT,
 		               arena_printf(page->arena, "left out of the baseline: %s",
 		                            report->left_out));
+	if (report->url)
+		page_paragraph(page, 2, TONE_PLAIN, report->url);
 	if (diff->basis_reason)
 		page_paragraph(page, 2, TONE_FAINT,
 		               arena_printf(page->arena,

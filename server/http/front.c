@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "server/http/browser.h"
 #include "server/http/connections.h"
 #include "server/log.h"
 
@@ -99,6 +100,8 @@ reply(struct pending *pending)
 
 	evhttp_add_header(headers, "Content-Type", response->type);
 	evhttp_add_header(headers, "X-Content-Type-Options", "nosniff");
+	evhttp_add_header(headers, "Content-Security-Policy", CONTENT_SECURITY_POLICY);
+	evhttp_add_header(headers, "Referrer-Policy", "same-origin");
 	if (response->status == 401)
 		evhttp_add_header(headers, "WWW-Authenticate", "Bearer");
 	if (!label_get(&response->headers, "Cache-Control"))

@@ -3,11 +3,14 @@
 #include <event2/http.h>
 #include <stdlib.h>
 
+#include "server/http/browser.h"
+#include "server/http/inputs.h"
 #include "server/service/access.h"
 
+extern const struct route_table api_routes;
 extern const struct route_table monitoring_routes;
 
-const struct route_table *const route_tables[] = {&monitoring_routes, NULL};
+const struct route_table *const route_tables[] = {&api_routes, &monitoring_routes, NULL};
 
 static struct str
 take_segment(struct str *path)
@@ -57,10 +60,12 @@ const struct route_table *
 route_find(struct http_exchange *exchange, const char *path, const struct route **route,
            int *status)
 {
-	const struct route_table *refuser = NULL, *last = NULL;
+	const struct route_table *refuser = NULL, *owner = NULL, *last = NULL;
 
 	for (size_t i = 0; route_tables[i]; i++) {
 		last = route_tables[i];
+		if (last->prefix && str_starts(str_of(path), last->prefix))
+			owner = last;
 		for (*route = last->routes; (*route)->path; (*route)++) {
 			if (!matches(exchange, str_of((*route)->path), str_of(path)))
 				continue;
@@ -71,23 +76,33 @@ route_find(struct http_exchange *exchange, const char *path, const struct route 
 	}
 	*route = NULL;
 	*status = refuser ? HTTP_BADMETHOD : HTTP_NOTFOUND;
-	return refuser ? refuser : last;
+	return refuser ? refuser : owner ? owner : last;
+}
+
+static int
+authenticate(struct call *call, struct http_exchange *exchange, struct err *err)
+{
+	struct str header = str_of(label_get(&exchange->request.headers, "authorization"));
+	const char *secret = str_is_nocase(str_take_word(&header), "Bearer")
+	                             ? arena_str(call->arena, str_trim(header))
+	                             : browser_secret(exchange);
+
+	if (service_authenticate(call, secret, err) == 0)
+		return call->caller.name ? 0 : browser_check_host(call, &exchange->request, err);
+	if (err->kind == ERR_DENIED)
+		exchange->response.status = 401;
+	return -1;
 }
 
 int
 route_serve(const struct route *route, struct call *call, struct http_exchange *exchange,
             struct err *err)
 {
-	struct str secret = str_of(label_get(&exchange->request.headers, "authorization"));
-
-	if (!str_is_nocase(str_take_word(&secret), "Bearer"))
-		secret = (struct str){0};
-	if (route->access == ROUTE_TOKEN &&
-	    service_authenticate(call, arena_str(call->arena, str_trim(secret)), err) < 0) {
-		if (err->kind == ERR_DENIED)
-			exchange->response.status = 401;
+	if ((route->method == HTTP_METHOD_POST &&
+	     browser_check_origin(call, &exchange->request, err) < 0) ||
+	    (route->access == ROUTE_TOKEN && authenticate(call, exchange, err) < 0) ||
+	    input_read_json(call->arena, &exchange->request, err) < 0)
 		return -1;
-	}
 	return route->handle(call, exchange, err);
 }
 

@@ -59,9 +59,10 @@ struct route_table {
 	const struct route *routes; /* ends with a NULL path */
 	/* Writes the body of an error, whose status is set. It may run on the loop. */
 	void (*refuse)(struct http_exchange *exchange, const struct err *err);
+	const char *prefix; /* it refuses the unknown paths that begin so; may be NULL */
 };
 
-/* Ends with NULL. A path that no table has is refused by the last. */
+/* Ends with NULL. Other unknown paths are refused by the last. */
 extern const struct route_table *const route_tables[];
 
 /* Fills the request's parameters. `*route` is NULL, and `*status` 404 or 405, if there is none. */

@@ -73,9 +73,9 @@ history_load(struct call *call, const struct series_record *series, enum run_kin
 	return store_standing_alerts(call->store, call->arena, series, kind, &history->alerts, err);
 }
 
-int
-history_load_numbers(struct call *call, const struct series_record *series,
-                     const number_list *numbers, past_runs *runs, struct err *err)
+static int
+load_numbers(struct call *call, const struct series_record *series, const number_list *numbers,
+             past_runs *runs, struct err *err)
 {
 	record_list records = {0};
 
@@ -88,4 +88,23 @@ history_load_numbers(struct call *call, const struct series_record *series,
 			*VEC_PUSH(call->arena, &records) = *record;
 	}
 	return history_load_records(call, &records, runs, err);
+}
+
+int
+history_diff_as_judged(struct call *call, const struct series_record *series,
+                       const struct run_record *record, struct thresholds thresholds,
+                       const struct diff **out, struct err *err)
+{
+	const struct run *run;
+	past_runs baseline;
+	struct diff *diff;
+
+	if (run_cache_get(call->cache, call->store, record, &run, err) < 0 ||
+	    load_numbers(call, series, &record->judged_against, &baseline, err) < 0)
+		return -1;
+	diff = diff_run(call->arena, baseline_from_past(call->arena, &baseline), run, thresholds);
+	diff->verdict = record->summary.verdict;
+	diff->reason = record->reason;
+	*out = diff;
+	return 0;
 }

@@ -15,6 +15,7 @@ int history_find_baseline(struct call *call, const struct series_record *series,
                           record_list *records, struct err *err);
 int history_load_records(struct call *call, const record_list *records, past_runs *runs,
                          struct err *err);
-/* Those of the numbered runs that are still stored. */
-int history_load_numbers(struct call *call, const struct series_record *series,
-                         const number_list *numbers, past_runs *runs, struct err *err);
+/* A stored run's diff, with its verdict, against what is left of the baseline that it had. */
+int history_diff_as_judged(struct call *call, const struct series_record *series,
+                           const struct run_record *record, struct thresholds thresholds,
+                           const struct diff **out, struct err *err);

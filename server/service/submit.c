@@ -67,8 +67,7 @@ repeat_answer(struct intake *intake, const struct run_record *record, struct err
 {
 	struct call *call = intake->call;
 	const struct run *stored;
-	past_runs baseline;
-	struct diff *diff;
+	const struct diff *diff;
 
 	if (run_cache_get(call->cache, call->store, record, &stored, err) < 0)
 		return -1;
@@ -77,13 +76,9 @@ repeat_answer(struct intake *intake, const struct run_record *record, struct err
 		               "the id '%s' belongs to %s@%" PRId64
 		               ", which is a different run; pass another --id",
 		               record->uid, intake->series.name, record->summary.number);
-	if (history_load_numbers(call, &intake->series, &record->judged_against, &baseline, err) <
-	    0)
+	if (history_diff_as_judged(call, &intake->series, record, intake->policy.thresholds, &diff,
+	                           err) < 0)
 		return -1;
-	diff = diff_run(call->arena, baseline_from_past(call->arena, &baseline), stored,
-	                intake->policy.thresholds);
-	diff->verdict = record->summary.verdict;
-	diff->reason = record->reason;
 	*intake->receipt = (struct receipt){record->summary.number, true, diff,
 	                                    intake->policy.thresholds, record->left_out};
 	return 0;

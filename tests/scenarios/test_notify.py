@@ -100,7 +100,8 @@ def test_nothing_is_lost_when_the_receiver_is_down_and_the_server_is_killed(
     assert hook.changes() == LIFE
     opened = hook.requests[0]
     assert (opened.json["data"]["state"], opened.json["data"]["closed_run"]) == ("open", None)
-    assert opened.json["url"] is None and "webhook-signature" not in opened.headers
+    assert opened.json["url"] == f"http://127.0.0.1:{server.http_port}/alerts/1"
+    assert "webhook-signature" not in opened.headers
 
 
 def test_a_try_that_a_kill_cut_off_is_repeated_with_the_same_id(notifying, receiver, logs):
@@ -246,7 +247,8 @@ def test_alertmanager_is_reminded_of_open_alerts_after_a_restart(notifying, rece
     assert opened["labels"] == reminder["labels"] == resolved["labels"] == {
         "alertname": "LapwingRegression", "severity": "warning", "alert_id": "2",
         "series": "shop", "step": DATABASE}
-    assert resolved["endsAt"][:16] < opened["endsAt"][:16] and "generatorURL" not in opened
+    assert resolved["endsAt"][:16] < opened["endsAt"][:16]
+    assert opened["generatorURL"].endswith("/alerts/1")
 
 
 def test_notify_test_reports_each_receiver(receiver, config):

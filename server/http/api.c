@@ -1,0 +1,253 @@
+/* The JSON API under /api/v1/: the service's operations, with the JSON of the command line. */
+#include "core/base/embed.h"
+#include "core/base/json.h"
+#include "core/base/text.h"
+#include "core/report/lists.h"
+#include "server/http/inputs.h"
+#include "server/service/compare.h"
+
+EMBED(openapi, "server/http/openapi.json");
+
+static struct buffer *
+json_body(struct http_exchange *exchange)
+{
+	exchange->response.type = "application/json";
+	return &exchange->response.body;
+}
+
+static int
+get_openapi(struct call *call, struct http_exchange *exchange, struct err *err)
+{
+	buffer_puts(json_body(exchange), openapi);
+	return 0;
+}
+
+static int
+get_series(struct call *call, struct http_exchange *exchange, struct err *err)
+{
+	struct series_page list;
+	struct page page;
+
+	if (input_page(&exchange->request, &page, err) < 0 ||
+	    service_list_series(call, page, &list, err) < 0)
+		return -1;
+	series_as_json(json_body(exchange), &list);
+	return 0;
+}
+
+static int
+get_runs(struct call *call, struct http_exchange *exchange, struct err *err)
+{
+	const char *series = exchange->request.parameters[0];
+	struct run_page list;
+	struct page page;
+
+	if (input_page(&exchange->request, &page, err) < 0 ||
+	    service_list_runs(call, series, page, &list, err) < 0)
+		return -1;
+	runs_as_json(json_body(exchange), series, &list);
+	return 0;
+}
+
+static int
+get_history(struct call *call, struct http_exchange *exchange, struct err *err)
+{
+	const struct http_request *request = &exchange->request;
+	struct trend trend;
+	struct page page;
+
+	if (input_page(request, &page, err) < 0 ||
+	    service_get_trend(call, request->parameters[0], input_text(request, "key"), page,
+	                      &trend, err) < 0)
+		return -1;
+	trend_as_json(json_body(exchange), &trend);
+	return 0;
+}
+
+static int
+get_baseline(struct call *call, struct http_exchange *exchange, struct err *err)
+{
+	const char *series = exchange->request.parameters[0];
+	struct run_page list;
+
+	if (service_list_baseline(call, series, &list, err) < 0)
+		return -1;
+	runs_as_json(json_body(exchange), series, &list);
+	return 0;
+}
+
+static int
+post_baseline(struct call *call, struct http_exchange *exchange, struct err *err)
+{
+	const struct http_request *request = &exchange->request;
+	struct str runs = str_of(input_text(request, "runs"));
+	enum baseline_action action;
+	number_list numbers = {0};
+
+	if (!baseline_action_parse(request->parameters[1], &action))
+		return err_set(err, ERR_NOT_FOUND,
+		               "a baseline takes pin, unpin, exclude or include");
+	for (; runs.len > 0; str_take(&runs, ",")) {
+		if (!str_take_number(&runs, VEC_PUSH(call->arena, &numbers)))
+			return err_set(err, ERR_INVALID, "'runs' must be numbers, such as 1,2,5");
+	}
+	if (service_change_baseline(call, request->parameters[0], action, &numbers, err) < 0)
+		return -1;
+	return get_baseline(call, exchange, err);
+}
+
+/* HTML has pages of its own: the single file's inline script would break the security policy. */
+static int
+choose_renderer(struct http_exchange *exchange, const struct renderer **renderer, struct err *err)
+{
+	const char *name = input_text(&exchange->request, "output");
+
+	if (renderer_find(name ? name : "json", renderer, err) < 0)
+		return -1;
+	if (*renderer == &html_renderer)
+		return err_set(err, ERR_INVALID, "for HTML, leave /api/v1 out of the address");
+	if (*renderer == &json_renderer || *renderer == &trace_renderer ||
+	    *renderer == &otlp_renderer)
+		json_body(exchange);
+	return 0;
+}
+
+static int
+get_run(struct call *call, struct http_exchange *exchange, struct err *err)
+{
+	const struct renderer *renderer;
+	struct show_report report;
+
+	if (choose_renderer(exchange, &renderer, err) < 0 ||
+	    service_show(call, exchange->request.parameters[0], &report, err) < 0 ||
+	    renderer_check(renderer, report.profile->run, report.name, err) < 0)
+		return -1;
+	renderer->show(&exchange->response.body, &report, &(struct report_style){0});
+	return 0;
+}
+
+static int
+get_diff(struct call *call, struct http_exchange *exchange, struct err *err)
+{
+	const struct http_request *request = &exchange->request;
+	const struct renderer *renderer;
+	struct diff_report report;
+
+	if (choose_renderer(exchange, &renderer, err) < 0 ||
+	    service_diff(call, input_text(request, "before"), input_text(request, "after"), &report,
+	                 err) < 0 ||
+	    renderer_check(renderer, report.diff->profile->run, report.after_name, err) < 0 ||
+	    (renderer->draws_baseline && report.diff->baseline &&
+	     renderer_check(renderer, report.diff->baseline->usual, "the earlier side", err) < 0))
+		return -1;
+	renderer->diff(&exchange->response.body, &report, &(struct report_style){0});
+	return 0;
+}
+
+static int
+get_alerts(struct call *call, struct http_exchange *exchange, struct err *err)
+{
+	const struct http_request *request = &exchange->request;
+	struct alert_filter filter = {input_text(request, "series"),
+	                              str_is(str_of(input_text(request, "open")), "true")};
+	struct alert_page list;
+	struct page page;
+
+	if (input_page(request, &page, err) < 0 ||
+	    service_list_alerts(call, filter, page, &list, err) < 0)
+		return -1;
+	alerts_as_json(json_body(exchange), &list);
+	return 0;
+}
+
+static int
+get_alert(struct call *call, struct http_exchange *exchange, struct err *err)
+{
+	struct alert_page list = {0};
+	int64_t id;
+
+	if (input_number(exchange->request.parameters[0], "an alert's id", &id, err) < 0 ||
+	    service_get_alert(call, id, VEC_PUSH(call->arena, &list.alerts), err) < 0)
+		return -1;
+	alerts_as_json(json_body(exchange), &list);
+	return 0;
+}
+
+static int
+post_alert(struct call *call, struct http_exchange *exchange, struct err *err)
+{
+	const struct http_request *request = &exchange->request;
+	enum alert_state state;
+	struct alert alert;
+	int64_t id;
+
+	if (!alert_verb_parse(request->parameters[1], &state))
+		return err_set(err, ERR_NOT_FOUND, "an alert takes ack, accept or dismiss");
+	if (input_number(request->parameters[0], "an alert's id", &id, err) < 0 ||
+	    service_change_alert(call, id, state, input_text(request, "note"), &alert, err) < 0)
+		return -1;
+	return get_alert(call, exchange, err);
+}
+
+static int
+post_delete_run(struct call *call, struct http_exchange *exchange, struct err *err)
+{
+	const char *run = exchange->request.parameters[0];
+	struct run_name name;
+
+	if (!run_name_parse(call->arena, run, &name) || name.selector != SELECT_NUMBER)
+		return err_set(err, ERR_INVALID, "name the run by its number, as SERIES@7");
+	done_as_json(json_body(exchange), "deleted", run);
+	return service_delete_run(call, name.series, name.number, err);
+}
+
+static int
+post_delete_series(struct call *call, struct http_exchange *exchange, struct err *err)
+{
+	if (service_delete_series(call, exchange->request.parameters[0], err) < 0)
+		return -1;
+	done_as_json(json_body(exchange), "deleted", exchange->request.parameters[0]);
+	return 0;
+}
+
+static int
+post_rename(struct call *call, struct http_exchange *exchange, struct err *err)
+{
+	const char *name = input_text(&exchange->request, "to");
+
+	if (service_rename_series(call, exchange->request.parameters[0], name, err) < 0)
+		return -1;
+	done_as_json(json_body(exchange), "renamed", name);
+	return 0;
+}
+
+static void
+refuse_in_json(struct http_exchange *exchange, const struct err *err)
+{
+	struct json *json = json_open(json_body(exchange));
+
+	json_integer(json, "schema", JSON_SCHEMA);
+	json_integer(json, "status", exchange->response.status);
+	json_text(json, "error", text_clean(exchange->arena, str_of(err->text), sizeof(err->text)));
+	json_close(json);
+}
+
+static const struct route routes[] = {
+	{HTTP_METHOD_GET, "/api/v1/openapi.json", ROUTE_PUBLIC, get_openapi},
+	{HTTP_METHOD_GET, "/api/v1/series", ROUTE_TOKEN, get_series},
+	{HTTP_METHOD_GET, "/api/v1/series/*/runs", ROUTE_TOKEN, get_runs},
+	{HTTP_METHOD_GET, "/api/v1/series/*/history", ROUTE_TOKEN, get_history},
+	{HTTP_METHOD_GET, "/api/v1/series/*/baseline", ROUTE_TOKEN, get_baseline},
+	{HTTP_METHOD_POST, "/api/v1/series/*/baseline/*", ROUTE_TOKEN, post_baseline},
+	{HTTP_METHOD_POST, "/api/v1/series/*/rename", ROUTE_TOKEN, post_rename},
+	{HTTP_METHOD_POST, "/api/v1/series/*/delete", ROUTE_TOKEN, post_delete_series},
+	{HTTP_METHOD_GET, "/api/v1/runs/*", ROUTE_TOKEN, get_run},
+	{HTTP_METHOD_POST, "/api/v1/runs/*/delete", ROUTE_TOKEN, post_delete_run},
+	{HTTP_METHOD_GET, "/api/v1/diff", ROUTE_TOKEN, get_diff},
+	{HTTP_METHOD_GET, "/api/v1/alerts", ROUTE_TOKEN, get_alerts},
+	{HTTP_METHOD_GET, "/api/v1/alerts/*", ROUTE_TOKEN, get_alert},
+	{HTTP_METHOD_POST, "/api/v1/alerts/*/*", ROUTE_TOKEN, post_alert},
+	{0},
+};
+
+const struct route_table api_routes = {routes, refuse_in_json, "/api/"};

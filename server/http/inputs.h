@@ -1,0 +1,14 @@
+/* The values that a request carries, in its body or its query. */
+#pragma once
+
+#include "server/http/route.h"
+
+/* Adds the members of a JSON object in the body to `request->form`. A list is joined by commas. */
+int input_read_json(struct arena *arena, struct http_request *request, struct err *err);
+
+/* NULL if it is absent or empty. */
+const char *input_text(const struct http_request *request, const char *name);
+/* `what` names the number in the error. */
+int input_number(const char *text, const char *what, int64_t *number, struct err *err);
+/* From `after`, `limit` and `last`. */
+int input_page(const struct http_request *request, struct page *page, struct err *err);
