@@ -1,7 +1,7 @@
 /* Fields are found by name, since their order differs between clients and `-c` can drop some. */
 #include "parsers/heat/row.h"
 
-#include <strings.h>
+#include <ctype.h>
 
 static const char *const field_names[FIELD_COUNT] = {
 	[FIELD_NAME] = "resource_name",     [FIELD_LOGICAL_ID] = "logical_resource_id",
@@ -9,12 +9,25 @@ static const char *const field_names[FIELD_COUNT] = {
 	[FIELD_TIME] = "event_time",        [FIELD_STACK] = "stack_name",
 };
 
+/* "Event Time" is `event_time` too. */
+static bool
+starts_with_name(struct str text, const char *name)
+{
+	for (; *name; name++, text = str_skip(text, 1)) {
+		if (text.len == 0 || (tolower((unsigned char)text.data[0]) != *name &&
+		                      !(text.data[0] == ' ' && *name == '_')))
+			return false;
+	}
+	return true;
+}
+
 int
 heat_field_named(struct str name)
 {
+	name = str_trim(name);
 	for (int field = 0; field < FIELD_COUNT; field++) {
 		if (name.len == strlen(field_names[field]) &&
-		    str_is_nocase(name, field_names[field]))
+		    starts_with_name(name, field_names[field]))
 			return field;
 	}
 	return -1;
@@ -23,10 +36,8 @@ heat_field_named(struct str name)
 static bool
 names_field(struct str text, int field)
 {
-	size_t len = strlen(field_names[field]);
-
-	for (; text.len >= len; text = str_skip(text, 1)) {
-		if (strncasecmp(text.data, field_names[field], len) == 0)
+	for (; text.len > 0; text = str_skip(text, 1)) {
+		if (starts_with_name(text, field_names[field]))
 			return true;
 	}
 	return false;
@@ -35,8 +46,8 @@ names_field(struct str text, int field)
 bool
 heat_is_header(struct str text)
 {
-	return text.len < KIB(16) && !str_has(text, ":") && str_has(text, "_") &&
-	       names_field(text, FIELD_TIME) && names_field(text, FIELD_STATUS);
+	return text.len < KIB(16) && !str_has(text, ":") && names_field(text, FIELD_TIME) &&
+	       names_field(text, FIELD_STATUS);
 }
 
 void

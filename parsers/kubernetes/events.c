@@ -171,12 +171,13 @@ describe(struct arena *arena, struct event *event, const struct raw_event *raw)
 static struct object *
 object_of(struct arena *arena, struct event_store *store, const struct raw_event *raw)
 {
+	struct str kind = str_is_nocase(raw->kind, "pod") ? str_of("Pod") : raw->kind;
 	char identity[KEY_MAX_BYTES];
 	struct object *object;
 	void **slot;
 
 	snprintf(identity, sizeof(identity), "%.*s %.*s %.*s/%.*s", STR_ARG(raw->object_uid),
-	         STR_ARG(raw->kind), STR_ARG(raw->namespace), STR_ARG(raw->object));
+	         STR_ARG(kind), STR_ARG(raw->namespace), STR_ARG(raw->object));
 	slot = map_slot(arena, &store->objects_by_identity, str_of(identity));
 	if (*slot)
 		return *slot;

@@ -148,7 +148,9 @@ def test_an_update_has_the_keys_of_its_create():
     assert [key for key in updated if key not in created and not added.match(key)] == []
 
 
-@pytest.mark.parametrize("recase", [str.upper, str.title])
+@pytest.mark.parametrize("recase", [
+    str.upper, str.title, lambda header: header.replace("_", " ").title(),
+    lambda header: header.replace('","', ' "," ')])
 def test_a_csv_header_may_be_in_any_case(recase):
     header, rows = (HEAT / "create.csv").read_text().split("\n", 1)
     assert timings(show("-", stdin=f"{recase(header)}\n{rows}".encode())) == CREATE_STEPS
