@@ -99,8 +99,10 @@ html_row_subject(struct html *html, const struct row *row)
 	if (row->remarks.count > 0 || row->cells[1]) {
 		buffer_puts(html->out, "<p class=\"remarks\">");
 		if (row->cells[1]) {
-			html_escape(html->out, row->cells[0]);
-			buffer_puts(html->out, " &rarr; ");
+			if (strcmp(row->cells[0], "-") != 0) {
+				html_escape(html->out, row->cells[0]);
+				buffer_puts(html->out, " &rarr; ");
+			}
 			html_escape(html->out, row->cells[1]);
 			separator = " &middot; ";
 		}

@@ -106,7 +106,8 @@ put_track(struct html *html, const struct timeline *timeline, const struct lane 
 	if (lane->now && lane->timing)
 		put_step_bar(html, timeline, lane->now, bar_class(lane));
 	VEC_EACH(note, &lane->notes) {
-		if (timeline->clock && msec_known((*note)->at))
+		if (timeline->clock && msec_known((*note)->at) &&
+		    scale_percent(timeline->scale, (*note)->at) <= 100)
 			buffer_printf(html->out, "<circle cx=\"%.4f%%\" cy=\"50%%\" r=\"3.5\"/>",
 			              scale_percent(timeline->scale, (*note)->at));
 	}
