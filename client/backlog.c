@@ -116,6 +116,10 @@ send_entry(struct courier *courier, struct arena *arena, struct destination *to,
 		/* Another token, or a mended server, may yet take it. */
 		*held = courier;
 		keep(courier, path, err.text);
+		if (err.kind == ERR_DENIED && to != courier->destinations.items)
+			output_notice(
+				"a token goes only to the configured server; set LAPWING_SERVER=%s",
+				rpc_server(to->invocation));
 	} else {
 		set_aside(courier, arena, path, err.text);
 	}

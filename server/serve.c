@@ -83,6 +83,7 @@ add_counts(void *context, struct arena *arena, struct server_counts *counts)
 	const struct server *server = context;
 	struct job_counts jobs = workers_counts(server->workers);
 	struct notifier_counts notifications = notifier_counts(server->notifier);
+	struct nng_front_counts agents = nng_front_count(server->nng);
 
 	counts_add(arena, &counts->counters, "reads_total", jobs.done[STORE_READ]);
 	counts_add(arena, &counts->counters, "writes_total", jobs.done[STORE_WRITE]);
@@ -92,6 +93,15 @@ add_counts(void *context, struct arena *arena, struct server_counts *counts)
 	           (uint64_t)notifications.pending);
 	counts_add(arena, &counts->counters, "notification_failures_total",
 	           (uint64_t)notifications.failures);
+	counts_add(arena, &counts->gauges, "agent_connections", agents.connections);
+	counts_add(arena, &counts->gauges, "parked_polls", agents.parked_polls);
+	counts_add(arena, &counts->gauges, "large_request_bytes", agents.bytes_in_flight);
+	counts_add(arena, &counts->counters, "refused_connections_total",
+	           agents.refused_connections);
+	counts_add(arena, &counts->counters, "expired_connections_total",
+	           agents.expired_connections);
+	counts_add(arena, &counts->counters, "refused_polls_total", agents.refused_polls);
+	counts_add(arena, &counts->counters, "refused_requests_total", agents.refused_requests);
 }
 
 /* Nobody asked for the default port, so a second server on one machine does without it. */

@@ -9,7 +9,7 @@ from harness import TIMEOUT
 REQ_GREETING, REP_GREETING = b"\0SP\0\0\x30\0\0", b"\0SP\0\0\x31\0\0"
 REQUEST_ID = b"\x80\0\0\1"
 # The result of a Response follows its version.
-ERROR, RECEIPT, SERIES, EVENTS = (b"\x08\x01" + bytes([n << 3 | 2]) for n in (2, 10, 12, 15))
+ERROR, RECEIPT, SERIES = (b"\x08\x01" + bytes([n << 3 | 2]) for n in (2, 10, 12))
 
 
 def varint(number):
@@ -102,7 +102,3 @@ def locked(database):
     with contextlib.closing(sqlite3.connect(database, isolation_level=None)) as other:
         other.execute("BEGIN IMMEDIATE")
         yield
-
-
-def refusal(kind, text):
-    return field(1, 1) + field(2, field(1, kind) + field(2, text))

@@ -1,5 +1,6 @@
 """Each limit refuses, while other agents are still served."""
 import contextlib
+import re
 import select
 import struct
 import subprocess
@@ -7,9 +8,8 @@ import subprocess
 import pytest
 
 import daemon
-from harness import BUILD, TIMEOUT, environment, wait_until
-from peer import (ERROR, EVENTS, LIST_SERIES, LONG_POLL, SERIES, Peer, field, frame, locked,
-                  request)
+from harness import TIMEOUT, wait_until
+from peer import ERROR, LIST_SERIES, LONG_POLL, SERIES, Peer, field, frame, locked, request
 
 
 @pytest.fixture
@@ -26,10 +26,14 @@ def is_served(peer):
         return False
 
 
-def answered(peers, timeout=TIMEOUT):
+def answered(peers):
     """Those that have an answer, as soon as one has."""
-    ready = select.select([peer.socket for peer in peers], [], [], timeout)[0]
+    ready = select.select([peer.socket for peer in peers], [], [], TIMEOUT)[0]
     return [peer for peer in peers if peer.socket in ready]
+
+
+def metric(server, name):
+    return int(re.search(rf"^lapwing_{name} (\d+)", server.http("/metrics").text, re.M)[1])
 
 
 def claiming(size):
@@ -42,6 +46,8 @@ def test_connections_past_the_limit_are_closed(make_server, peers):
     server = make_server("--max-connections", "3").start()
     held = peers(server, 3)
     assert all(map(is_served, held)) and not is_served(*peers(server, 1))
+    assert metric(server, "agent_connections") == 3
+    assert metric(server, "refused_connections_total") == 1
     assert "out of connections" in server.lapwing("series", status=2).stderr
     wait_until(lambda: "refused so far" in server.log.read_text(), "a warning")
     held.pop().socket.close()
@@ -68,26 +74,23 @@ def test_idle_and_half_sent_connections_expire_but_not_a_waiting_one(make_server
     assert is_served(served)
     for peer in idle, half_sent, served:
         peer.wait_for_close()
-    assert is_served(follower)
+    assert is_served(follower) and metric(server, "expired_connections_total") == 3
 
 
 @pytest.mark.parametrize("flag, value", [("--idle-timeout", "0s"), ("--idle-timeout", "soon"),
                                          ("--max-connections", "0")])
 def test_a_senseless_limit_is_refused(flag, value):
-    done = subprocess.run([BUILD / "lapwingd", "--check-config", flag, value], text=True,
-                          capture_output=True, env=environment(), timeout=TIMEOUT)
-    assert done.returncode == 2 and flag in done.stderr
+    assert flag in daemon.lapwingd("--check-config", flag, value, status=2).stderr
 
 
 def test_followers_past_the_limit_are_refused_until_others_leave(server, peers):
     followers = [peer.send(LONG_POLL) for peer in peers(server, 257)]
     [refused] = answered(followers)
     assert b"256 followers are waiting" in refused.receive() and is_served(refused)
+    assert (metric(server, "parked_polls"), metric(server, "refused_polls_total")) == (256, 1)
     for follower in followers:
-        if follower is not refused:
-            follower.socket.close()
-    short_poll = request(15, field(2, 0) + field(3, 200))
-    wait_until(lambda: refused.ask(short_poll).startswith(EVENTS), "a free place")
+        follower.socket.close()
+    wait_until(lambda: metric(server, "parked_polls") == 0, "the places to be freed")
 
 
 def test_a_follower_hears_of_an_alert_from_another_server(server, make_server, peers, logs):
@@ -96,7 +99,7 @@ def test_a_follower_hears_of_an_alert_from_another_server(server, make_server, p
     other.start().submit("a", *logs.healthy(8))
     [follower] = peers(server, 1)
     follower.send(LONG_POLL)
-    assert not answered([follower], 0.2)
+    wait_until(lambda: metric(server, "parked_polls") == 1, "the poll to wait")
     other.submit("a", *logs.slow(4))
     assert b"aws_db_instance.main" in follower.receive()
 
@@ -132,4 +135,6 @@ def test_large_requests_share_a_budget_which_small_ones_pass(server, peers):
         assert len(refused) == 1 and b"busy with large requests" in refused[0].receive()
         assert is_served(*peers(server, 1))
     assert all(peer.receive().startswith(ERROR) for peer in large if peer not in refused)
+    assert metric(server, "large_request_bytes") == 0
+    assert metric(server, "refused_requests_total") == 1
     assert b"damaged" in refused[0].ask(claiming(60 << 20))

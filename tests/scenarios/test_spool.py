@@ -1,17 +1,14 @@
 """An outage of the server: the spool, `flush`, and several addresses."""
-import contextlib
 import json
 import signal
-import socket
 import stat
 import subprocess
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import BUILD, TIMEOUT, environment, lapwing, lapwing_json, wait_until
-from peer import REP_GREETING, field, frame, locked, refusal
+from harness import BUILD, environment, lapwing, lapwing_json, wait_until
+from peer import field, locked
 
 
 @pytest.fixture
@@ -36,26 +33,6 @@ def timed(logs, *seconds):
 
 def durations(server, series="a"):
     return [run["duration_s"] for run in server.json("runs", series)["runs"]]
-
-
-@contextlib.contextmanager
-def answering(url, answer):
-    """Stands in for the server at `url`, and gives one answer to one request."""
-    def serve():
-        with listener.accept()[0] as agent:
-            agent.sendall(REP_GREETING)
-            agent.recv(8, socket.MSG_WAITALL)
-            size = int.from_bytes(agent.recv(8, socket.MSG_WAITALL), "big")
-            request_id = agent.recv(size, socket.MSG_WAITALL)[:4]
-            agent.sendall(frame(answer)[:8] + request_id + answer)
-            agent.recv(1)
-
-    with socket.create_server(("127.0.0.1", int(url.rsplit(":")[-1]))) as listener:
-        listener.settimeout(TIMEOUT)
-        thread = threading.Thread(target=serve)
-        thread.start()
-        yield
-        thread.join()
 
 
 def test_a_run_is_spooled_privately_and_without_the_token(down, logs, spool):
@@ -146,12 +123,24 @@ def test_a_refused_or_damaged_entry_is_set_aside_and_blocks_nothing(down, logs, 
 
 def test_an_entry_that_is_refused_for_its_token_stays_and_holds_its_series(down, logs, spool):
     down.submit("a", *timed(logs, 10, 11))
-    with answering(down.url, refusal(5, b"the token was revoked")):
-        done = lapwing("flush", "-o", "json", status=2)
-    assert "revoked" in done.stderr and "no answer" not in done.stderr
-    assert json.loads(done.stdout)["waiting"] == len(waiting(spool)) == 2
-    down.start().lapwing("flush")
-    assert durations(down) == [10, 11]
+    down.submit("b", *timed(logs, 12))
+    only_b = down.token("b", "--role", "submit", "--series", "b")
+    admin = down.token("all", "--role", "admin")
+    done = down.start().lapwing("flush", "--token", only_b, status=2)
+    assert done.stderr.count("stays in the spool") == 1
+    assert "b@1" in done.stdout and len(waiting(spool)) == 2
+    down.lapwing("flush", "--token", admin)
+    runs = down.json("runs", "a", "--token", admin)["runs"]
+    assert [run["duration_s"] for run in runs] == [10, 11]
+
+
+def test_flush_gives_the_token_to_the_configured_server_alone(down, server, logs):
+    down.submit("a", *logs.healthy())
+    token = down.token("all", "--role", "admin")
+    down.start()
+    done = lapwing("flush", "--token", token, env={"LAPWING_SERVER": server.url}, status=2)
+    assert "stays in the spool" in done.stderr and "LAPWING_SERVER" in done.stderr
+    assert "a@1" in lapwing("flush", "--token", token, env={"LAPWING_SERVER": down.url}).stdout
 
 
 def test_an_entry_from_a_newer_release_is_left_alone(server, spool):

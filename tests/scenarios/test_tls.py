@@ -4,7 +4,8 @@ import subprocess
 
 import pytest
 
-from harness import BUILD, TIMEOUT, environment, lapwing
+from daemon import lapwingd
+from harness import lapwing
 from peer import LIST_SERIES, SERIES, Peer
 
 ANY_PORT = "tls+tcp://127.0.0.1:0"
@@ -85,10 +86,8 @@ def test_tls_on_one_side_only_is_named(serve, server, pem):
     (ANY_PORT, "ours.key", "ours.crt", "must be PEM"),
 ])
 def test_the_server_refuses_a_wrong_set_up(pem, url, certificate, key, complaint):
-    done = subprocess.run([BUILD / "lapwingd", "--listen", url, "--tls-cert", certificate,
-                           *(["--tls-key", key] if key else [])], cwd=pem, capture_output=True,
-                          text=True, env=environment(), timeout=TIMEOUT)
-    assert done.returncode == 2 and complaint in done.stderr
+    flags = ["--tls-cert", pem / certificate, *(["--tls-key", pem / key] if key else [])]
+    assert complaint in lapwingd("--listen", url, *flags, status=2).stderr
 
 
 def test_peers_that_die_mid_upload_hold_up_neither_service_nor_stop(serve, pem):
