@@ -16,6 +16,7 @@
 
 #include "core/base/buffer.h"
 #include "server/log.h"
+#include "server/nng_handshakes.h"
 #include "server/nng_listen.h"
 #include "server/nng_peers.h"
 #include "server/rpc.h"
@@ -27,6 +28,7 @@ enum {
 	SEND_TIMEOUT_MS = 30000,
 	/* nng reports a reply as sent before it has been written. */
 	LINGER_MS = 50,
+	HANDSHAKE_LIMIT_MS = 10000,
 };
 
 #define MAX_BYTES_IN_FLIGHT MIB(128)
@@ -69,6 +71,8 @@ struct nng_front {
 	nng_socket socket;
 	struct peers *peers;
 	struct event *tick;
+	struct event *handshake_tick;
+	msec handshake_limit;
 	struct lookout lookout;
 	struct buffer url;
 	struct slot slots[SLOTS];
@@ -267,6 +271,17 @@ on_tick(evutil_socket_t fd, short what, void *context)
 	log_refusals(front);
 }
 
+static void
+on_handshake_tick(evutil_socket_t fd, short what, void *context)
+{
+	struct nng_front *front = context;
+	struct str url = buffer_str(&front->url), digits;
+	int64_t port;
+
+	if (str_take_last(&url, ":", &digits) && str_take_number(&digits, &port))
+		handshakes_end_stalled((uint16_t)port, front->peers, front->handshake_limit);
+}
+
 /* A run counts at its decompressed size. A lone request is taken whatever its size. */
 static int
 reserve_bytes(struct slot *slot, struct err *err)
@@ -365,6 +380,12 @@ nng_front_open(struct event_base *loop, struct workers *workers, const struct se
 	}
 	front->tick = must_have(event_new(loop, -1, EV_PERSIST, on_tick, front));
 	evtimer_add(front->tick, &(struct timeval){.tv_sec = 1});
+	front->handshake_limit = MIN(settings->link.idle_timeout, HANDSHAKE_LIMIT_MS);
+	front->handshake_tick =
+		must_have(event_new(loop, -1, EV_PERSIST, on_handshake_tick, front));
+	if (settings->link.tls_cert)
+		evtimer_add(front->handshake_tick,
+		            &(struct timeval){.tv_sec = front->handshake_limit / SECOND});
 	front->workers = workers;
 	workers_watch_alerts(workers, on_alerts_changed, front);
 	for (size_t i = 0; i < SLOTS; i++) {
@@ -431,6 +452,7 @@ nng_front_close(struct nng_front *front)
 		event_free(slot->wait_over);
 	}
 	event_free(front->tick);
+	event_free(front->handshake_tick);
 	buffer_free(&front->url);
 	free(front);
 }

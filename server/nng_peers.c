@@ -1,5 +1,6 @@
 #include "server/nng_peers.h"
 
+#include <arpa/inet.h>
 #include <pthread.h>
 #include <sys/resource.h>
 
@@ -14,6 +15,7 @@ struct peer {
 	nng_pipe pipe;
 	int requests;
 	msec idle_since;
+	uint16_t remote_port;
 };
 
 struct peers {
@@ -41,10 +43,23 @@ forget(struct peers *peers, struct peer *peer)
 		*peer = peers->items[--peers->counts.open];
 }
 
+static uint16_t
+remote_port_of(nng_pipe pipe)
+{
+	nng_sockaddr address;
+
+	if (nng_pipe_get_addr(pipe, NNG_OPT_REMADDR, &address) != 0)
+		return 0;
+	if (address.s_family == NNG_AF_INET6)
+		return ntohs(address.s_in6.sa_port);
+	return address.s_family == NNG_AF_INET ? ntohs(address.s_in.sa_port) : 0;
+}
+
 static void
 on_connect(nng_pipe pipe, nng_pipe_ev event, void *context)
 {
 	struct peers *peers = context;
+	struct peer peer = {pipe, 0, msec_monotonic(), remote_port_of(pipe)};
 	bool full;
 
 	pthread_mutex_lock(&peers->lock);
@@ -52,7 +67,7 @@ on_connect(nng_pipe pipe, nng_pipe_ev event, void *context)
 	if (full)
 		peers->counts.refused++;
 	else
-		peers->items[peers->counts.open++] = (struct peer){pipe, 0, msec_monotonic()};
+		peers->items[peers->counts.open++] = peer;
 	pthread_mutex_unlock(&peers->lock);
 	if (full)
 		nng_pipe_close(pipe);
@@ -140,6 +155,18 @@ peers_has(struct peers *peers, nng_pipe pipe)
 
 	pthread_mutex_lock(&peers->lock);
 	found = find(peers, pipe) != NULL;
+	pthread_mutex_unlock(&peers->lock);
+	return found;
+}
+
+bool
+peers_has_port(struct peers *peers, uint16_t remote_port)
+{
+	bool found = false;
+
+	pthread_mutex_lock(&peers->lock);
+	for (size_t i = 0; i < peers->counts.open && !found; i++)
+		found = peers->items[i].remote_port == remote_port;
 	pthread_mutex_unlock(&peers->lock);
 	return found;
 }

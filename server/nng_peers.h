@@ -19,5 +19,6 @@ struct peers *peers_watch(nng_socket socket, const struct link_settings *link) N
 bool peers_begin_request(struct peers *peers, nng_pipe pipe);
 void peers_end_request(struct peers *peers, nng_pipe pipe);
 bool peers_has(struct peers *peers, nng_pipe pipe);
+bool peers_has_port(struct peers *peers, uint16_t remote_port);
 void peers_close_idle(struct peers *peers);
 struct peer_counts peers_count(struct peers *peers);

@@ -6,7 +6,7 @@ import pytest
 
 from daemon import lapwingd
 from harness import lapwing
-from peer import LIST_SERIES, SERIES, Peer
+from peer import LIST_SERIES, LONG_POLL, SERIES, Peer, connect
 
 ANY_PORT = "tls+tcp://127.0.0.1:0"
 
@@ -90,10 +90,25 @@ def test_the_server_refuses_a_wrong_set_up(pem, url, certificate, key, complaint
     assert complaint in lapwingd("--listen", url, *flags, status=2).stderr
 
 
-def test_peers_that_die_mid_upload_hold_up_neither_service_nor_stop(serve, pem):
-    server = serve("ours", "--idle-timeout", "1s")
+@pytest.fixture
+def context(pem):
     context = ssl.create_default_context(cafile=pem / "ca.crt")
     context.check_hostname = False
+    return context
+
+
+def test_a_stalled_handshake_is_ended_but_not_a_waiting_follower(serve, context):
+    server = serve("ours", "--idle-timeout", "1s")
+    with Peer(server.url, context.wrap_socket) as follower:
+        follower.send(LONG_POLL)
+        with connect(server.url) as silent, connect(server.url) as half_sent:
+            half_sent.sendall(b"\x16\x03")
+            assert silent.recv(1) == half_sent.recv(1) == b""
+        assert follower.ask(LIST_SERIES).startswith(SERIES)
+
+
+def test_peers_that_die_mid_upload_hold_up_neither_service_nor_stop(serve, context):
+    server = serve("ours", "--idle-timeout", "1s")
 
     def die_mid_upload():
         for _ in range(12):
