@@ -9,9 +9,10 @@
 /*
  * The evidence that confirms a shift sets the rate of false alarms. A longer baseline needs less,
  * and so does a longer shift, which has passed many looks that share their runs. The figures are
- * fitted to `make bench-detect` on seeds below 10000.
+ * fitted to `make bench-detect` on seeds below 10000, for just under 1% with each kind of baseline.
  */
-#define CONFIRMING_EVIDENCE 3.87
+#define EVIDENCE_WHEN_PINNED 3.7
+#define EVIDENCE_WHEN_ROLLING 4.1
 #define CREDIT_FOR_BASELINE 0.36
 #define CREDIT_FOR_LENGTH 1.5
 
@@ -117,7 +118,8 @@ is_convincing(const struct trial *trial, struct shift shift, size_t tries)
 	                CREDIT_FOR_BASELINE * log((double)MIN(trial->judgement.baseline.count,
 	                                                      DEFAULT_BASELINE_RUNS));
 
-	return shift.evidence + credit - log((double)tries) >= CONFIRMING_EVIDENCE;
+	return shift.evidence + credit - log((double)tries) >=
+	       (trial->pinned ? EVIDENCE_WHEN_PINNED : EVIDENCE_WHEN_ROLLING);
 }
 
 /* False unless the step, or the run, is at a higher level beyond doubt and beyond the thresholds.

@@ -22,6 +22,8 @@ enum {
 	AMPLE_RUNS = 10,
 	/* A step is steady if its change is so many times its own noise. */
 	STEADY_MARGIN = 4,
+	/* A series is calm if fewer than one in so many of its steps ever took twice as long. */
+	CALM_RATIO = 8,
 };
 
 struct hearing {
@@ -31,6 +33,7 @@ struct hearing {
 	struct excuses excuses;
 	msec delta; /* without what is excused */
 	msec noise; /* how far the total strays in healthy runs; 0 if the history cannot tell */
+	bool calm;
 };
 
 bool
@@ -175,9 +178,25 @@ is_decisive(const struct change *change, msec longest, struct thresholds thresho
 	       thresholds_reached(size - rounding, longest, thresholds);
 }
 
+/* Where steps often stray, even one that never has may simply be next. */
+static bool
+is_calm(const struct diff *diff)
+{
+	size_t strayed = 0;
+
+	VEC_EACH(change, &diff->changes) {
+		const struct step *usual = change->before;
+
+		strayed += change->innermost &&
+		           change->spread->slowest > 2 * usual->duration + usual->resolution;
+	}
+	return strayed * CALM_RATIO < diff->compared;
+}
+
 /*
- * A steady step need not outdo the noise of all the others, if it takes clearly longer than any
- * step ever has and moves the total by itself: the run cannot have been shorter than it.
+ * In a calm series a steady step need not outdo the noise of all the others, if it takes clearly
+ * longer than any step ever has and moves the total by itself: the run cannot have been shorter
+ * than it.
  */
 static bool
 is_beyond_noise(const struct hearing *hearing, const struct change *change, msec record)
@@ -185,7 +204,7 @@ is_beyond_noise(const struct hearing *hearing, const struct change *change, msec
 	msec size = llabs(change->delta) - hearing->excuses.time;
 
 	return size > hearing->noise ||
-	       (change->spread->count >= AMPLE_RUNS &&
+	       (hearing->calm && change->spread->count >= AMPLE_RUNS &&
 	        change->delta > STEADY_MARGIN * change_noise(change) &&
 	        thresholds_reached(change->after->duration - record, record, hearing->thresholds) &&
 	        thresholds_reached(size, hearing->diff->before, hearing->thresholds));
@@ -265,6 +284,7 @@ verdict_judge_excusing(struct arena *arena, struct diff *diff, struct thresholds
 	} else {
 		hearing.delta = unexcused_delta(&hearing);
 		hearing.noise = noise_of_total(&hearing);
+		hearing.calm = diff->basis == BASIS_STEPS && is_calm(diff);
 		judge_total(&hearing);
 		if (diff->basis == BASIS_STEPS && diff->profile->critical_path.count > 0)
 			judge_critical_steps(&hearing);
