@@ -28,7 +28,7 @@ PROGRAMS := $(BUILD)/lapwing $(BUILD)/lapwingd
 GENERATED := $(BUILD)/generated/proto/lapwing.pb-c
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
 
-.PHONY: all help packages install uninstall demo test test-integration unit scenarios sanitize
+.PHONY: all help packages install uninstall deb demo test test-integration unit scenarios sanitize
 .PHONY: fuzz lint tidy format clean bench-analysis
 .PHONY: bench-detect
 .DELETE_ON_ERROR:
@@ -69,12 +69,16 @@ $(BUILD)/lapwingd: $(call objects,server store proto core) $(GENERATED).o
 	$(LINK) $^ $(SERVER_LIBS) $(PROTO_LIBS) $(CORE_LIBS) -o $@
 
 install: $(PROGRAMS) ## install under PREFIX (/usr/local), below DESTDIR if it is set
-	install -D -t '$(DESTDIR)$(PREFIX)/bin' $(PROGRAMS)
-	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/share/lapwing' proto/lapwing.proto
-
 uninstall: ## remove what `make install` installed
-	rm -f '$(DESTDIR)$(PREFIX)/bin/lapwing' '$(DESTDIR)$(PREFIX)/bin/lapwingd'
-	rm -rf '$(DESTDIR)$(PREFIX)/share/lapwing'
+install uninstall:
+	BUILD='$(BUILD)' PREFIX='$(PREFIX)' DESTDIR='$(DESTDIR)' deploy/install.sh $@ lapwing lapwingd
+
+deb: ## install what is missing, and make hardened Debian packages in build/deb
+	@$(PACKAGES) install build deb
+	@flags=$$(DEB_BUILD_MAINT_OPTIONS=hardening=+all dpkg-buildflags --export=cmdline) && \
+		eval "set -- $$flags" && $(MAKE) -s $(JOBS) BUILD=$(BUILD)/hardened "$$@" all
+	@rm -rf $(BUILD)/deb
+	deploy/deb.sh $(BUILD)/hardened $(BUILD)/deb
 
 demo: packages ## install what is missing, build, and show a diff and an alert
 	@$(MAKE) -s $(JOBS) all
@@ -151,7 +155,7 @@ tidy: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(C_FILES))
 lint: ## install what is missing, and run the formatter's check and the linters
 	@$(PACKAGES) install build test lint
 	@clang-format --dry-run --Werror $(C_FILES) $(H_FILES)
-	shellcheck .ci/run $(wildcard deploy/*.sh docs/examples/*.sh tests/*/*.sh)
+	shellcheck .ci/run $(wildcard deploy/*.sh deploy/*/*.sh docs/examples/*.sh tests/*/*.sh)
 	flake8 tests
 	NODE_PATH=/usr/share/nodejs eslint --format unix core/report/web
 	$(MAKE) -s $(JOBS) -k tidy

@@ -24,6 +24,7 @@ build libzstd-dev header zstd.h
 build libxxhash-dev header xxhash.h
 build libcsv-dev header csv.h
 build libpcre2-dev command pcre2-config
+deb dpkg-dev command dpkg-shlibdeps
 test libcmocka-dev header cmocka.h
 test python3-pytest command pytest-3
 test protobuf-compiler command protoc
@@ -33,6 +34,11 @@ test ca-certificates command /usr/sbin/update-ca-certificates
 test util-linux command prlimit
 integration prometheus-alertmanager command prometheus-alertmanager
 integration postgresql file /usr/lib/postgresql/*/bin/initdb
+integration dpkg-dev command dpkg-shlibdeps
+integration mandoc command mandoc
+integration zsh command zsh
+integration fish command fish
+integration python3-yaml file /usr/lib/python3/dist-packages/yaml
 fuzz clang command clang
 fuzz libclang-rt-dev runtime libclang_rt.fuzzer
 lint clang-format command clang-format
