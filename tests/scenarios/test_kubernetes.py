@@ -102,7 +102,8 @@ def test_probes_of_other_pods_do_not_lengthen_a_rollout():
 def test_a_rollout_a_day_later_is_another_run(tmp_path):
     first = (LOGS / "watch.ndjson").read_text()
     path = tmp_path / "events.json"
-    path.write_text(first + first.replace("2026-03-02", "2026-03-03").replace('"uid":"', '"uid":"2'))
+    second = first.replace("2026-03-02", "2026-03-03").replace('"uid":"', '"uid":"2')
+    path.write_text(first + second)
     for number in 1, 2:
         shown = show(f"{path}#{number}")
         assert (shown["runs_in_file"], shown["duration_s"], times_of(shown)) == (2, 80, ROLLOUT)
