@@ -377,11 +377,9 @@ read_diagnostic(struct wording *wording, struct str text)
 	} else if (str_starts(text, "Warning: ") || str_starts(text, "╵")) {
 		wording->in_error = false;
 		wording->detail = DETAIL_NONE;
-	} else if (!wording->in_error) {
-		event.detail = read_detail(wording, text, boxed);
-	} else if (str_take(&text, "* ")) {
+	} else if (wording->in_error && str_take(&text, "* ")) {
 		read_error_bullet(wording, text, &event);
-	} else if (read_place(text, &event)) {
+	} else if (wording->in_error && read_place(text, &event)) {
 		event.kind = EVENT_ERROR_PLACED;
 		event.text = (struct str){wording->error, wording->error_len};
 		event.same_error = true;
