@@ -102,12 +102,14 @@ def test_memory_is_flat_over_50000_submits(server):
     for start in range(0, 50000, 250):
         with contextlib.ExitStack() as stack:
             peers = [stack.enter_context(Peer(server.url)) for _ in range(25)]
-            for first in range(start, start + 250, len(peers)):
-                for index, peer in enumerate(peers):
-                    peer.send(submission(f"series-{index}", first // len(peers)))
+            for turn in range(10):
+                # One series grows long. The others are short, and so quick to judge.
+                peers[0].send(submission("long", start // 25 + turn))
+                for index, peer in enumerate(peers[1:]):
+                    peer.send(submission(f"short-{start + index}", turn))
                 assert all([peer.receive().startswith(RECEIPT) for peer in peers])
         sizes.append(resident_mib(server))
     print("MiB after each 5,000:", [round(size, 1) for size in sizes[19::20]])
-    assert sum(series["runs"] for series in server.json("series")["series"]) == 50000
+    assert stored_numbers(server, "long") == list(range(2000))
     # The first half fills the caches. The margin is a leak of 170 bytes for each submit.
     assert max(sizes[100:]) - max(sizes[:100]) < 4
