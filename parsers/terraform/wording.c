@@ -368,7 +368,9 @@ read_diagnostic(struct wording *wording, struct str text)
 	/* A box holds one error, though its detail may quote another. */
 	if (boxed && wording->detail == DETAIL_BOXED && wording->has_detail) {
 		event.detail = read_detail(wording, text, boxed);
-	} else if (str_take(&text, "Error: ") || str_starts(text, "Error applying plan:")) {
+		return event;
+	}
+	if (str_take(&text, "Error: ") || str_starts(text, "Error applying plan:")) {
 		keep_error(wording, text);
 		event.kind = boxed ? EVENT_ERROR_PLACED : EVENT_ERROR;
 		event.text = text;
