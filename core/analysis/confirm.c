@@ -11,7 +11,7 @@
  * and so does a longer shift, which has passed many looks that share their runs. The figures are
  * fitted to `make bench-detect` on seeds below 10000, for just under 1% with each kind of baseline.
  */
-#define EVIDENCE_WHEN_PINNED 3.7
+#define EVIDENCE_WHEN_PINNED 3.87
 #define EVIDENCE_WHEN_ROLLING 4.1
 #define CREDIT_FOR_BASELINE 0.36
 #define CREDIT_FOR_LENGTH 1.5
