@@ -245,20 +245,25 @@ tend_parked(struct nng_front *front)
 }
 
 static void
-log_refusals(struct nng_front *front)
+log_trouble(struct nng_front *front)
 {
 	struct nng_front_counts counts = nng_front_count(front);
 	uint64_t total =
 		counts.refused_connections + counts.refused_polls + counts.refused_requests;
+	bool refused = total != front->refusals_logged;
 
-	if (total == front->refusals_logged || msec_monotonic() < front->next_warning)
+	if ((!refused && !counts.needs_restart) || msec_monotonic() < front->next_warning)
 		return;
 	front->refusals_logged = total;
 	front->next_warning = msec_monotonic() + MINUTE;
-	log_line(LOG_AT_WARNING,
-	         "at a limit; refused so far: connections %" PRIu64 ", followers %" PRIu64
-	         ", large requests %" PRIu64,
-	         counts.refused_connections, counts.refused_polls, counts.refused_requests);
+	if (counts.needs_restart)
+		log_line(LOG_AT_ERROR, "nng no longer frees closed connections; restart lapwingd "
+		                       "before it runs out of open files");
+	if (refused)
+		log_line(LOG_AT_WARNING,
+		         "at a limit; refused so far: connections %" PRIu64 ", followers %" PRIu64
+		         ", requests %" PRIu64,
+		         counts.refused_connections, counts.refused_polls, counts.refused_requests);
 }
 
 static void
@@ -268,7 +273,7 @@ on_tick(evutil_socket_t fd, short what, void *context)
 
 	peers_close_idle(front->peers);
 	tend_parked(front);
-	log_refusals(front);
+	log_trouble(front);
 }
 
 static void
@@ -418,10 +423,11 @@ nng_front_count(const struct nng_front *front)
 		.connections = peers.open,
 		.parked_polls = front->parked,
 		.bytes_in_flight = front->bytes_in_flight,
+		.needs_restart = peers.stuck,
 		.refused_connections = peers.refused,
 		.expired_connections = peers.expired,
 		.refused_polls = front->refused_polls,
-		.refused_requests = front->refused_requests,
+		.refused_requests = front->refused_requests + peers.dropped_requests,
 	};
 }
 

@@ -10,6 +10,7 @@ struct nng_front_counts {
 	uint64_t connections;
 	uint64_t parked_polls;
 	uint64_t bytes_in_flight;
+	bool needs_restart;
 	/* Since the start. nng drops an oversize message without telling us. */
 	uint64_t refused_connections;
 	uint64_t expired_connections;

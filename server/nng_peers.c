@@ -8,7 +8,8 @@
 
 enum {
 	/* A peer that sends and never reads would otherwise come to hold every slot. */
-	REQUESTS_PER_PEER = 16
+	REQUESTS_PER_PEER = 16,
+	CLOSE_WAIT_MS = 10000,
 };
 
 struct peer {
@@ -24,6 +25,7 @@ struct peers {
 	pthread_mutex_t lock; /* guards what follows; nng is never called under it */
 	struct peer *items;
 	struct peer_counts counts;
+	msec close_due; /* by when nng must have finished a close; unknown if none is pending */
 };
 
 static struct peer *
@@ -80,6 +82,7 @@ on_disconnect(nng_pipe pipe, nng_pipe_ev event, void *context)
 
 	pthread_mutex_lock(&peers->lock);
 	forget(peers, find(peers, pipe));
+	peers->close_due = MSEC_UNKNOWN;
 	pthread_mutex_unlock(&peers->lock);
 }
 
@@ -108,6 +111,7 @@ peers_watch(nng_socket socket, const struct link_settings *link)
 
 	peers->limit = fit_descriptor_limit((size_t)link->max_connections);
 	peers->idle_timeout = link->idle_timeout;
+	peers->close_due = MSEC_UNKNOWN;
 	peers->items = must_calloc(peers->limit, sizeof(*peers->items));
 	pthread_mutex_init(&peers->lock, NULL);
 	nng_pipe_notify(socket, NNG_PIPE_EV_ADD_PRE, on_connect, peers);
@@ -115,6 +119,7 @@ peers_watch(nng_socket socket, const struct link_settings *link)
 	return peers;
 }
 
+/* A flooder is not closed: closing a TLS pipe while it delivers can hang nng 1.5's clean-up. */
 bool
 peers_begin_request(struct peers *peers, nng_pipe pipe)
 {
@@ -123,14 +128,12 @@ peers_begin_request(struct peers *peers, nng_pipe pipe)
 
 	pthread_mutex_lock(&peers->lock);
 	peer = find(peers, pipe);
-	floods = peer && ++peer->requests > REQUESTS_PER_PEER;
-	if (floods) {
-		peers->counts.refused++;
-		forget(peers, peer);
-	}
-	pthread_mutex_unlock(&peers->lock);
+	floods = peer && peer->requests == REQUESTS_PER_PEER;
 	if (floods)
-		nng_pipe_close(pipe);
+		peers->counts.dropped_requests++;
+	else if (peer)
+		peer->requests++;
+	pthread_mutex_unlock(&peers->lock);
 	return peer && !floods;
 }
 
@@ -188,6 +191,8 @@ peers_close_idle(struct peers *peers)
 		}
 	}
 	peers->counts.expired += idle.count;
+	if (idle.count > 0)
+		peers->close_due = msec_min(peers->close_due, msec_monotonic() + CLOSE_WAIT_MS);
 	pthread_mutex_unlock(&peers->lock);
 	VEC_EACH(pipe, &idle)
 		nng_pipe_close(*pipe);
@@ -201,6 +206,7 @@ peers_count(struct peers *peers)
 
 	pthread_mutex_lock(&peers->lock);
 	counts = peers->counts;
+	counts.stuck = msec_known(peers->close_due) && msec_monotonic() > peers->close_due;
 	pthread_mutex_unlock(&peers->lock);
 	return counts;
 }

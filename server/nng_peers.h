@@ -7,15 +7,17 @@
 
 struct peer_counts {
 	uint64_t open;
-	uint64_t refused; /* for their number, or for too many requests at once */
+	uint64_t refused;
 	uint64_t expired;
+	uint64_t dropped_requests;
+	bool stuck; /* nng has stopped freeing closed connections */
 };
 
 struct peers;
 
 /* Call it before listening. Like the socket, whose threads use it, it is never freed. */
 struct peers *peers_watch(nng_socket socket, const struct link_settings *link) NEVER_NULL;
-/* A connection is not idle between these two. False if it is gone, or was closed for flooding. */
+/* A connection is not idle between these two. False if it is gone, or has too many requests. */
 bool peers_begin_request(struct peers *peers, nng_pipe pipe);
 void peers_end_request(struct peers *peers, nng_pipe pipe);
 bool peers_has(struct peers *peers, nng_pipe pipe);

@@ -95,6 +95,7 @@ add_counts(void *context, struct arena *arena, struct server_counts *counts)
 	           (uint64_t)notifications.failures);
 	counts_add(arena, &counts->gauges, "agent_connections", agents.connections);
 	counts_add(arena, &counts->gauges, "parked_polls", agents.parked_polls);
+	counts_add(arena, &counts->gauges, "needs_restart", agents.needs_restart);
 	counts_add(arena, &counts->gauges, "large_request_bytes", agents.bytes_in_flight);
 	counts_add(arena, &counts->counters, "refused_connections_total",
 	           agents.refused_connections);

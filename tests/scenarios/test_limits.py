@@ -104,13 +104,10 @@ def test_a_follower_hears_of_an_alert_from_another_server(server, make_server, p
     assert b"aws_db_instance.main" in follower.receive()
 
 
-def test_a_connection_with_too_many_requests_at_once_is_closed(server, peers):
+def test_one_connection_cannot_take_every_slot(server, peers):
     flooder, other = peers(server, 2)
-    flooder.socket.sendall(frame(LONG_POLL) * 15)
-    assert is_served(flooder)
-    flooder.socket.sendall(frame(LONG_POLL) * 2)
-    with pytest.raises(ConnectionError):
-        flooder.receive()
+    flooder.socket.sendall(frame(LONG_POLL) * 600)
+    wait_until(lambda: metric(server, "refused_requests_total") == 600 - 16, "the surplus to go")
     assert is_served(other)
 
 
