@@ -1,0 +1,170 @@
+"""Measures the server beside its references, and prints the table of docs/performance.md."""
+import ctypes
+import os
+import random
+import sqlite3
+import statistics
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+TESTS = Path(__file__).resolve().parents[1]
+sys.path[:0] = [str(TESTS / "scenarios"), str(TESTS / "integration")]
+
+from cluster import Cluster  # noqa: E402
+from daemon import Server  # noqa: E402
+from peer import RECEIPT, Peer, field, request  # noqa: E402
+
+AGENTS, STEPS, WARM_RUNS, TIMED_RUNS = 16, 500, 55, 100
+LANES = 10  # Terraform's workers
+WORDS = "billing search gateway orders reports network identity queue archive edge".split()
+TYPES = ("aws_iam_role_policy_attachment aws_security_group_rule aws_route53_record aws_instance "
+         "aws_s3_bucket_policy aws_lambda_function helm_release").split()
+
+
+def compress(data):
+    zstd = ctypes.CDLL("libzstd.so.1")
+    room = ctypes.create_string_buffer(len(data) + 1024)
+    size = zstd.ZSTD_compress(room, ctypes.c_size_t(len(room)), data, ctypes.c_size_t(len(data)), 3)
+    return room.raw[:size]
+
+
+def healthy_run(seed, steps):
+    """The same steps for every seed, with 8% of noise on each and a clock."""
+    plan, noise = random.Random(0), random.Random(seed)
+    ends, body = [0] * LANES, b""
+    for index in range(steps):
+        key = f"module.{plan.choice(WORDS)}.{plan.choice(TYPES)}.{plan.choice(WORDS)}_{index}"
+        duration = round(200 * 600 ** plan.random() * noise.lognormvariate(0, 0.08))
+        start = ends[index % LANES] + noise.randrange(30)
+        ends[index % LANES] = start + duration
+        body += field(8, field(1, key.encode()) + field(3, start) + field(4, duration)
+                      + field(8, 7 * index + noise.randrange(7)))
+    return compress(field(1, b"terraform") + field(6, max(ends)) + field(7, 1) + body)
+
+
+def submit(peer, series, name, frame):
+    answer = peer.ask(request(10, field(1, series.encode()) + field(2, str(name).encode())
+                              + field(4, frame)))
+    assert answer.startswith(RECEIPT), answer
+
+
+def start_server(stack, folder, database=None):
+    server = Server(Path(tempfile.mkdtemp(dir=folder)))
+    server.database = database or server.database
+    stack.callback(server.close)
+    return server.start()
+
+
+def cpu_seconds(servers):
+    fields = [Path(f"/proc/{server.process.pid}/stat").read_text().split() for server in servers]
+    return sum(int(stat[13]) + int(stat[14]) for stat in fields) / os.sysconf("SC_CLK_TCK")
+
+
+def submit_rate(servers, frames):
+    """Runs a second and the servers' CPU time for each, when every agent has its own series."""
+    def send(numbers):
+        def agent(index):
+            with Peer(servers[index % len(servers)].url) as peer:
+                for number in numbers:
+                    submit(peer, f"s{index}", number, frames[(number + index) % len(frames)])
+
+        with ThreadPoolExecutor(AGENTS) as agents:
+            list(agents.map(agent, range(AGENTS)))
+
+    send(range(WARM_RUNS))
+    start, cpu = time.monotonic(), cpu_seconds(servers)
+    send(range(WARM_RUNS, WARM_RUNS + TIMED_RUNS))
+    runs = AGENTS * TIMED_RUNS
+    return runs / (time.monotonic() - start), (cpu_seconds(servers) - cpu) / runs
+
+
+def bare_commit_rate(folder, frames):
+    with closing(sqlite3.connect(folder / "bare.db", isolation_level=None)) as database:
+        database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+                               "CREATE TABLE runs (body BLOB)")
+        runs, start = AGENTS * TIMED_RUNS, time.monotonic()
+        for number in range(runs):
+            database.execute("INSERT INTO runs VALUES (?)", [frames[number % len(frames)]])
+        return runs / (time.monotonic() - start)
+
+
+def repeat_runs(path, total):
+    """Copies the one series' runs until it has `total`, far sooner than submitting them would."""
+    with closing(sqlite3.connect(path)) as database, database:
+        columns = [row[1] for row in database.execute("PRAGMA table_info(runs)")]
+        copied = ", ".join({"id": "id + :n", "number": "number + :n", "uid": "'r' || (id + :n)"}
+                           .get(column, column) for column in columns)
+        while (count := database.execute("SELECT count(*) FROM runs").fetchone()[0]) < total:
+            values = {"n": count, "more": total - count}
+            database.execute(f"INSERT INTO runs SELECT {copied} FROM runs WHERE id <= :more", values)
+            database.execute("INSERT INTO run_bodies SELECT run_id + :n, body FROM run_bodies"
+                             " WHERE run_id <= :more", values)
+        database.execute("UPDATE series SET last_number = ?1, run_count = ?1", [total])
+
+
+def latencies(stack, folder, frames, stored):
+    server = start_server(stack, folder)
+    with Peer(server.url) as peer:
+        for number, frame in enumerate(frames):
+            submit(peer, "s", number, frame)
+    server.stop()
+    repeat_runs(server.database, stored)
+    peer = stack.enter_context(Peer(server.start().url))
+
+    def get(path):
+        assert server.http(path).status == 200
+
+    def median_ms(action):
+        times = []
+        for number, frame in enumerate(frames):
+            start = time.monotonic()
+            action(number, frame)
+            times.append(1000 * (time.monotonic() - start))
+        return statistics.median(times)
+
+    return {"submit": median_ms(lambda number, frame: submit(peer, "s", f"new{number}", frame)),
+            "diff": median_ms(lambda *_: get("/api/v1/diff?before=s@baseline&after=s@latest")),
+            "series page": median_ms(lambda *_: get("/series/s"))}
+
+
+def row(case, result, reference, target, met):
+    verdict = "" if met is None else ": met" if met else ": **missed**"
+    print(f"| {case} | {result} | {reference} | {target}{verdict} |", flush=True)
+
+
+def measure(stack, folder):
+    frames = [healthy_run(seed, STEPS) for seed in range(WARM_RUNS + TIMED_RUNS)]
+    print("| Case | Lapwing | Reference | Target |\n|---|---|---|---|")
+    server = start_server(stack, folder)
+    (rate, cpu), bare = submit_rate([server], frames), bare_commit_rate(folder, frames)
+    row("Submit, SQLite", f"{rate:.0f} runs/s, {cpu * 1000:.1f} ms of CPU each",
+        f"bare commits: {bare:.0f}/s", f"at least 0.5x; is {rate / bare:.2f}x", 2 * rate >= bare)
+    server.stop()
+    size = server.database.stat().st_size / (AGENTS * len(frames))
+    row("Storage of a run with its verdict", f"{size / 1000:.1f} KB",
+        f"on the wire: {len(frames[0]) / 1000:.1f} KB", "at most 16 KB", size <= 16000)
+    few, many = (latencies(stack, folder, frames[:60], stored) for stored in (1000, 100000))
+    for name in few:
+        ratio = many[name] / few[name]
+        row(f"{name.capitalize()} with 100,000 stored runs", f"{many[name]:.1f} ms",
+            f"with 1,000: {few[name]:.1f} ms", f"at most 1.5x; is {ratio:.2f}x", ratio <= 1.5)
+    cluster = Cluster()
+    stack.callback(cluster.remove)
+    cluster.start()
+    rate, cpu = submit_rate([start_server(stack, folder, cluster.url) for _ in range(2)], frames)
+    row("Submit, two servers on PostgreSQL", f"{rate:.0f} runs/s, {cpu * 1000:.1f} ms of CPU each",
+        "", "", None)
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        os.environ["LAPWING_TEST_HOME"] = folder
+        measure(stack, Path(folder))
+
+
+if __name__ == "__main__":
+    main()
