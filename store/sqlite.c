@@ -243,8 +243,10 @@ sqlite_open(const char *path, enum db_opening opening, struct store **store, str
 	                    &self->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
 	                    NULL) != SQLITE_OK ||
 	    sqlite3_busy_timeout(self->db, LOCK_WAIT_MS) != SQLITE_OK ||
-	    sqlite3_exec(self->db, "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON", NULL,
-	                 NULL, NULL) != SQLITE_OK) {
+	    sqlite3_exec(self->db,
+	                 "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
+	                 " PRAGMA secure_delete = ON",
+	                 NULL, NULL, NULL) != SQLITE_OK) {
 		fail(self, err);
 		close_store(&self->store);
 		return -1;
