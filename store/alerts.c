@@ -4,11 +4,6 @@
 
 #include "store/db.h"
 
-/* After so many runs, a level that was dismissed has filled any rolling baseline. */
-enum {
-	DISMISSAL_RUNS = 500
-};
-
 /* `state` is the table that has the columns which change: the alert itself, or an event. */
 #define ALERT_COLUMNS(state)                                                                       \
 	"a.id, s.name, a.step_key, " state ".state, a.first_run, a.opened_run, " state             \
@@ -94,6 +89,20 @@ store_add_event(struct store *store, const struct alert *alert, struct err *err)
 	                 "INSERT INTO high_marks VALUES ('alert_events',"
 	                 " (SELECT max(id) FROM alert_events))"
 	                 " ON CONFLICT (name) DO UPDATE SET id = excluded.id");
+}
+
+int
+store_was_announced(struct store *store, struct arena *arena, const struct alert *alert,
+                    bool *announced, struct err *err)
+{
+	struct db_rows rows;
+
+	if (DB_QUERY(store, arena, &rows, err,
+	             "SELECT id FROM alert_events WHERE alert_id = $1 AND state = 0",
+	             db_int(alert->id)) < 0)
+		return -1;
+	*announced = rows.count > 0;
+	return 0;
 }
 
 int

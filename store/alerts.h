@@ -4,6 +4,11 @@
 #include "core/model/alert.h"
 #include "store/runs.h"
 
+/* After so many runs, a level that was dismissed has filled any rolling baseline. */
+enum {
+	DISMISSAL_RUNS = 500
+};
+
 struct alert_filter {
 	const char *series; /* NULL for all */
 	bool live_only;
@@ -14,6 +19,9 @@ int store_save_alert(struct store *store, struct arena *arena, const struct seri
                      struct alert *alert, struct err *err);
 /* Logs the alert's stored state for followers. */
 int store_add_event(struct store *store, const struct alert *alert, struct err *err);
+/* Whether its opening was logged for followers, which that of a backfill is not. */
+int store_was_announced(struct store *store, struct arena *arena, const struct alert *alert,
+                        bool *announced, struct err *err);
 /* Fails with ERR_NOT_FOUND. */
 int store_find_alert(struct store *store, struct arena *arena, int64_t id, struct alert *alert,
                      struct err *err);

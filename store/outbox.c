@@ -32,17 +32,20 @@ store_add_reminder(struct store *store, struct arena *arena, const char *receive
 }
 
 int
-store_next_notification(struct store *store, struct arena *arena, const char *receiver,
+store_next_notification(struct store *store, struct arena *arena, const char *receiver, msec now,
                         struct notification *next, struct err *err)
 {
 	const struct db_value *cell;
 	struct db_rows rows;
 
 	*next = (struct notification){0};
-	if (DB_QUERY(store, arena, &rows, err,
-	             "SELECT id, uid, held_until, alert_id, state, closed_run, changed_at, note"
-	             " FROM outbox WHERE receiver = $1 ORDER BY id LIMIT 1",
-	             db_text(receiver)) < 0)
+	if (DB_QUERY(
+		    store, arena, &rows, err,
+		    "SELECT id, uid, held_until, alert_id, state, closed_run, changed_at, note"
+		    " FROM outbox WHERE receiver = $1 AND coalesce(alert_id, 0) NOT IN"
+		    " (SELECT coalesce(alert_id, 0) FROM outbox"
+		    "  WHERE receiver = $1 AND holder = 0 AND held_until > $2) ORDER BY id LIMIT 1",
+		    db_text(receiver), db_time(now)) < 0)
 		return -1;
 	if (rows.count == 0)
 		return 0;
@@ -87,6 +90,16 @@ store_move_lease(struct store *store, int64_t id, int64_t holder, msec until, st
 	return DB_EXECUTE(store, err,
 	                  "UPDATE outbox SET held_until = $3 WHERE id = $1 AND holder = $2",
 	                  db_int(id), db_int(holder), db_time(until));
+}
+
+/* A hold that no server has is what marks a notification as set aside. */
+int
+store_set_aside(struct store *store, int64_t id, int64_t holder, msec until, struct err *err)
+{
+	return DB_EXECUTE(
+		store, err,
+		"UPDATE outbox SET holder = 0, held_until = $3 WHERE id = $1 AND holder = $2",
+		db_int(id), db_int(holder), db_time(until));
 }
 
 int

@@ -1,4 +1,4 @@
-/* Notifications that wait for their receivers. Only a receiver's oldest is ever sent. */
+/* Notifications that wait for their receivers. Each gets its oldest that is not set aside. */
 #pragma once
 
 #include "core/model/alert.h"
@@ -26,7 +26,7 @@ int store_add_notification(struct store *store, const char *receiver, const char
 int store_add_reminder(struct store *store, struct arena *arena, const char *receiver, msec now,
                        struct err *err);
 int store_next_notification(struct store *store, struct arena *arena, const char *receiver,
-                            struct notification *next, struct err *err);
+                            msec now, struct notification *next, struct err *err);
 /* Reminders do not count. */
 int store_count_notifications(struct store *store, struct arena *arena, const char *receiver,
                               int64_t *count, struct err *err);
@@ -34,6 +34,8 @@ int store_count_notifications(struct store *store, struct arena *arena, const ch
 int store_take_lease(struct store *store, int64_t id, int64_t holder, msec until, struct err *err);
 /* Moves the end of a lease, unless another server has taken it over. */
 int store_move_lease(struct store *store, int64_t id, int64_t holder, msec until, struct err *err);
+/* Until then, the notifications of other alerts go first. Like a move, it needs the lease. */
+int store_set_aside(struct store *store, int64_t id, int64_t holder, msec until, struct err *err);
 int store_remove_notification(struct store *store, int64_t id, struct err *err);
 
 int store_list_backlogs(struct store *store, struct arena *arena, backlog_list *backlogs,

@@ -46,6 +46,7 @@ struct judgement {
 	bool joins_baseline;
 	bool partial;              /* it does only a small part of the series' work */
 	alert_list changed_alerts; /* a new one has the id 0; the caller adds series and dates */
+	alert_list lasting_alerts; /* live before this run, which bears them out */
 	/* Unless 0, earlier runs from this number on leave the baseline: they had regressed. */
 	int64_t leave_from;
 	/* Unless 0, the runs below this number leave the baseline: there is a new level. */

@@ -17,9 +17,14 @@
 #define FIRST_BACKOFF SECOND
 #define LONGEST_BACKOFF MINUTE
 #define SLACK_PAUSE SECOND
+/* A message that is rejected at this age is given up. Until then the receiver may be mended. */
+#define LONGEST_REJECTION (7 * DAY)
 
 enum {
-	HTTP_GONE = 410
+	HTTP_BAD_REQUEST = 400,
+	HTTP_GONE = 410,
+	HTTP_TOO_LARGE = 413,
+	HTTP_UNPROCESSABLE = 422,
 };
 
 struct round {
@@ -29,6 +34,7 @@ struct round {
 	bool has_work;
 	int64_t pending;
 	int64_t claimed; /* the notification's id, or 0 */
+	bool stale;      /* it is an alert's, and older than LONGEST_REJECTION */
 	struct post post;
 	struct reply reply;
 };
@@ -77,13 +83,12 @@ run_look(struct job *job, struct call *call, struct err *err)
 	struct notification next;
 	alert_list firing = {0};
 
-	if (store_next_notification(call->store, call->arena, courier->name, &next, err) < 0 ||
+	if (store_next_notification(call->store, call->arena, courier->name, call->now, &next,
+	                            err) < 0 ||
 	    (round->remind && firing_alerts(call, round->receiver, &firing, err) < 0))
 		return -1;
 	round->remind = firing.count > 0;
 	round->has_work = round->remind || (next.id && next.held_until <= call->now);
-	if (!next.id)
-		return 0;
 	return store_count_notifications(call->store, call->arena, courier->name, &round->pending,
 	                                 err);
 }
@@ -99,7 +104,8 @@ run_claim(struct job *job, struct call *call, struct err *err)
 
 	if ((round->remind &&
 	     store_add_reminder(call->store, call->arena, courier->name, call->now, err) < 0) ||
-	    store_next_notification(call->store, call->arena, courier->name, &next, err) < 0)
+	    store_next_notification(call->store, call->arena, courier->name, call->now, &next,
+	                            err) < 0)
 		return -1;
 	if (!next.id || next.held_until > call->now)
 		return 0;
@@ -113,6 +119,7 @@ run_claim(struct job *job, struct call *call, struct err *err)
 	message.uid = next.uid;
 	round->post = message_as_post(call->arena, &message);
 	round->claimed = next.id;
+	round->stale = next.alert.id && call->now - next.alert.changed_at > LONGEST_REJECTION;
 	return store_take_lease(call->store, next.id, courier->depot->holder, call->now + LEASE,
 	                        err);
 }
@@ -130,14 +137,28 @@ run_renew(struct job *job, struct call *call, struct err *err)
 	return hold_for((struct courier *)job, call, LEASE, err);
 }
 
+/* These blame the message, so the receiver may well take another. */
+static bool
+is_rejection(const struct reply *reply)
+{
+	return reply->status == HTTP_BAD_REQUEST || reply->status == HTTP_TOO_LARGE ||
+	       reply->status == HTTP_UNPROCESSABLE;
+}
+
 static int
 run_settle(struct job *job, struct call *call, struct err *err)
 {
 	struct courier *courier = (struct courier *)job;
+	const struct round *round = &courier->round;
+	bool rejected = is_rejection(&round->reply);
 
-	if (courier->round.reply.delivered)
-		return store_remove_notification(call->store, courier->round.claimed, err);
-	return hold_for(courier, call, courier->round.reply.retry_after, err);
+	if (round->reply.delivered || (rejected && round->stale))
+		return store_remove_notification(call->store, round->claimed, err);
+	if (rejected)
+		return store_set_aside(call->store, round->claimed, courier->depot->holder,
+		                       call->now + MAX(LONGEST_BACKOFF, round->reply.retry_after),
+		                       err);
+	return hold_for(courier, call, round->reply.retry_after, err);
 }
 
 static void
@@ -231,7 +252,13 @@ on_reply(void *context, const struct reply *reply)
 	struct courier *courier = context;
 	msec rest = courier->round.receiver->type == RECEIVER_SLACK ? SLACK_PAUSE : 0;
 
-	if (!reply->delivered) {
+	if (is_rejection(reply)) {
+		courier->depot->failures++;
+		log_line(LOG_AT_ERROR, "%s rejects a message: %s; it is %s", courier->name,
+		         reply->text,
+		         courier->round.stale ? "too old to keep, and is dropped"
+		                              : "set aside, to be tried again");
+	} else if (!reply->delivered) {
 		rest = back_off(courier, reply);
 	} else if (courier->backoff) {
 		log_line(LOG_AT_INFO, "%s takes notifications again", courier->name);

@@ -13,6 +13,7 @@
 static int
 announce_change(struct call *call, const struct alert *alert, struct err *err)
 {
+	call->alerts_changed = true;
 	VEC_EACH(receiver, &call->settings->notify.receivers) {
 		/* To Alertmanager an acknowledged alert just goes on firing. */
 		if (!receiver_wants(receiver, alert->series) ||
@@ -27,8 +28,12 @@ announce_change(struct call *call, const struct alert *alert, struct err *err)
 
 int
 alert_save(struct call *call, const struct series_record *series, struct alert *alert,
-           bool announce, struct err *err)
+           bool backfill, struct err *err)
 {
+	bool announce = !backfill;
+
+	if (alert->id && store_was_announced(call->store, call->arena, alert, &announce, err) < 0)
+		return -1;
 	alert->series = series->name;
 	alert->changed_at = call->now;
 	if (alert->id == 0)
@@ -37,8 +42,19 @@ alert_save(struct call *call, const struct series_record *series, struct alert *
 		return -1;
 	call_log(call, "alert %" PRId64 " in %s is %s: %s", alert->id, series->name,
 	         alert_state_name(alert->state), alert->key ? alert->key : "the whole run");
-	call->alerts_changed |= announce;
 	return announce ? announce_change(call, alert, err) : 0;
+}
+
+int
+alert_announce_once(struct call *call, const struct alert *alert, struct err *err)
+{
+	bool announced;
+
+	if (alert->state != ALERT_OPEN)
+		return 0;
+	if (store_was_announced(call->store, call->arena, alert, &announced, err) < 0)
+		return -1;
+	return announced ? 0 : announce_change(call, alert, err);
 }
 
 /* A pinned baseline stays pinned, to the runs of the new level. */
@@ -100,5 +116,5 @@ service_change_alert(struct call *call, int64_t id, enum alert_state state, cons
 		alert->note = text_clean(call->arena, str_of(note), TEXT_MAX_BYTES);
 	if (!alert_is_live(alert) && end_alert(call, &series, alert, err) < 0)
 		return -1;
-	return alert_save(call, &series, alert, true, err);
+	return alert_save(call, &series, alert, false, err);
 }

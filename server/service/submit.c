@@ -169,8 +169,11 @@ store_consequences(struct intake *intake, const struct judgement *judgement, str
 	     store_set_in_baseline(call->store, &intake->series, old_level, false, err) < 0))
 		return -1;
 	VEC_EACH(alert, &judgement->changed_alerts) {
-		if (alert_save(call, &intake->series, alert, !intake->submission->backfill, err) <
-		    0)
+		if (alert_save(call, &intake->series, alert, intake->submission->backfill, err) < 0)
+			return -1;
+	}
+	VEC_EACH(alert, &judgement->lasting_alerts) {
+		if (!intake->submission->backfill && alert_announce_once(call, alert, err) < 0)
 			return -1;
 	}
 	return 0;

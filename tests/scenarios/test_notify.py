@@ -197,6 +197,65 @@ def test_series_patterns_and_backfills_keep_a_receiver_quiet(notifying, receiver
     assert [sent.json["data"]["note"] for sent in hook.requests] == [None, "looking", "planned"]
 
 
+def test_an_announced_alert_has_its_end_announced_in_a_backfill_too(notifying, receiver, logs):
+    hook = receiver().start()
+    server = notifying(to(hook))
+    regress(server, logs, "shop")
+    server.submit("shop", *logs.healthy(5), "--backfill")
+    drained(server)
+    assert hook.changes() == LIFE
+
+
+def test_a_backfilled_alert_is_silent_until_an_ordinary_run_bears_it_out(notifying, receiver, logs):
+    hook = receiver().start()
+    server = notifying(to(hook))
+    for series in "over", "dismissed", "shop":
+        regress(server, logs, series, "--backfill")
+    recover(server, logs, "over")
+    server.lapwing("alerts", "dismiss", 2)
+    server.submit("shop", *logs.slow(), "--label", "pull_request=7")
+    drained(server)
+    assert hook.changes() == []
+    server.submit("shop", *logs.slow(2))
+    recover(server, logs, "shop")
+    drained(server)
+    assert hook.changes() == LIFE
+
+
+def test_a_rejected_message_is_kept_and_holds_up_only_its_own_alert(notifying, receiver, logs):
+    hook = receiver((400, {})).start()
+    server = notifying(to(hook))
+    for series in "odd", "shop":
+        regress(server, logs, series)
+        recover(server, logs, series)
+    wait_until(lambda: len(hook.requests) == 3 and len(outbox(server)) == 2, "the other alert")
+    assert hook.changes() == [("odd", "alert.opened")] + LIFE
+    assert outbox(server, "alert_id") == [1, 1]
+    assert "rejects a message: HTTP 400; it is set aside" in server.log.read_text()
+
+
+def test_retention_spares_a_waiting_message_and_a_dismissal(notifying, receiver, logs, config):
+    hook = receiver()
+    server = notifying(to(hook, series="shop"))
+    regress(server, logs, "shop")
+    recover(server, logs, "shop")
+    recover(server, logs, "shop")
+    regress(server, logs, "pinned")
+    server.lapwing("baseline", "pin", "pinned")
+    server.lapwing("alerts", "dismiss", 2)
+    server.submit("pinned", *logs.slow(4))
+    write_settings(config, to(hook, series="shop"), keep_runs=2,
+                   series=[{"match": "*", "baseline_runs": 2}])
+    reload(server)
+    logged(server, "old runs of pinned")
+    server.submit("pinned", *logs.slow(4))
+    assert [alert["state"] for alert in server.json("alerts")["alerts"]] == [
+        "resolved", "dismissed"]
+    hook.start()
+    drained(server)
+    assert hook.changes() == LIFE
+
+
 def test_secrets_come_from_files_and_variables_and_are_kept_nowhere(
         notifying, receiver, logs, tmp_path):
     hook = receiver((503, {})).start()
