@@ -1,12 +1,13 @@
 """TLS between agent and server, with certificates made by openssl."""
+import os
 import ssl
 import subprocess
 
 import pytest
 
 from daemon import lapwingd
-from harness import lapwing
-from peer import LIST_SERIES, LONG_POLL, SERIES, Peer, connect
+from harness import lapwing, wait_until
+from peer import LIST_SERIES, LONG_POLL, SERIES, Peer, connect, field, frame, request
 
 ANY_PORT = "tls+tcp://127.0.0.1:0"
 
@@ -122,3 +123,13 @@ def test_peers_that_die_mid_upload_hold_up_neither_service_nor_stop(serve, conte
         assert peer.ask(LIST_SERIES).startswith(SERIES)
     die_mid_upload()
     server.stop()
+
+
+def test_flooders_that_vanish_leave_no_descriptors_behind(serve, context):
+    server = serve("ours", "--idle-timeout", "1s")
+    descriptors = f"/proc/{server.process.pid}/fd"
+    before = len(os.listdir(descriptors))
+    for _ in range(30):
+        with Peer(server.url, context.wrap_socket) as peer:
+            peer.socket.sendall(frame(request(15, field(2, 0) + field(3, 500))) * 30)
+    wait_until(lambda: len(os.listdir(descriptors)) <= before, "the descriptors to be closed")
