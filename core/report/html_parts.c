@@ -10,10 +10,16 @@ html_of(struct page *page)
 static void
 lay_out_paragraph(struct page *page, enum tone tone, const char *text)
 {
+	struct str rest = str_of(text);
+	/* A "sentence" gets a capital, which would misspell a key that begins one. */
+	bool prose = str_only(str_take_word(&rest), "abcdefghijklmnopqrstuvwxyz");
+
 	if (tone == TONE_STRONG)
 		html_element(html_of(page), "h2", NULL, text);
+	else if (tone == TONE_PLAIN)
+		html_element(html_of(page), "p", "excerpt", text);
 	else
-		html_element(html_of(page), "p", tone == TONE_PLAIN ? "excerpt" : "sentence", text);
+		html_element(html_of(page), "p", prose ? "sentence" : NULL, text);
 }
 
 static void
