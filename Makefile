@@ -59,6 +59,8 @@ $(BUILD)/obj/%.o: %.c | $(GENERATED).h
 # The compiler lists neither the generated header nor embedded files as dependencies.
 $(call objects,client server proto tests): $(GENERATED).h
 $(BUILD)/obj/server/http/api.o: server/http/openapi.json
+$(BUILD)/obj/server/web/view.o: $(wildcard server/web/templates/*)
+$(BUILD)/obj/server/web/assets.o: $(wildcard server/web/assets/*)
 $(BUILD)/obj/store/migrate.o: $(wildcard store/migrations/*.sql)
 $(BUILD)/obj/core/report/html.o $(BUILD)/obj/core/report/html_timeline.o: $(wildcard core/report/web/*)
 
@@ -80,9 +82,9 @@ deb: ## install what is missing, and make hardened Debian packages in build/deb
 	@rm -rf $(BUILD)/deb
 	deploy/deb.sh $(BUILD)/hardened $(BUILD)/deb
 
-demo: packages ## install what is missing, build, and show a diff and an alert
+demo: packages ## install what is missing, build, and show a diff and an alert; KEEP=1 stays up
 	@$(MAKE) -s $(JOBS) all
-	@docs/examples/demo.sh $(BUILD)
+	@docs/examples/demo.sh $(BUILD) $(if $(KEEP),keep)
 
 test: ## install what is missing, build, and run the unit tests and scenarios
 	@$(PACKAGES) install build test

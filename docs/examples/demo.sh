@@ -1,10 +1,12 @@
 #!/bin/sh
 # Seven invented nights of a Terraform deployment, whose database turns slow on the fifth.
-# Usage: demo.sh BUILD_FOLDER
+# Usage: demo.sh BUILD_FOLDER [keep]
+# With "keep", the server stays up for a look at its pages.
 set -eu
 
 PATH=$(cd "$1" && pwd):$PATH
 cd "$(dirname "$0")"
+keep=${2:-}
 scratch=$(mktemp -d)
 server=
 follower=
@@ -51,7 +53,9 @@ heading "Two logs, no server: why was the fifth night slower?"
 show lapwing diff night-4.log night-5.log --fail-on never
 
 heading "A server on a temporary database, and a follower waiting for alerts"
-lapwingd --db "$scratch/demo.db" --listen tcp://127.0.0.1:0 --http off 2>"$scratch/server.log" &
+http=off
+[ -z "$keep" ] || http=127.0.0.1:0
+lapwingd --db "$scratch/demo.db" --listen tcp://127.0.0.1:0 --http "$http" 2>"$scratch/server.log" &
 server=$!
 LAPWING_SERVER=$(await "$scratch/server.log" "listening on ")
 export LAPWING_SERVER
@@ -71,3 +75,12 @@ heading "The slow-down lasted, so one alert reached the follower"
 await "$scratch/alerts" "cursor " >/dev/null
 printf '\n$ lapwing alerts --follow\n'
 cat "$scratch/alerts"
+
+if [ -z "$keep" ]; then
+	printf '\nTo see this in a browser: make demo KEEP=1\n'
+	exit
+fi
+heading "The server stays up until Ctrl-C"
+echo "To submit more: export LAPWING_SERVER=$LAPWING_SERVER"
+echo "Open $(await "$scratch/server.log" "serving HTTP on ")/"
+wait "$server"

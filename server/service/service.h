@@ -34,6 +34,9 @@ struct submission {
 	const msec *min_time;
 };
 
+/* Stored with the run, where it is the only trace of the label. */
+#define LEFT_OUT_AS_PULL_REQUEST "it is a pull request"
+
 struct receipt {
 	int64_t number;
 	bool duplicate;

@@ -93,7 +93,7 @@ why_trial_only(const struct intake *intake)
 	const char *branch = label_get(labels, LABEL_BRANCH);
 
 	if (str_of(label_get(labels, LABEL_PULL_REQUEST)).len > 0)
-		return "it is a pull request";
+		return LEFT_OUT_AS_PULL_REQUEST;
 	if (branches->count == 0 || (branch && any_pattern_matches(branches, branch)))
 		return NULL;
 	if (!branch)

@@ -1,0 +1,166 @@
+#include "server/service/browse.h"
+
+#include "server/service/access.h"
+#include "server/service/history.h"
+#include "store/browse.h"
+
+bool
+window_point_counts(const struct window_point *point)
+{
+	return point->finished && !point->aside && msec_known(point->duration);
+}
+
+/* How many of the stubs, which are newest first, a window holds. */
+static size_t
+count_affordable(const stub_list *stubs, struct window_request request)
+{
+	size_t count = 0;
+	int64_t steps = 0;
+
+	while (count < MIN(stubs->count, (size_t)request.limit) && steps < WINDOW_MAX_STEPS) {
+		steps += request.key ? stubs->items[count].step_count : 0;
+		count++;
+	}
+	return count;
+}
+
+static const char *
+why_aside(const struct run_summary *run, const struct run_stub *stub, enum run_kind usual_kind,
+          const struct policy *policy)
+{
+	if (run->excluded)
+		return "excluded";
+	if (stub->kind != usual_kind)
+		return run_kind_name(stub->kind);
+	if (run->outcome == RUN_OK && run->step_count == 0)
+		return "nothing to do";
+	if (str_is(str_of(stub->left_out), LEFT_OUT_AS_PULL_REQUEST))
+		return "pull request";
+	if (policy->baseline_branches.count > 0 &&
+	    !(run->branch && any_pattern_matches(&policy->baseline_branches, run->branch)))
+		return "another branch";
+	return NULL;
+}
+
+static int
+time_step(struct call *call, struct window_request request, struct window_point *point,
+          struct err *err)
+{
+	struct run_name name = {request.series, SELECT_NUMBER, point->run.number};
+	struct run_record *record;
+	const struct run *run;
+
+	run_cache_trim(call->cache);
+	if (service_find_run(call, name, &record, err) < 0 ||
+	    run_cache_get(call->cache, call->store, record, &run, err) < 0)
+		return -1;
+	*point = (struct window_point){point->run, MSEC_UNKNOWN};
+	VEC_EACH(step, &run->steps) {
+		if (strcmp(step->key, request.key) != 0)
+			continue;
+		point->duration = step->duration;
+		point->finished = step->outcome == STEP_OK && !step->lower_bound;
+		point->failed = step->outcome == STEP_FAILED;
+		break;
+	}
+	return 0;
+}
+
+/* `stubs` begin with the same runs as `runs`, in the opposite order. */
+static int
+add_points(struct call *call, struct window_request request, const stub_list *stubs,
+           const struct run_page *runs, struct run_window *out, struct err *err)
+{
+	struct policy policy = settings_policy(call->arena, call->settings, request.series);
+	size_t left = runs->runs.count;
+
+	out->kind = RUN_KIND_COUNT - 1;
+	VEC_EACH(run, &runs->runs) {
+		struct window_point *point = VEC_PUSH(call->arena, &out->points);
+		enum run_kind kind = stubs->items[--left].kind;
+
+		*point = (struct window_point){*run, run->duration, run->outcome == RUN_OK,
+		                               run->outcome != RUN_OK};
+		if (request.key && time_step(call, request, point, err) < 0)
+			return -1;
+		if (kind >= request.kind && (!request.key || msec_known(point->duration)))
+			out->kind = MIN(out->kind, kind);
+	}
+	left = runs->runs.count;
+	VEC_EACH(point, &out->points) {
+		const struct run_stub *stub = &stubs->items[--left];
+
+		point->aside = why_aside(&point->run, stub, out->kind, &policy);
+		point->partial = !request.key && !point->aside && point->finished && stub->partial;
+		if (point->partial)
+			point->aside = "partial";
+	}
+	return 0;
+}
+
+int
+service_get_window(struct call *call, struct window_request request, struct run_window *out,
+                   struct err *err)
+{
+	struct series_record series;
+	struct run_page runs;
+	stub_list stubs;
+	struct page page;
+	size_t count;
+
+	*out = (struct run_window){0};
+	if (request.limit < 1 || request.limit > PAGE_MAX_ITEMS)
+		return err_set(err, ERR_LIMIT, "a page holds 1 to %d runs", PAGE_MAX_ITEMS);
+	if (history_find_series(call, ROLE_READ, request.series, &series, err) < 0 ||
+	    store_runs_up_to(call->store, call->arena, &series,
+	                     request.last ? request.last : series.last_number, request.limit + 1,
+	                     &stubs, err) < 0)
+		return -1;
+	count = count_affordable(&stubs, request);
+	if (count == 0)
+		return 0;
+	out->older = count < stubs.count ? stubs.items[count].number : 0;
+	page = (struct page){stubs.items[count - 1].number - 1, (int64_t)count};
+	if (store_list_runs(call->store, call->arena, &series, page, &runs, err) < 0 ||
+	    add_points(call, request, &stubs, &runs, out, err) < 0)
+		return -1;
+	if (!runs.next)
+		return 0;
+	page = (struct page){runs.next, out->older ? (int64_t)count : request.limit};
+	if (store_list_runs(call->store, call->arena, &series, page, &runs, err) < 0)
+		return -1;
+	VEC_EACH(run, &runs.runs)
+		out->newer = run->number;
+	return 0;
+}
+
+int
+service_browse_alerts(struct call *call, struct alert_filter filter, int64_t last, int64_t limit,
+                      struct alert_page *out, struct err *err)
+{
+	struct series_record series;
+	alert_list part;
+
+	*out = (struct alert_page){0};
+	if (service_authorize(call, ROLE_READ, NULL, err) < 0 ||
+	    (filter.series &&
+	     history_find_series(call, ROLE_READ, filter.series, &series, err) < 0))
+		return -1;
+	last = last ? last : INT64_MAX;
+	do {
+		if (store_alerts_up_to(call->store, call->arena, filter, last, limit + 1, &part,
+		                       err) < 0)
+			return -1;
+		VEC_EACH(alert, &part) {
+			last = alert->id - 1;
+			if (!token_allows(&call->caller, ROLE_READ, alert->series))
+				continue;
+			if (out->alerts.count == (size_t)limit) {
+				out->next = alert->id;
+				return 0;
+			}
+			*VEC_PUSH(call->arena, &out->alerts) = *alert;
+		}
+	} while (part.count > (size_t)limit);
+	return 0;
+}

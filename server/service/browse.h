@@ -1,0 +1,70 @@
+/* Bounded stretches of a history, for people who page through it from its newest end. */
+#pragma once
+
+#include "core/analysis/levels.h"
+#include "server/service/service.h"
+
+enum {
+	/* A window ends early rather than decode more steps than this. */
+	WINDOW_MAX_STEPS = 500000,
+	RANKING_RUNS = 30,
+	RANKING_STEPS = 6,
+};
+
+struct window_request {
+	const char *series;
+	const char *key; /* NULL for wall time */
+	int64_t last;    /* the number of the newest run wanted; 0 for the latest */
+	int64_t limit;
+	enum run_kind kind; /* of the runs to compare; the next kind if none is of this one */
+};
+
+struct window_point {
+	struct run_summary run;
+	msec duration; /* unknown when the run lacks the step, or a clock */
+	bool finished; /* if not, the duration says nothing of its speed */
+	bool failed;
+	bool partial;      /* set aside only because it does a small part of the work */
+	const char *aside; /* why it is not comparable with the others, or NULL */
+};
+
+struct run_window {
+	VEC(struct window_point) points; /* oldest first */
+	enum run_kind kind;              /* of the points that are not set aside */
+	/* The `last` of the windows on each side, or 0 if there is none. */
+	int64_t older;
+	int64_t newer;
+};
+
+bool window_point_counts(const struct window_point *point);
+
+/* With a key, this empties the cache as it goes: runs loaded before it may be gone. */
+int service_get_window(struct call *call, struct window_request request, struct run_window *out,
+                       struct err *err);
+
+/* One step over the runs of a ranking. */
+struct step_history {
+	const char *key;
+	VEC(msec) times;  /* oldest first */
+	number_list runs; /* of each time */
+	level_list levels;
+	bool critical; /* in the newest of the runs */
+};
+
+typedef VEC(const struct step_history *) history_list;
+
+/* Of steps with none nested in them. Each list holds at most RANKING_STEPS. */
+struct ranking {
+	size_t run_count;
+	history_list longest; /* by the median of their latest level */
+	history_list moved;   /* by the size of their latest change of level */
+	history_list varied;  /* by the deviation within their latest level */
+};
+
+/* From the last RANKING_RUNS comparable runs of a window of wall times. */
+int service_rank_steps(struct call *call, const char *series, const struct run_window *window,
+                       struct ranking *out, struct err *err);
+
+/* Newest first. `last` is 0 for the latest, and `out->next` is that of the next older page. */
+int service_browse_alerts(struct call *call, struct alert_filter filter, int64_t last,
+                          int64_t limit, struct alert_page *out, struct err *err);

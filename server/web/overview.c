@@ -1,0 +1,104 @@
+/* The front page: every series, worst first. */
+#include "server/web/pages.h"
+#include "server/web/plot.h"
+
+enum {
+	SERIES_ON_A_PAGE = 100,
+	TREND_RUNS = 30,
+};
+
+static int
+severity(const struct series_summary *series)
+{
+	static const int ranks[VERDICT_COUNT] = {
+		[VERDICT_REGRESSED] = 3, [VERDICT_FAILED] = 2, [VERDICT_SLOWER] = 1};
+
+	return ranks[series->latest.verdict] + (series->open_alerts > 0 ? VERDICT_COUNT : 0);
+}
+
+static int
+worst_first(const void *left, const void *right)
+{
+	const struct series_summary *a = left, *b = right;
+
+	return severity(a) != severity(b) ? COMPARE(severity(b), severity(a))
+	                                  : strcmp(a->name, b->name);
+}
+
+static void
+put_row(struct view *view, const struct series_summary *series, const struct run_window *window)
+{
+	msec times[TREND_RUNS];
+	size_t count = 0;
+
+	VEC_EACH(point, &window->points) {
+		if (window_point_counts(point))
+			times[count++] = point->duration;
+	}
+	PUT(view, "overview-row", {"series", series->name},
+	    {"verdict", verdict_name(series->latest.verdict)},
+	    {"number", as_number(view, series->latest.number)},
+	    {"took", as_time(view, series->latest.duration)},
+	    {"no_clock", as_flag(!msec_known(series->latest.duration))});
+	put_sparkline(view, times, count);
+	PUT(view, "overview-row-end", {"series", series->name},
+	    {"alerts", series->open_alerts
+	                       ? as_count(view, (size_t)series->open_alerts, "open alert")
+	                       : NULL},
+	    {"runs", as_number(view, series->run_count)},
+	    {"received", as_date(view, series->latest.received_at)});
+}
+
+static void
+put_headline(struct view *view, const struct series_page *all)
+{
+	size_t alerts = 0, troubled = 0;
+
+	VEC_EACH(series, &all->series) {
+		alerts += (size_t)series->open_alerts;
+		troubled += severity(series) > 0;
+	}
+	PUT(view, "overview", {"count", as_number(view, (int64_t)all->series.count)},
+	    {"troubled", troubled ? as_number(view, (int64_t)troubled) : NULL},
+	    {"calm", as_flag(!troubled)},
+	    {"alerts", alerts ? as_count(view, alerts, "open alert") : NULL});
+}
+
+int
+serve_overview(struct call *call, struct http_exchange *exchange, struct err *err)
+{
+	struct run_window windows[SERIES_ON_A_PAGE];
+	struct series_page all;
+	size_t first, count;
+	struct view view;
+	int64_t page = 1;
+
+	if (query_number(exchange, "page", &page, err) < 0 ||
+	    service_list_all_series(call, &all, err) < 0)
+		return -1;
+	if (page < 1 || (size_t)page - 1 > (MAX(all.series.count, 1) - 1) / SERIES_ON_A_PAGE)
+		return err_set(err, ERR_NOT_FOUND, "there is no such page of series");
+	VEC_SORT(&all.series, worst_first);
+	first = (size_t)(page - 1) * SERIES_ON_A_PAGE;
+	count = MIN(all.series.count - first, SERIES_ON_A_PAGE);
+	for (size_t i = 0; i < count; i++) {
+		struct window_request request = {all.series.items[first + i].name,
+		                                 .limit = TREND_RUNS};
+
+		if (service_get_window(call, request, &windows[i], err) < 0)
+			return -1;
+	}
+	view = view_open(call, exchange);
+	if (count == 0) {
+		PUT(&view, "overview-empty", {"token", call->caller.name});
+	} else {
+		put_headline(&view, &all);
+		for (size_t i = 0; i < count; i++)
+			put_row(&view, &all.series.items[first + i], &windows[i]);
+		PUT(&view, "overview-end",
+		    {"previous", page > 1 ? as_number(&view, page - 1) : NULL},
+		    {"next", first + count < all.series.count ? as_number(&view, page + 1) : NULL});
+	}
+	view_finish(&view, TAB_SERIES, "Series");
+	return 0;
+}

@@ -1,0 +1,80 @@
+/* Gathers what a plot shows: a window of runs, its alerts, and the baseline. */
+#include "server/web/pages.h"
+#include "server/web/plot.h"
+
+static int
+load_band(struct call *call, struct plot *plot, struct err *err)
+{
+	const char *series = plot->request.series, *key = plot->request.key;
+	const struct baseline *baseline;
+	struct run_page runs;
+
+	plot->usual = MSEC_UNKNOWN;
+	if (service_list_baseline(call, series, &runs, err) < 0)
+		return -1;
+	if (runs.runs.count == 0)
+		return 0;
+	plot->pinned = runs.runs.items[0].pinned;
+	if (service_get_baseline(call, series, &baseline, err) < 0)
+		return -1;
+	if (baseline->usual->kind != plot->window.kind)
+		return 0;
+	if (!key) {
+		plot->usual = baseline->usual->duration;
+		plot->band = baseline->wall;
+		return 0;
+	}
+	VEC_EACH(step, &baseline->usual->steps) {
+		if (strcmp(step->key, key) == 0) {
+			plot->usual = step->duration;
+			plot->band = baseline->steps[step - baseline->usual->steps.items];
+		}
+	}
+	return 0;
+}
+
+int
+plot_load(struct call *call, struct plot *plot, struct err *err)
+{
+	const char *key = plot->request.key;
+	struct alert_page all;
+
+	if (service_get_window(call, plot->request, &plot->window, err) < 0 ||
+	    service_list_alerts(call, (struct alert_filter){plot->request.series},
+	                        (struct page){.limit = PAGE_MAX_ITEMS, .last = true}, &all,
+	                        err) < 0)
+		return -1;
+	VEC_EACH(alert, &all.alerts) {
+		if (key && !str_is(str_of(alert->key), key))
+			continue;
+		*VEC_PUSH(call->arena, &plot->alerts) = *alert;
+		if (alert_is_live(alert))
+			*VEC_PUSH(call->arena, &plot->live) = *alert;
+	}
+	return load_band(call, plot, err);
+}
+
+int
+plot_load_asked(struct call *call, const struct http_exchange *exchange, struct plot *plot,
+                struct err *err)
+{
+	plot->request.limit = WINDOW_RUNS;
+	if (query_number(exchange, "to", &plot->request.last, err) < 0 ||
+	    query_number(exchange, "runs", &plot->request.limit, err) < 0 ||
+	    plot_load(call, plot, err) < 0)
+		return -1;
+	if (plot->window.points.count == 0)
+		return err_set(err, ERR_NOT_FOUND, "the series '%s' has no such runs any more",
+		               plot->request.series);
+	return 0;
+}
+
+bool
+plot_has_times(const struct plot *plot)
+{
+	VEC_EACH(point, &plot->window.points) {
+		if (msec_known(point->duration))
+			return true;
+	}
+	return false;
+}

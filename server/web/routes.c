@@ -1,0 +1,107 @@
+/* The addresses of the pages, signing in and out, and the page of an error. */
+#include "core/base/text.h"
+#include "server/http/browser.h"
+#include "server/service/access.h"
+#include "server/web/pages.h"
+
+/* Browsers take "//host" and "/\host" for another site, and drop tabs and line breaks first. */
+static const char *
+local_path(const char *path)
+{
+	if (!path || path[0] != '/' || path[1] == '/')
+		return "/";
+	for (const unsigned char *c = (const unsigned char *)path; *c; c++) {
+		if (*c <= ' ' || *c > '~' || *c == '\\')
+			return "/";
+	}
+	return path;
+}
+
+static void
+put_sign_in(struct http_exchange *exchange, const char *next, const char *problem)
+{
+	struct view view = view_open(NULL, exchange);
+
+	PUT(&view, "sign-in", {"next", local_path(next)}, {"problem", problem});
+	view_finish(&view, TAB_NONE, "Sign in");
+}
+
+static int
+serve_sign_in(struct call *call, struct http_exchange *exchange, struct err *err)
+{
+	put_sign_in(exchange, "/", NULL);
+	return 0;
+}
+
+static int
+sign_in(struct call *call, struct http_exchange *exchange, struct err *err)
+{
+	const label_list *form = &exchange->request.form;
+	const char *secret = arena_str(call->arena, str_trim(str_of(label_get(form, "token"))));
+
+	if (service_authenticate(call, secret, err) < 0 ||
+	    service_authorize(call, ROLE_READ, NULL, err) < 0) {
+		if (err->kind == ERR_DENIED)
+			exchange->response.status = 401;
+		return -1;
+	}
+	/* A server with no tokens has not checked the secret. */
+	if (call->caller.name)
+		browser_sign_in(exchange, secret);
+	return redirect(exchange, local_path(label_get(form, "next")));
+}
+
+static int
+sign_out(struct call *call, struct http_exchange *exchange, struct err *err)
+{
+	browser_sign_out(exchange);
+	return redirect(exchange, "/");
+}
+
+static void
+refuse_as_page(struct http_exchange *exchange, const struct err *err)
+{
+	const struct http_request *request = &exchange->request;
+	const char *reason = text_clean(exchange->arena, str_of(err->text), sizeof(err->text));
+	int status = exchange->response.status;
+	const char *title = status == 403   ? "Not allowed"
+	                    : status == 404 ? "Not found"
+	                    : status < 500  ? "That did not work"
+	                                    : "The server cannot answer";
+	struct view view;
+
+	if (status == 401 && request->method == HTTP_METHOD_GET) {
+		put_sign_in(exchange, request->target, NULL);
+	} else if (status == 401) {
+		put_sign_in(exchange, label_get(&request->form, "next"),
+		            label_get(&request->form, "token") ? reason : "nothing was changed");
+	} else {
+		/* Some pages are public, so what is wrong with the database goes only to the log.
+		 */
+		view = view_open(NULL, exchange);
+		PUT(&view, "error", {"title", title}, {"status", as_number(&view, status)},
+		    {"reason", status < 500 ? reason : "try again, or see the server's log"},
+		    {"denied", as_flag(status == 403)});
+		view_finish(&view, TAB_NONE, title);
+	}
+}
+
+static const struct route routes[] = {
+	{HTTP_METHOD_GET, "/", ROUTE_TOKEN, serve_overview},
+	{HTTP_METHOD_GET, "/series/*", ROUTE_TOKEN, serve_series},
+	{HTTP_METHOD_GET, "/series/*/step", ROUTE_TOKEN, serve_step},
+	{HTTP_METHOD_GET, "/runs/*", ROUTE_TOKEN, serve_run},
+	{HTTP_METHOD_POST, "/runs/*", ROUTE_TOKEN, act_on_run},
+	{HTTP_METHOD_GET, "/diff", ROUTE_TOKEN, serve_diff},
+	{HTTP_METHOD_GET, "/alerts", ROUTE_TOKEN, serve_alerts},
+	{HTTP_METHOD_GET, "/alerts/*", ROUTE_TOKEN, serve_alert},
+	{HTTP_METHOD_POST, "/alerts/*", ROUTE_TOKEN, act_on_alert},
+	{HTTP_METHOD_GET, "/sign-in", ROUTE_PUBLIC, serve_sign_in},
+	{HTTP_METHOD_POST, "/sign-in", ROUTE_PUBLIC, sign_in},
+	{HTTP_METHOD_POST, "/sign-out", ROUTE_PUBLIC, sign_out},
+	{HTTP_METHOD_GET, "/assets/*", ROUTE_PUBLIC, serve_asset},
+	{HTTP_METHOD_GET, "/favicon.ico", ROUTE_PUBLIC, serve_icon},
+	{0},
+};
+
+const struct route_table page_routes = {routes, refuse_as_page};

@@ -1,0 +1,106 @@
+/* The page of a series: its wall time, the steps that matter, and its runs. */
+#include "server/web/pages.h"
+#include "server/web/plot.h"
+
+static const struct level *
+latest_level(const struct step_history *step)
+{
+	return &step->levels.items[step->levels.count - 1];
+}
+
+static void
+put_ranked(struct view *view, const struct plot *plot, const char *fragment,
+           const struct step_history *step)
+{
+	const struct level *level = latest_level(step);
+	msec before = step->levels.count > 1 ? level[-1].median : MSEC_UNKNOWN;
+	int64_t last = plot->window.newer ? plot->request.last : 0;
+
+	PUT(view, fragment, {"key", step->key}, {"series", plot->request.series},
+	    {"url", url_of_step(view->arena, plot->request.series, step->key, last)},
+	    {"median", as_time(view, level->median)}, {"before", as_time(view, before)},
+	    {"change", as_change(view, msec_sub(level->median, before))},
+	    {"tone", level->median > before ? "warning" : "good"},
+	    {"since", as_number(view, step->runs.items[level->first])},
+	    {"deviation", as_time(view, level->spread.deviation)},
+	    {"fastest", as_time(view, level->spread.fastest)},
+	    {"slowest", as_time(view, level->spread.slowest)},
+	    {"critical", as_flag(step->critical)});
+	put_sparkline(view, step->times.items, step->times.count);
+	PUT_PLAIN(view, "ranked-end");
+}
+
+static void
+put_ranking(struct view *view, const struct plot *plot, const struct ranking *ranking)
+{
+	const struct {
+		const char *heading, *row;
+		const history_list *steps;
+	} lists[] = {{"longest", "longest-row", &ranking->longest},
+	             {"moved", "moved-row", &ranking->moved},
+	             {"varied", "varied-row", &ranking->varied}};
+
+	if (ranking->run_count == 0)
+		return;
+	PUT_PLAIN(view, "rankings");
+	for (size_t i = 0; i < COUNT_OF(lists); i++) {
+		PUT(view, lists[i].heading,
+		    {"runs", as_count(view, ranking->run_count, "good run")},
+		    {"none", as_flag(lists[i].steps->count == 0)});
+		VEC_EACH(step, lists[i].steps)
+			put_ranked(view, plot, lists[i].row, *step);
+		PUT_PLAIN(view, "ranking-end");
+	}
+	PUT_PLAIN(view, "rankings-end");
+}
+
+static void
+put_runs(struct view *view, const struct plot *plot)
+{
+	size_t count = plot->window.points.count;
+
+	PUT(view, "runs", {"series", plot->request.series});
+	for (size_t i = count; i-- > 0;) {
+		const struct window_point *point = &plot->window.points.items[i];
+		const struct run_summary *run = &point->run;
+
+		PUT(view, "runs-row", {"series", plot->request.series},
+		    {"number", as_number(view, run->number)}, {"before", as_flag(i + 2 == count)},
+		    {"after", as_flag(i + 1 == count)}, {"verdict", verdict_name(run->verdict)},
+		    {"took", msec_format(run->duration).text},
+		    {"steps", as_number(view, run->step_count)},
+		    {"remark", run->pinned ? "pinned" : point->aside}, {"branch", run->branch},
+		    {"commit", as_commit(view, run->commit)},
+		    {"received", as_date(view, run->received_at)});
+	}
+	PUT_PLAIN(view, "runs-end");
+}
+
+int
+serve_series(struct call *call, struct http_exchange *exchange, struct err *err)
+{
+	const char *series = exchange->request.parameters[0];
+	struct plot plot = {{series}};
+	struct run_record *latest;
+	struct ranking ranking;
+	struct view view;
+
+	if (plot_load_asked(call, exchange, &plot, err) < 0 ||
+	    service_find_run(call, (struct run_name){series, SELECT_LATEST}, &latest, err) < 0 ||
+	    service_rank_steps(call, series, &plot.window, &ranking, err) < 0)
+		return -1;
+	view = view_open(call, exchange);
+	PUT(&view, "series", {"series", series}, {"verdict", verdict_name(latest->summary.verdict)},
+	    {"number", as_number(&view, latest->summary.number)},
+	    {"took", as_time(&view, latest->summary.duration)}, {"reason", latest->reason},
+	    {"alerts", as_flag(plot.alerts.count > 0)});
+	put_alerts(&view, &plot.live, false);
+	PUT(&view, "history", {"title", "Wall time"});
+	put_window_links(&view, &plot, arena_printf(call->arena, "/series/%s?", series));
+	put_plot(&view, &plot);
+	PUT_PLAIN(&view, "section-end");
+	put_ranking(&view, &plot, &ranking);
+	put_runs(&view, &plot);
+	view_finish(&view, TAB_NONE, series);
+	return 0;
+}

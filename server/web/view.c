@@ -1,0 +1,179 @@
+#include "server/web/view.h"
+
+#include <event2/http.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "core/base/embed.h"
+#include "core/report/html.h"
+#include "server/log.h"
+
+#define FRAGMENT_START "<!-- fragment "
+
+enum {
+	SHORT_COMMIT = 8
+};
+
+EMBED(template_site, "server/web/templates/site.html");
+EMBED(template_plot, "server/web/templates/plot.html");
+EMBED(template_series, "server/web/templates/series.html");
+EMBED(template_step, "server/web/templates/step.html");
+EMBED(template_run, "server/web/templates/run.html");
+EMBED(template_alerts, "server/web/templates/alerts.html");
+
+static void
+index_fragments(struct view *view, struct str file)
+{
+	struct str name, markup;
+	bool more = str_take_until(&file, FRAGMENT_START, &markup);
+
+	while (more && str_take_until(&file, " -->\n", &name)) {
+		more = str_take_until(&file, "\n" FRAGMENT_START, &markup);
+		*map_slot_borrowed(view->arena, &view->fragments, name) =
+			arena_str(view->arena, more ? markup : file);
+	}
+}
+
+struct view
+view_open(struct call *call, struct http_exchange *exchange)
+{
+	const char *const files[] = {template_site, template_plot, template_series,
+	                             template_step, template_run,  template_alerts};
+	struct view view = {exchange->arena, call, exchange};
+
+	for (size_t i = 0; i < COUNT_OF(files); i++)
+		index_fragments(&view, str_of(files[i]));
+	return view;
+}
+
+static const char *
+value_of(const struct label *values, struct str name)
+{
+	while (values->name && !str_is(name, values->name))
+		values++;
+	return values->value;
+}
+
+void
+view_put(struct view *view, const char *fragment, const struct label *values)
+{
+	struct str rest = str_of(map_get(&view->fragments, str_of(fragment))), text, name;
+
+	if (!rest.data)
+		log_line(LOG_AT_WARNING, "no template has the fragment '%s'", fragment);
+	while (str_take_until(&rest, "{{", &text) && str_take_until(&rest, "}}", &name)) {
+		buffer_add(&view->body, text);
+		if (!str_take(&name, "?"))
+			html_escape(&view->body, value_of(values, name));
+		else if (!value_of(values, name))
+			str_take_until(&rest, "{{/}}", &text);
+	}
+	buffer_add(&view->body, rest);
+}
+
+void
+view_finish(struct view *view, enum tab tab, const char *title)
+{
+	struct buffer body = view->body;
+
+	view->body = (struct buffer){0};
+	PUT(view, "navigation", {"series", as_flag(tab == TAB_SERIES)},
+	    {"alerts", as_flag(tab == TAB_ALERTS)},
+	    {"token", view->call ? view->call->caller.name : NULL});
+	html_page(&view->exchange->response.body,
+	          &(struct html_frame){.title = title,
+	                               .navigation = buffer_str(&view->body),
+	                               .body = buffer_str(&body),
+	                               .stylesheet_url = url_of_asset(view->arena, "lapwing.css"),
+	                               .script_url = url_of_asset(view->arena, "lapwing.js")});
+	view->exchange->response.type = "text/html; charset=utf-8";
+	buffer_free(&body);
+	buffer_free(&view->body);
+}
+
+const char *
+as_flag(bool set)
+{
+	return set ? "" : NULL;
+}
+
+const char *
+as_number(struct view *view, int64_t number)
+{
+	return arena_printf(view->arena, "%" PRId64, number);
+}
+
+const char *
+as_count(struct view *view, size_t count, const char *noun)
+{
+	return arena_printf(view->arena, "%zu %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+const char *
+as_coordinate(struct view *view, double value)
+{
+	return arena_printf(view->arena, "%.2f", value);
+}
+
+const char *
+as_time(struct view *view, msec duration)
+{
+	return msec_known(duration) ? arena_strdup(view->arena, msec_format(duration).text) : NULL;
+}
+
+const char *
+as_change(struct view *view, msec change)
+{
+	return msec_known(change) ? arena_strdup(view->arena, msec_format_change(change).text)
+	                          : NULL;
+}
+
+const char *
+as_date(struct view *view, msec instant)
+{
+	struct time_text date = msec_format_date(instant);
+
+	if (!msec_known(instant))
+		return NULL;
+	return arena_printf(view->arena, "%.10s %.5s UTC", date.text,
+	                    date.text + strlen("2000-01-01T"));
+}
+
+/* Only a hash is shortened: a commit label may be any text. */
+const char *
+as_commit(struct view *view, const char *commit)
+{
+	struct str text = str_of(commit);
+
+	return str_only(text, "0123456789abcdef")
+	               ? arena_str(view->arena, str_first(text, SHORT_COMMIT))
+	               : commit;
+}
+
+const char *
+url_of_step(struct arena *arena, const char *series, const char *key, int64_t last)
+{
+	char *encoded = must_have(evhttp_uriencode(key, -1, 0));
+	const char *url = arena_printf(arena, "/series/%s/step?key=%s", series, encoded);
+
+	free(encoded);
+	return last ? arena_printf(arena, "%s&to=%" PRId64, url, last) : url;
+}
+
+int
+query_number(const struct http_exchange *exchange, const char *name, int64_t *number,
+             struct err *err)
+{
+	const char *text = input_text(&exchange->request, name);
+
+	return text ? input_number(text, arena_printf(exchange->arena, "'%s'", name), number, err)
+	            : 0;
+}
+
+int
+redirect(struct http_exchange *exchange, const char *path)
+{
+	exchange->response.status = 303;
+	label_set(exchange->arena, &exchange->response.headers, "Location", path);
+	return 0;
+}
