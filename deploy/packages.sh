@@ -33,6 +33,9 @@ test openssl command openssl
 test ca-certificates command /usr/sbin/update-ca-certificates
 test util-linux command prlimit
 integration prometheus-alertmanager command prometheus-alertmanager
+integration chromium command chromium
+integration chromium-driver command chromedriver
+integration python3-selenium file /usr/lib/python3/dist-packages/selenium
 integration postgresql file /usr/lib/postgresql/*/bin/initdb
 integration dpkg-dev command dpkg-shlibdeps
 integration mandoc command mandoc
