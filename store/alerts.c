@@ -128,13 +128,15 @@ store_standing_alerts(struct store *store, struct arena *arena, const struct ser
 	struct db_rows rows;
 
 	*alerts = (alert_list){0};
-	if (DB_QUERY(
-		    store, arena, &rows, err,
-		    "SELECT " ALERT_COLUMNS("a") FROM_ALERTS
-		    " WHERE a.series_id = $1 AND a.run_kind = $2"
-		    " AND (a.state IN (0, 1) OR (a.state = 4 AND a.closed_run > $3)) ORDER BY a.id",
-		    db_int(series->id), db_int(kind),
-		    db_int(series->last_number - DISMISSAL_RUNS)) < 0)
+	if (DB_QUERY(store, arena, &rows, err,
+	             "SELECT " ALERT_COLUMNS("a") FROM_ALERTS
+	             " WHERE a.series_id = $1 AND a.run_kind = $2"
+	             " AND (a.state IN (0, 1) OR (a.closed_run > $3 AND (a.state = 4"
+	             "  OR (a.state = 3 AND EXISTS (SELECT 1 FROM runs r WHERE r.series_id = $1"
+	             "   AND r.kind = $2 AND r.counts = 1 AND r.number < a.first_run))))) ORDER BY "
+	             "a.id",
+	             db_int(series->id), db_int(kind),
+	             db_int(series->last_number - DISMISSAL_RUNS)) < 0)
 		return -1;
 	for (size_t i = 0; i < rows.count; i++)
 		*VEC_PUSH(arena, alerts) = alert_from_row(db_row(&rows, i));

@@ -25,7 +25,10 @@ int store_was_announced(struct store *store, struct arena *arena, const struct a
 /* Fails with ERR_NOT_FOUND. */
 int store_find_alert(struct store *store, struct arena *arena, int64_t id, struct alert *alert,
                      struct err *err);
-/* Those that bear on the next run of that kind: the live ones, and the lately dismissed. */
+/*
+ * Those that bear on the next run of that kind: the live ones, the lately dismissed, and the
+ * lately accepted whose old level could not be forgotten.
+ */
 int store_standing_alerts(struct store *store, struct arena *arena,
                           const struct series_record *series, enum run_kind kind,
                           alert_list *alerts, struct err *err);

@@ -62,7 +62,7 @@ store_expire_runs(struct store *store, struct arena *arena, const struct series_
 	if (DB_EXECUTE(store, err,
 	               "DELETE FROM alerts WHERE series_id = $1 AND state > 1 AND closed_run <"
 	               " (SELECT min(number) FROM runs WHERE series_id = $1 AND pinned = 0)"
-	               " AND NOT (state = 4 AND closed_run > $2)"
+	               " AND (state = 2 OR closed_run <= $2)"
 	               " AND NOT EXISTS (SELECT 1 FROM outbox o WHERE o.alert_id = alerts.id)",
 	               db_int(series->id), db_int(series->last_number - DISMISSAL_RUNS)) < 0)
 		return -1;

@@ -120,8 +120,7 @@ alerts_review(struct trial *trial)
 			*VEC_PUSH(trial->scratch, &trial->shown) = alert;
 		if (evidence == STILL_SLOW && !trial->history->trial_only)
 			*VEC_PUSH(trial->arena, &trial->judgement.lasting_alerts) = alert;
-		if (alert_is_live(&alert) || alert.state == ALERT_DISMISSED)
-			*VEC_PUSH(trial->scratch, &trial->known) = alert;
+		*VEC_PUSH(trial->scratch, &trial->known) = alert;
 		if (evidence != RECOVERED || trial->history->trial_only ||
 		    !has_recovered(trial, &alert))
 			continue;

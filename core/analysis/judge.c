@@ -136,7 +136,7 @@ open_window(struct trial *trial)
 	window_fill(trial->scratch, &trial->window);
 }
 
-/* A level that a person has dismissed may become the usual one. */
+/* A level that a person has dismissed or accepted may become the usual one. */
 static bool
 is_slow_but_for_dismissed(const struct trial *trial)
 {
@@ -144,7 +144,7 @@ is_slow_but_for_dismissed(const struct trial *trial)
 	alert_list dismissed = {0};
 
 	VEC_EACH(alert, &trial->history->alerts) {
-		if (alert->state == ALERT_DISMISSED)
+		if (!alert_is_live(alert))
 			*VEC_PUSH(trial->scratch, &dismissed) = *alert;
 	}
 	if (is_slow(diff.verdict) && dismissed.count > 0)

@@ -57,7 +57,10 @@ alert_announce_once(struct call *call, const struct alert *alert, struct err *er
 	return announced ? 0 : announce_change(call, alert, err);
 }
 
-/* A pinned baseline stays pinned, to the runs of the new level. */
+/*
+ * A pinned baseline stays pinned, to the runs of the new level. If no whole run shows that level,
+ * the old runs are all that is known of the other steps, so they stay and the alert stands.
+ */
 static int
 accept_level(struct call *call, const struct series_record *series, const struct alert *alert,
              struct err *err)
@@ -66,6 +69,11 @@ accept_level(struct call *call, const struct series_record *series, const struct
 	struct run_range before = {alert->run_kind, 1, alert->first_run - 1};
 	record_list pinned, level;
 
+	if (store_latest_runs(call->store, call->arena, series, RUNS_WHOLE, alert->run_kind, 1,
+	                      &level, err) < 0)
+		return -1;
+	if (level.count == 0 || level.items[0].summary.number < alert->first_run)
+		return 0;
 	if (store_latest_runs(call->store, call->arena, series, RUNS_PINNED, alert->run_kind, 1,
 	                      &pinned, err) < 0 ||
 	    store_forget_level(call->store, series, before, err) < 0 ||
@@ -84,7 +92,16 @@ end_alert(struct call *call, const struct series_record *series, struct alert *a
           struct err *err)
 {
 	struct run_range slow_runs = {alert->run_kind, alert->first_run, series->last_number};
+	alert_list standing;
 
+	if (store_standing_alerts(call->store, call->arena, series, alert->run_kind, &standing,
+	                          err) < 0)
+		return -1;
+	/* Another regression must not ride into the baseline on the same runs. */
+	VEC_EACH(other, &standing) {
+		if (other->id != alert->id && alert_is_live(other))
+			slow_runs.last = MIN(slow_runs.last, other->first_run - 1);
+	}
 	alert->closed_run = series->last_number;
 	if (store_set_in_baseline(call->store, series, slow_runs, true, err) < 0)
 		return -1;

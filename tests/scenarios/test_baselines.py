@@ -113,6 +113,44 @@ def test_an_accepted_level_is_the_new_baseline(server, logs, pinned):
     assert states(server) == ["accepted"]
 
 
+@pytest.mark.parametrize("verb", ["accept", "dismiss"])
+def test_ending_one_alert_does_not_make_another_regression_normal(server, logs, verb):
+    def both(count):
+        return [logs.write({**USUAL, DATABASE: 100, "aws_instance.web": 93}) for _ in range(count)]
+
+    server.submit("a", *logs.healthy(8), *logs.slow(4), *both(14))
+    server.lapwing("alerts", verb, 1)
+    assert max(baseline(server)) == 12
+    server.submit("a", *logs.slow(6), *both(5))
+    assert states(server) == [f"{verb}ed", "resolved", "open"]
+
+
+def test_accepting_two_alerts_on_the_same_runs_makes_them_the_baseline(server, logs):
+    slow = {**USUAL, DATABASE: 123, "aws_instance.web": 93}
+    server.submit("a", *logs.healthy(8), *(logs.write(slow) for _ in range(4)))
+    server.lapwing("alerts", "accept", 1)
+    server.lapwing("alerts", "accept", 2)
+    assert baseline(server) == [9, 10, 11, 12]
+    assert server.submit("a", logs.write(slow))[0]["verdict"] == "ok"
+
+
+@pytest.mark.parametrize("pinned", [False, True])
+def test_accepting_incremental_applies_keeps_the_other_steps_history(server, logs, pinned):
+    whole = {**{f"aws_instance.{name}": 23 for name in "abcdefghij"}, DATABASE: 64}
+    server.submit("a", *(logs.write(whole) for _ in range(8)))
+    if pinned:
+        baseline(server, "pin", "a")
+    server.submit("a", *(logs.write({DATABASE: 127}) for _ in range(5)))
+    server.lapwing("alerts", "accept", 1)
+    assert baseline(server) == list(range(1, 9))
+    whole[DATABASE] = 127
+    server.submit("a", *(logs.write(whole) for _ in range(4)))
+    assert states(server) == ["accepted"]
+    server.submit("a", *(logs.write({**whole, "aws_instance.c": 140}) for _ in range(4)))
+    assert [alert["key"] for alert in server.json("alerts")["alerts"]] == [
+        DATABASE, "aws_instance.c"]
+
+
 def test_a_dismissed_alert_stays_away_until_it_gets_worse(server, logs):
     server.submit("a", *logs.healthy(12), *logs.slow(3))
     server.lapwing("alerts", "dismiss", 1)
