@@ -36,7 +36,7 @@ struct history {
 	 * accepted. Never excluded runs or pull requests.
 	 */
 	past_runs recent;
-	alert_list alerts; /* the live ones, and the latest dismissed ones */
+	alert_list alerts; /* the live ones, and ended ones that still stand for their level */
 	bool trial_only;   /* a pull request: it gets a verdict, but changes nothing */
 };
 

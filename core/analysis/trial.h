@@ -12,7 +12,8 @@ struct trial {
 	int64_t number;
 	bool pinned;
 	struct window window;
-	alert_list known; /* live, dismissed or just opened: their causes need no other alert */
+	alert_list
+		known; /* the history's and those just opened: their causes need no other alert */
 	alert_list shown; /* the live ones that this run suffers from */
 	struct judgement judgement;
 };

@@ -28,6 +28,9 @@ service_find_run(struct call *call, struct run_name name, struct run_record **re
 		if (store_latest_runs(call->store, call->arena, &series, RUNS_ALL, RUN_DEPLOYMENT,
 		                      1, &latest, err) < 0)
 			return -1;
+		if (latest.count == 0)
+			return err_set(err, ERR_NOT_FOUND, "the series '%s' has no runs left",
+			               name.series);
 		*record = latest.items;
 	}
 	if (!*record)

@@ -29,7 +29,7 @@ def new_database(folder):
 def select_numbers(database, sql):
     if isinstance(database, str):
         return [int(number) for number in psql(database, sql).split()]
-    with closing(sqlite3.connect(database)) as connection:
+    with closing(sqlite3.connect(database, isolation_level=None)) as connection:
         return [row[0] for row in connection.execute(sql)]
 
 

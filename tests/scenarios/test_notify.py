@@ -234,6 +234,18 @@ def test_a_rejected_message_is_kept_and_holds_up_only_its_own_alert(notifying, r
     assert "rejects a message: HTTP 400; it is set aside" in server.log.read_text()
 
 
+def test_a_message_that_is_still_rejected_after_a_week_is_dropped(notifying, receiver, logs):
+    hook = receiver((422, {}))
+    server = notifying(to(hook))
+    regress(server, logs, "shop")
+    server.stop()
+    assert select_numbers(server.database, "UPDATE outbox SET changed_at = 1 RETURNING id")
+    hook.start()
+    recover(server.start(), logs, "shop")
+    drained(server)
+    assert hook.changes() == LIFE and "too old to keep" in server.log.read_text()
+
+
 def test_retention_spares_a_waiting_message_and_a_dismissal(notifying, receiver, logs, config):
     hook = receiver()
     server = notifying(to(hook, series="shop"))

@@ -71,6 +71,24 @@ def test_a_deleted_run_is_gone_and_its_number_is_not_used_again(server, logs):
     assert not any(b"wrongly-sent" in path.read_bytes() for path in server.folder.iterdir())
 
 
+def test_a_series_whose_runs_are_all_deleted_has_no_latest(server, logs):
+    server.submit("a", *logs.healthy())
+    server.lapwing("delete", "a@1")
+    assert "has no runs left" in server.lapwing("show", "a@latest", status=2).stderr
+
+
+def test_a_deleted_run_leaves_no_trace_in_the_file(make_server, logs):
+    server = make_server()
+    server.database = server.folder / "own.db"
+    server.start().submit("a", *logs.healthy(2))
+    server.submit("a", *logs.healthy(), "--label", "branch=pasted-by-mistake")
+    server.stop()
+    assert b"pasted-by-mistake" in server.database.read_bytes()
+    server.start().lapwing("delete", "a@3")
+    server.stop()
+    assert not any(b"pasted-by-mistake" in path.read_bytes() for path in server.folder.iterdir())
+
+
 def test_a_series_is_renamed_and_deleted_with_its_alerts(server, logs):
     server.submit("a", *logs.healthy(), *logs.slow(3))
     server.submit("b", *logs.healthy())
