@@ -319,7 +319,7 @@ def test_alertmanager_is_reminded_of_open_alerts_after_a_restart(notifying, rece
         "alertname": "LapwingRegression", "severity": "warning", "alert_id": "2",
         "series": "shop", "step": DATABASE}
     assert resolved["endsAt"][:16] < opened["endsAt"][:16]
-    assert opened["generatorURL"].endswith("/alerts/1")
+    assert opened["generatorURL"].endswith("/alerts/2")
 
 
 def test_notify_test_reports_each_receiver(receiver, config):
