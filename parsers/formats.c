@@ -7,11 +7,13 @@ extern const struct format openshift_format;
 extern const struct format kubernetes_format;
 extern const struct format juju_format;
 extern const struct format ansible_format;
+extern const struct format cloudformation_format;
 extern const struct format csv_format;
 
 const struct format *const formats[] = {
-	&terraform_format, &heat_format,    &openshift_format, &kubernetes_format,
-	&juju_format,      &ansible_format, &csv_format,       NULL,
+	&terraform_format,      &heat_format, &openshift_format,
+	&kubernetes_format,     &juju_format, &ansible_format,
+	&cloudformation_format, &csv_format,  NULL,
 };
 
 int

@@ -40,6 +40,7 @@ struct failure {
 	struct failure *earlier; /* of the same host */
 	const char *message;
 	const char *standard_error;
+	const char *block; /* the field whose YAML text begins on the next line */
 	uint32_t line;
 	bool ignored;
 	bool fatal;

@@ -58,9 +58,16 @@ results_add_detail(struct draft *draft, struct failure *failure, struct str text
 {
 	struct str name;
 
+	if (failure->block)
+		keep_field(draft, failure, str_of(failure->block), text);
+	failure->block = NULL;
 	str_take_suffix(&text, ",");
-	if (str_take_until(&text, ": ", &name) && !str_only(text, "|>-+2"))
+	if (!str_take_until(&text, ": ", &name))
+		return;
+	if (!str_only(text, "|>-+2"))
 		keep_field(draft, failure, unquoted(name), unquoted(text));
+	else if (str_is(name, "msg") || str_is(name, "stderr"))
+		failure->block = str_is(name, "msg") ? "msg" : "stderr";
 }
 
 static struct failure *
