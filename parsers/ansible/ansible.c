@@ -72,7 +72,7 @@ starts_over(const struct playbook *playbook, struct str name, msec now)
 		return false;
 	if (!task->worked && !task->skipped)
 		return silence > SILENCE_AFTER_BANNER;
-	return silence > SILENCE_AFTER_RESULT && playbook->answered_now < playbook->answered;
+	return silence > SILENCE_AFTER_RESULT && !playbook_holds_banners(playbook);
 }
 
 static void

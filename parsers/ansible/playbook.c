@@ -151,6 +151,15 @@ write_summary(struct playbook *playbook)
 	                  "slowest tasks and adds up serial batches");
 }
 
+/* On a clock of whole seconds, many a real task looks like that. */
+bool
+playbook_holds_banners(const struct playbook *playbook)
+{
+	if (playbook->first_stamp.resolution >= SECOND)
+		return playbook->answered > 0 && playbook->answered_now == playbook->answered;
+	return playbook->answered_now * 2 > playbook->answered;
+}
+
 static void
 warn_of_doubts(const struct playbook *playbook)
 {
@@ -169,10 +178,10 @@ warn_of_doubts(const struct playbook *playbook)
 		return;
 	if (playbook->clock_went_back)
 		draft_warn(draft, "the clock goes back during the run, so some times are wrong");
-	if (playbook->answered > 2 && playbook->answered_now == playbook->answered &&
+	if (playbook->answered > 1 && playbook_holds_banners(playbook) &&
 	    (draft->resolution < SECOND || duration > (msec)playbook->answered * SECOND))
 		draft_warn(draft,
-		           "every result has the time of its banner, so task times are not "
+		           "results have the times of their banners, so task times are not "
 		           "to be trusted (hidden hosts, the free strategy, or a log printed "
 		           "afterwards); enable profile_tasks");
 }

@@ -75,7 +75,7 @@ struct playbook {
 	msec hidden_start;   /* from a time line whose banner has not been printed */
 	const char *error;   /* of the command, unless work went on after it */
 	size_t unignored;    /* how many `failures` a "...ignoring" could still mean */
-	size_t answered;     /* tasks with a result */
+	size_t answered;     /* tasks whose first result is not a skip */
 	size_t answered_now; /* those whose first result came with their banner */
 	size_t tallies;
 	bool profiled;
@@ -85,5 +85,7 @@ struct playbook {
 	bool failed;
 };
 
+/* Whether the stamps show that banners were held back until a host had finished. */
+bool playbook_holds_banners(const struct playbook *playbook);
 /* Fills the draft. False if it has tasks, but nothing says how long they took. */
 bool playbook_write(struct playbook *playbook);

@@ -3,7 +3,7 @@
 #include "parsers/input/document.h"
 
 /* No task is this quick, so the banner was held back until its result. */
-#define AT_ONCE ((msec)3)
+#define AT_ONCE ((msec)5)
 
 struct result_reader {
 	struct draft *draft;
@@ -97,7 +97,7 @@ results_add(struct playbook *playbook, struct task *task, const struct message *
 	msec delay = msec_sub(line->stamp.at, task->start.stamp);
 	struct host *host;
 
-	if (!task->worked && !task->skipped) {
+	if (!task->worked && !task->skipped && message->kind != MESSAGE_SKIPPED) {
 		playbook->answered++;
 		playbook->answered_now += msec_known(delay) && delay <= AT_ONCE;
 		playbook->late_banners |= !task->timed && msec_known(task->start.elapsed);
@@ -134,6 +134,9 @@ results_retry(struct playbook *playbook, struct task *task, struct str name)
 {
 	struct host *host = host_named(playbook, name);
 
+	/* It is a retry of the task whose banner is still to come. */
+	if (msec_known(playbook->hidden_start))
+		return;
 	if (host->retried != task)
 		host->retries = 0;
 	host->retried = task;
