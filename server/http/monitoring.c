@@ -78,8 +78,8 @@ refuse_in_text(struct http_exchange *exchange, const struct err *err)
 }
 
 static const struct route routes[] = {
-	{HTTP_METHOD_GET, "/healthz", ROUTE_PUBLIC, serve_health},
-	{HTTP_METHOD_GET, "/metrics", ROUTE_TOKEN, serve_metrics},
+	{HTTP_METHOD_GET, ROUTE_PUBLIC, "/healthz", serve_health},
+	{HTTP_METHOD_GET, ROUTE_TOKEN, "/metrics", serve_metrics},
 	{0},
 };
 

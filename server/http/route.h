@@ -50,8 +50,8 @@ enum route_access {
 /* `handle` runs on a worker, in a transaction that writes if the method is POST. */
 struct route {
 	enum http_method method;
-	const char *path; /* `*` stands for one segment */
 	enum route_access access;
+	const char *path; /* `*` stands for one segment */
 	int (*handle)(struct call *call, struct http_exchange *exchange, struct err *err);
 };
 

@@ -48,7 +48,7 @@ def assert_conforms(value, schema):
 
 def test_the_description_lists_exactly_the_routes():
     source = (ROOT / "server/http/api.c").read_text()
-    routes = re.findall(r'\{HTTP_METHOD_(\w+), "/api/v1(\S+)"', source)
+    routes = re.findall(r'\{HTTP_METHOD_(\w+), \w+, "/api/v1(\S+)"', source)
     assert sorted(routes) == sorted((method, re.sub(r"{\w+}", "*", path))
                                     for method, path in OPERATIONS)
 
