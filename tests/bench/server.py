@@ -100,7 +100,8 @@ def repeat_runs(path, total):
                            .get(column, column) for column in columns)
         while (count := database.execute("SELECT count(*) FROM runs").fetchone()[0]) < total:
             values = {"n": count, "more": total - count}
-            database.execute(f"INSERT INTO runs SELECT {copied} FROM runs WHERE id <= :more", values)
+            database.execute(f"INSERT INTO runs SELECT {copied} FROM runs WHERE id <= :more",
+                             values)
             database.execute("INSERT INTO run_bodies SELECT run_id + :n, body FROM run_bodies"
                              " WHERE run_id <= :more", values)
         database.execute("UPDATE series SET last_number = ?1, run_count = ?1", [total])
