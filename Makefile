@@ -61,6 +61,7 @@ $(call objects,client server proto tests): $(GENERATED).h
 $(BUILD)/obj/server/http/api.o: server/http/openapi.json
 $(BUILD)/obj/server/web/view.o: $(wildcard server/web/templates/*)
 $(BUILD)/obj/server/web/assets.o: $(wildcard server/web/assets/*)
+$(BUILD)/obj/parsers/rules/shipped.o: $(wildcard parsers/rules/shipped/*.yaml)
 $(BUILD)/obj/store/migrate.o: $(wildcard store/migrations/*.sql)
 $(BUILD)/obj/core/report/html.o $(BUILD)/obj/core/report/html_timeline.o: $(wildcard core/report/web/*)
 

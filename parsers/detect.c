@@ -35,10 +35,11 @@ static bool
 take_bids(struct auction *auction, const struct line *line)
 {
 	VEC_EACH(bidder, &auction->bidders) {
-		const struct form *form = bidder->form;
-
-		bidder->sum +=
-			form->bid ? form->bid(line) : form->bid_with_context(form->context, line);
+		bidder->sum += form_bid(bidder->form, line);
+		if (bidder->format->hosts && bidder->sum >= BID_SURE) {
+			auction->leader = bidder;
+			return true;
+		}
 		if (bidder == auction->leader)
 			continue;
 		if (!auction->leader || bidder->sum > auction->leader->sum) {

@@ -8,6 +8,29 @@ enum {
 	PARSE_MAX_RUNS = 100000,
 };
 
+void
+parse_close(struct parse *parse)
+{
+	VEC_EACH(resource, &parse->resources)
+		resource->release(resource->value);
+	arena_close(parse->arena);
+}
+
+void **
+parse_resource(struct parse *parse, const void *name, void (*release)(void *value))
+{
+	struct parse *owner = parse->host ? parse->host : parse;
+	struct resource *added;
+
+	VEC_EACH(resource, &owner->resources) {
+		if (resource->name == name)
+			return &resource->value;
+	}
+	added = VEC_PUSH(owner->arena, &owner->resources);
+	*added = (struct resource){name, NULL, release};
+	return &added->value;
+}
+
 struct draft *
 parse_begin_run(struct parse *parse)
 {

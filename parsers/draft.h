@@ -72,6 +72,13 @@ struct draft {
 	text_list warnings;
 };
 
+/* What a parser holds outside the arena. */
+struct resource {
+	const void *name;
+	void *value;
+	void (*release)(void *value);
+};
+
 /* The reading of one RUN argument. */
 struct parse {
 	struct arena *arena; /* for the parser's own use too; it lasts until the runs are built */
@@ -84,7 +91,15 @@ struct parse {
 	size_t span_count;
 	bool damaged;     /* a JSON or YAML document was cut off or broken */
 	struct err error; /* the first failure; reading stops after the current line or node */
+	const struct format *extra_format; /* the user's own, for a format that hosts others */
+	struct parse *host;                /* for a tool's output inside another log */
+	VEC(struct resource) resources;
 };
+
+/* Releases the resources and closes the arena. */
+void parse_close(struct parse *parse);
+/* The place for a value, NULL at first, that lasts until parse_close and that guests share. */
+void **parse_resource(struct parse *parse, const void *name, void (*release)(void *value));
 
 struct draft *parse_begin_run(struct parse *parse) NEVER_NULL;
 void parse_warn(struct parse *parse, const char *format, ...) PRINTF_LIKE(2, 3);

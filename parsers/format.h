@@ -20,8 +20,8 @@ enum syntax {
 
 /*
  * One form of one tool's output. A parser sees lines or nodes and writes drafts: it opens no
- * files, reads no clock and prints nothing. `state` is `state_size` zeroed bytes. There is no
- * clean-up call, so keep everything in parse->arena, and let it grow with steps, not with lines.
+ * files, reads no clock and prints nothing. `state` is `state_size` zeroed bytes. Keep
+ * everything in parse->arena, and let it grow with steps, not with lines.
  */
 struct form {
 	const char *name; /* for `lapwing formats`, such as "table" */
@@ -55,7 +55,15 @@ struct format {
 	 * Where a directory fills several states, that of the earliest form is used. */
 	bool spans_files;
 	const struct form *const *forms; /* ends with NULL */
+	/* Its logs hold the output of other formats, so one sure bid beats any sum of theirs. */
+	bool hosts;
 };
+
+static inline int
+form_bid(const struct form *form, const struct line *line)
+{
+	return form->bid ? form->bid(line) : form->bid_with_context(form->context, line);
+}
 
 /* Ends with NULL. */
 extern const struct format *const formats[];

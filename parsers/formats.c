@@ -8,12 +8,16 @@ extern const struct format kubernetes_format;
 extern const struct format juju_format;
 extern const struct format ansible_format;
 extern const struct format cloudformation_format;
+extern const struct format ci_format;
+extern const struct format buildkit_format;
+extern const struct format cloud_init_format;
 extern const struct format csv_format;
 
 const struct format *const formats[] = {
 	&terraform_format,      &heat_format, &openshift_format,
 	&kubernetes_format,     &juju_format, &ansible_format,
-	&cloudformation_format, &csv_format,  NULL,
+	&cloudformation_format, &ci_format,   &buildkit_format,
+	&cloud_init_format,     &csv_format,  NULL,
 };
 
 int

@@ -43,7 +43,7 @@ refuse_undetected(struct detection found, const struct format *only, struct err 
 	if (found.binary)
 		return err_set(err, ERR_INVALID,
 		               "it is binary, not a text log; name the log itself");
-	if (only && only->forms[0]->context)
+	if (only && !only->forms[0]->bid)
 		return err_set(err, ERR_INVALID,
 		               "no line matches 'start' or 'end' in the rules; patterns see a line "
 		               "without its leading timestamp");
@@ -77,6 +77,7 @@ reading_for(struct gathering *gathering, struct detection found)
 	arena = arena_open();
 	reading = ARENA_NEW(arena, struct reading);
 	reading->parse.arena = arena;
+	reading->parse.extra_format = gathering->options->extra_format;
 	reading->format = found.format;
 	reading->form = found.form;
 	reading->state = arena_alloc(arena, 1, found.form->state_size);
@@ -116,7 +117,8 @@ feed_lines(struct reading *reading, struct lines *lines, struct err *err)
 {
 	struct journal journal = {&reading->parse, reading->form, reading->state};
 	/* Juju's agents, and the programs that a user's rules match, make one run together. */
-	bool one_program = !reading->format->spans_files && reading->form->bid;
+	bool one_program =
+		!reading->format->spans_files && !reading->format->hosts && reading->form->bid;
 	struct line line;
 	int result = 0;
 
@@ -283,7 +285,7 @@ read_lines(struct gathering *gathering, const struct input_file *file, struct li
 		return result;
 	if (result == 0)
 		result = finish(gathering, reading, err);
-	arena_close(reading->parse.arena);
+	parse_close(&reading->parse);
 	return result;
 }
 
@@ -375,7 +377,7 @@ gather(struct arena *arena, const char *name, const struct source *source,
 		         arena_printf(unpacker->arena, "%s; %s", err->text,
 		                      unpacker->warnings.items[0]));
 	VEC_EACH(reading, &gathering.open)
-		arena_close((*reading)->parse.arena);
+		parse_close(&(*reading)->parse);
 	arena_close(unpacker->arena);
 	return result < 0 ? err_wrap(err, "cannot read '%s'", name) : 0;
 }

@@ -12,6 +12,8 @@
 struct stamps {
 	struct stamp inner;
 	struct stamp wrapper; /* the one before it that says most about the date */
+	struct stamp outer;
+	int count;
 	struct str origin;
 	int64_t pid;
 };
@@ -167,6 +169,8 @@ take_wrappers(struct str *text, const char *line_end, struct stamps *stamps)
 		if (stamps->inner.kind >= stamps->wrapper.kind)
 			stamps->wrapper = stamps->inner;
 		stamps->inner = found;
+		if (stamps->count++ == 0 && found.kind == STAMP_DATED)
+			stamps->outer = found;
 		if (has_gitlab_header(before))
 			*text = str_skip(*text, GITLAB_HEADER_BYTES - GITLAB_STREAM_AT);
 		else if (found.kind != STAMP_TIME_OF_DAY)
@@ -236,7 +240,7 @@ anchor_to_wrapper(struct stamp *stamp, struct stamp wrapper, struct line_history
 void
 line_unwrap_plain(struct line *line, struct str raw, struct line_history *history)
 {
-	struct stamps stamps = {NO_STAMP, NO_STAMP};
+	struct stamps stamps = {NO_STAMP, NO_STAMP, NO_STAMP};
 	struct str text;
 
 	while (raw.len > 0 && raw.data[0] == '\0')
@@ -254,6 +258,7 @@ line_unwrap_plain(struct line *line, struct str raw, struct line_history *histor
 		anchor_to_wrapper(&stamps.inner, stamps.wrapper, history);
 	}
 	line->stamp = stamps.inner;
+	line->outer = stamps.count == 1 ? stamps.inner : stamps.outer;
 	line->origin = stamps.origin;
 	line->pid = stamps.pid;
 	line->indented = text;

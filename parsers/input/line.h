@@ -18,6 +18,7 @@ struct line {
 	struct str indented; /* what follows the timestamps */
 	struct str whole;   /* with the timestamps; only escapes, a BOM and leading NULs are gone */
 	struct stamp stamp; /* the innermost; one with no date or year counts on past midnight */
+	struct stamp outer; /* the outermost, if it has a date or is the only one */
 	struct str origin;  /* "HOST UNIT" in a system log, and otherwise empty */
 	int64_t pid;        /* of `origin` */
 	uint32_t number;    /* from 1, counting line feeds */

@@ -32,11 +32,18 @@ enum field {
 	FIELD_COUNT
 };
 
+/* What a start means for a step that is known already. */
+enum repeats {
+	REPEATS_NEW,    /* a retry, or another step */
+	REPEATS_RESUME, /* an id is one step, however often it starts and ends */
+	REPEATS_IGNORE, /* the same, and only its first start counts */
+};
+
 struct rule {
 	enum event_kind kind;
 	struct pattern *pattern;
 	const char *templates[FIELD_COUNT]; /* NULL for a field that it does not give */
-	bool resumes;                       /* as in struct grammar, for one start rule */
+	enum repeats repeats;
 };
 
 typedef VEC(struct rule) rule_list;
@@ -46,6 +53,6 @@ struct grammar {
 	rule_list rules[EVENT_KIND_COUNT]; /* the others, by kind */
 	rename_list rewrites;
 	const char *parent_separator; /* or NULL */
-	bool resumes;                 /* an id is one step, however often it starts and ends */
+	enum repeats repeats;
 	bool sequential;              /* a step ends where the next one starts */
 };

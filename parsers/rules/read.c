@@ -12,7 +12,7 @@ static const struct {
 	unsigned fields;
 	enum field needs; /* FIELD_COUNT for none */
 } kinds[EVENT_KIND_COUNT] = {
-	[EVENT_START] = {"start", NAMES_STEP | BIT(FIELD_PARENT), FIELD_STEP},
+	[EVENT_START] = {"start", NAMES_STEP | BIT(FIELD_PARENT) | BIT(FIELD_MESSAGE), FIELD_STEP},
 	[EVENT_END] = {"end", ENDS_STEP, FIELD_COUNT},
 	[EVENT_FAILURE] = {"failure", ENDS_STEP | BIT(FIELD_MESSAGE), FIELD_COUNT},
 	[EVENT_CANCELLED] = {"cancelled", ENDS_STEP, FIELD_COUNT},
@@ -125,17 +125,20 @@ check_groups(struct compiler *c, const struct config_node *node, const struct ru
 	return 0;
 }
 
-/* Leaves `resumes` alone if the map does not say. */
+/* Leaves `repeats` alone if the map does not say. */
 static int
-read_repeats(const struct config_node *map, bool *resumes, struct err *err)
+read_repeats(const struct config_node *map, enum repeats *repeats, struct err *err)
 {
+	static const char *const names[] = {"new", "resume", "ignore"};
 	const struct config_node *node = config_find(map, "repeats");
+	int index;
 
 	if (!node)
 		return 0;
-	*resumes = str_is(str_of(node->text), "resume");
-	if (!*resumes && !str_is(str_of(node->text), "new"))
-		return config_fail(node, err, "'repeats' is new or resume");
+	index = str_index(str_of(node->text), names, COUNT_OF(names));
+	if (index < 0)
+		return config_fail(node, err, "'repeats' is new, resume or ignore");
+	*repeats = (enum repeats)index;
 	return 0;
 }
 
@@ -146,7 +149,7 @@ read_rule(struct compiler *c, const struct config_node *node, enum event_kind ki
 		kind < EVENT_STEP_KINDS ? &c->grammar->step_rules : &c->grammar->rules[kind];
 	const char *names[FIELD_COUNT + 3] = {"match", kind == EVENT_START ? "repeats" : NULL};
 	const struct config_node *match = node;
-	struct rule rule = {.kind = kind, .resumes = c->grammar->resumes};
+	struct rule rule = {.kind = kind, .repeats = c->grammar->repeats};
 	size_t first_field = names[1] ? 2 : 1, count = first_field;
 
 	for (unsigned field = 0; field < FIELD_COUNT; field++) {
@@ -161,7 +164,7 @@ read_rule(struct compiler *c, const struct config_node *node, enum event_kind ki
 	if (!match)
 		return config_fail(node, err, "this rule needs match: 'PATTERN'");
 	if (pattern_compile(c->patterns, match, &rule.pattern, err) < 0 ||
-	    read_repeats(node, &rule.resumes, err) < 0 || read_templates(c, node, &rule, err) < 0 ||
+	    read_repeats(node, &rule.repeats, err) < 0 || read_templates(c, node, &rule, err) < 0 ||
 	    check_groups(c, node, &rule, names + first_field, err) < 0)
 		return -1;
 	*VEC_PUSH(c->arena, list) = rule;
@@ -218,7 +221,7 @@ rules_compile(struct arena *arena, struct patterns *patterns, const struct confi
 {
 	struct compiler c = {arena, patterns, keys, grammar};
 
-	if (check_keys(root, err) < 0 || read_repeats(root, &grammar->resumes, err) < 0 ||
+	if (check_keys(root, err) < 0 || read_repeats(root, &grammar->repeats, err) < 0 ||
 	    config_get_text(root, "parent_separator", &grammar->parent_separator, err) < 0)
 		return -1;
 	grammar->sequential = !config_find(root, "end");

@@ -158,7 +158,7 @@ apply_rules(struct scan *scan, const rule_list *rules, const struct line *line, 
 	if (!rule)
 		return result;
 	event.kind = rule->kind;
-	event.resumes = rule->resumes;
+	event.repeats = rule->repeats;
 	if (read_fields(scan, line, rule, &event, err) < 0)
 		return -1;
 	if (may_be_cut(scan, line, rule, &event))

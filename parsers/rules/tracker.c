@@ -3,6 +3,7 @@
 struct tracked_step {
 	struct span *span;
 	const char *parent; /* its name, or NULL */
+	const char *note; /* from its start line, for the case that it runs */
 	bool cached;
 };
 
@@ -95,13 +96,14 @@ add_named_step(struct tracker *tracker, const struct event *event)
 	return step;
 }
 
-/* Without a time of its own, the end leaves what `progress` lines gave as a lower bound. */
+/* What `progress` lines gave stays as a lower bound, unless the clock shows as much. */
 static void
 close_span(struct span *span, enum step_outcome outcome, msec at)
 {
 	span->outcome = outcome;
 	span->end = at;
-	if (span->lower_bound && msec_known(msec_sub(at, span->start))) {
+	if (span->lower_bound && msec_known(msec_sub(at, span->start)) &&
+	    at - span->start >= span->printed) {
 		span->printed = MSEC_UNKNOWN;
 		span->lower_bound = false;
 	}
@@ -126,9 +128,11 @@ start_step(struct tracker *tracker, const struct event *event, msec at)
 		run->nameless++;
 		return;
 	}
-	close_in_sequence(tracker, at);
 	step = find_step(run, event);
-	if (step && event->resumes) {
+	if (step && event->repeats == REPEATS_IGNORE)
+		return;
+	close_in_sequence(tracker, at);
+	if (step && event->repeats == REPEATS_RESUME) {
 		step->span->lower_bound = msec_known(step->span->printed);
 	} else if (step && (is_open(step) || step->span->outcome == STEP_FAILED)) {
 		run->restarted += is_open(step);
@@ -137,6 +141,8 @@ start_step(struct tracker *tracker, const struct event *event, msec at)
 	} else {
 		step = add_named_step(tracker, event);
 		step->span->start = at;
+		if (event->fields[FIELD_MESSAGE].len > 0)
+			step->note = draft_excerpt(run->draft, event->fields[FIELD_MESSAGE]);
 	}
 	step->span->outcome = STEP_UNFINISHED;
 	step->span->end = MSEC_UNKNOWN;
@@ -149,7 +155,7 @@ continues(const struct tracker *tracker, const struct tracked_step *step, const 
 {
 	if (!step)
 		return false;
-	if (is_open(step) || tracker->grammar->resumes || event->fields[FIELD_STEP].len == 0)
+	if (is_open(step) || tracker->grammar->repeats != REPEATS_NEW || event->fields[FIELD_STEP].len == 0)
 		return true;
 	if (msec_known(event->seconds) && msec_known(step->span->printed))
 		return false;
@@ -262,10 +268,12 @@ settle_steps(struct tracked_run *run)
 		}
 		if (span->outcome == STEP_SKIPPED)
 			span->start = span->end = span->printed = MSEC_UNKNOWN;
-		if (span->outcome == STEP_SKIPPED && (*step)->cached)
+		if (span->outcome == STEP_SKIPPED)
+			(*step)->note = (*step)->cached ? "cached" : NULL;
+		if ((*step)->note)
 			draft_add_note(draft,
 			               (struct span_note){span, NULL, MSEC_UNKNOWN, span->line},
-			               str_of("cached"));
+			               str_of((*step)->note));
 		if (msec_known(span->end) && span->end < span->start) {
 			span->start = MSEC_UNKNOWN;
 			backwards++;
@@ -322,7 +330,8 @@ add_to_run(struct tracker *tracker, const struct event *event)
 {
 	struct tracked_run *run = tracker->run;
 	struct tracked_step *step = find_step(run, event);
-	msec at = tick(run, event->stamp);
+	bool afterword = event->kind == EVENT_NOTE && run->said_ok && run->started.count == 0;
+	msec at = afterword ? MSEC_UNKNOWN : tick(run, event->stamp);
 
 	run->draft->last_line = event->line;
 	switch (event->kind) {

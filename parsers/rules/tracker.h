@@ -11,7 +11,7 @@ struct event {
 	msec seconds;
 	msec seconds_resolution;
 	uint32_t line;
-	bool resumes;
+	enum repeats repeats;
 };
 
 /* Zero it to start, then set the first two. */
