@@ -8,7 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "core/analysis/tally.h"
+#include "core/analysis/unplaced.h"
 
 enum {
 	/* Slack up to this fraction of a step's change means that it all but drove the path. */
@@ -22,6 +22,7 @@ struct side {
 	const struct profile *profile;
 	struct change **changes;
 	bool *on_path;
+	bool *holds_placed; /* a step inside it has a start */
 	size_t next; /* the first leg that is not yet accounted for */
 	msec time;   /* up to which it is accounted for */
 };
@@ -31,6 +32,7 @@ struct account {
 	struct match *match;
 	struct side now;
 	struct side usual;
+	const struct unplaced *unplaced;
 	bool *booked;  /* for each change */
 	msec unnetted; /* slack that was used up, but is not taken off any step */
 };
@@ -62,7 +64,9 @@ own_time(const struct side *side, const struct step *step)
 
 	if (!step || step->outcome == STEP_SKIPPED)
 		return 0;
-	own = profile_timing(side->profile, step)->own;
+	own = side->holds_placed[index_in(side, step)] || step->group
+	              ? profile_timing(side->profile, step)->own
+	              : step->duration;
 	if (step->parent != NO_STEP && steps[step->parent].outcome != STEP_SKIPPED)
 		overrun = msec_sub(step_end(step), step_end(&steps[step->parent]));
 	if (msec_known(own) && overrun > step->resolution + own / 2)
@@ -90,16 +94,21 @@ book(struct account *account, const struct change *change, msec limit)
 	bool *booked = &account->booked[change - account->match->diff->changes.items];
 	msec own = own_change(account, change), delta = MAX(MIN(own, limit), -limit);
 	struct cause *entry;
+	msec inside = 0;
 
 	if (*booked || delta == 0)
 		return 0;
 	*booked = true;
-	entry = tally_book_step(account->tally, change, delta);
+	if (change->after)
+		inside = unplaced_book(account->unplaced, account->tally, change->after, delta);
+	if (inside == delta)
+		return delta;
+	entry = tally_book_step(account->tally, change, delta - inside);
 	entry->absorbed = own - delta;
 	if (change->before && change->before->outcome != STEP_SKIPPED)
 		entry->before = own_time(&account->usual, change->before);
 	if (change->after)
-		entry->after = own_time(&account->now, change->after);
+		entry->after = msec_sub(own_time(&account->now, change->after), inside);
 	return delta;
 }
 
@@ -355,10 +364,17 @@ static struct side
 open_side(struct arena *scratch, const struct profile *profile, struct change **changes)
 {
 	struct side side = {profile, changes, ARENA_ARRAY(scratch, bool, profile->run->steps.count),
-	                    0, profile->legs.items[0].from};
+	                    ARENA_ARRAY(scratch, bool, profile->run->steps.count), 0,
+	                    profile->legs.items[0].from};
 
 	VEC_EACH(leg, &profile->legs)
 		side.on_path[leg->step] = true;
+	for (size_t i = profile->run->steps.count; i-- > 0;) {
+		const struct step *step = &profile->run->steps.items[i];
+
+		if (step->parent != NO_STEP && (side.holds_placed[i] || msec_known(step->start)))
+			side.holds_placed[step->parent] = true;
+	}
 	return side;
 }
 
@@ -377,6 +393,7 @@ account_for_wall_time(struct tally *tally, const struct profile *usual)
 	}
 	account.now = open_side(match->scratch, diff->profile, match->of_run);
 	account.usual = open_side(match->scratch, usual, match->of_usual);
+	account.unplaced = unplaced_find(match);
 	account.booked = ARENA_ARRAY(match->scratch, bool, diff->changes.count);
 	VEC_EACH(leg, &diff->profile->legs) {
 		if (is_on_both(&account, match->of_run[leg->step]))
