@@ -40,6 +40,9 @@ place_agent() {
 	for file in "$source"/deploy/ci/*; do
 		place 644 "share/lapwing/ci/${file##*/}" cat "$file"
 	done
+	for file in "$source"/parsers/rules/shipped/*.yaml; do
+		place 644 "share/lapwing/rules/${file##*/}" cat "$file"
+	done
 	for file in "$source"/docs/*.md "$source"/docs/formats/*.md; do
 		place 644 "share/doc/lapwing/${file#"$source"/docs/}" cat "$file"
 	done

@@ -23,8 +23,8 @@ struct side {
 	struct change **changes;
 	bool *on_path;
 	bool *holds_placed; /* a step inside it has a start */
-	size_t next; /* the first leg that is not yet accounted for */
-	msec time;   /* up to which it is accounted for */
+	size_t next;        /* the first leg that is not yet accounted for */
+	msec time;          /* up to which it is accounted for */
 };
 
 struct account {
@@ -363,8 +363,11 @@ book_waiting(struct account *account, msec waiting)
 static struct side
 open_side(struct arena *scratch, const struct profile *profile, struct change **changes)
 {
-	struct side side = {profile, changes, ARENA_ARRAY(scratch, bool, profile->run->steps.count),
-	                    ARENA_ARRAY(scratch, bool, profile->run->steps.count), 0,
+	struct side side = {profile,
+	                    changes,
+	                    ARENA_ARRAY(scratch, bool, profile->run->steps.count),
+	                    ARENA_ARRAY(scratch, bool, profile->run->steps.count),
+	                    0,
 	                    profile->legs.items[0].from};
 
 	VEC_EACH(leg, &profile->legs)

@@ -50,7 +50,8 @@ unplaced_find(struct match *match)
 			host = steps[host].parent;
 		delta = movement(match, change);
 		if (host != NO_STEP && msec_known(delta))
-			*VEC_PUSH(match->scratch, &hosts[host].movers) = (struct mover){change, delta};
+			*VEC_PUSH(match->scratch, &hosts[host].movers) =
+				(struct mover){change, delta};
 	}
 	for (size_t i = 0; i < count; i++)
 		VEC_SORT(&hosts[i].movers, compare_sizes);

@@ -107,7 +107,8 @@ static bool
 is_fatal(const struct github *github, struct str error)
 {
 	return !github->is_script || str_starts(error, "Process completed with exit code") ||
-	       str_starts(error, "The operation was canceled") || str_has(error, " has timed out") ||
+	       str_starts(error, "The operation was canceled") ||
+	       str_has(error, " has timed out") ||
 	       str_starts(error, "The runner has received a shutdown signal");
 }
 
@@ -118,7 +119,8 @@ read_output(struct github *github, const struct line *line)
 
 	job_tick(job, line->outer);
 	if (github->in_header) {
-		/* A header is written at once, so later lines are output even if its end is lost. */
+		/* A header is written at once, so later lines are output even if its end is lost.
+		 */
 		github->in_header = !str_is(line->text, "##[endgroup]") && job->open &&
 		                    msec_sub(job->now, job->open->span->start) < SECOND;
 	}

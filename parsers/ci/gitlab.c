@@ -38,7 +38,8 @@ take_marker_here(struct str *s, struct marker *marker)
 	    seconds > latest || !str_take(&rest, ":"))
 		return false;
 	while (len < rest.len && !str_starts(str_skip(rest, len), "section_start:") &&
-	       (isalnum((unsigned char)rest.data[len]) || str_only((struct str){rest.data + len, 1}, "_.-")))
+	       (isalnum((unsigned char)rest.data[len]) ||
+	        str_only((struct str){rest.data + len, 1}, "_.-")))
 		len++;
 	marker->at = seconds * SECOND;
 	marker->name = str_first(rest, len);
@@ -161,7 +162,8 @@ read_line(struct parse *parse, void *state, const struct line *line)
 		gitlab->stamped = true;
 		job_tick(job, line->outer);
 	}
-	while (!line->unterminated && parse->error.kind == ERR_NONE && take_marker(&rest, &marker)) {
+	while (!line->unterminated && parse->error.kind == ERR_NONE &&
+	       take_marker(&rest, &marker)) {
 		read_marker(gitlab, &marker, line);
 		marked = true;
 	}

@@ -45,13 +45,17 @@ copy_run(struct arena *scratch, const struct site *site, const struct run *run, 
 {
 	struct span **spans = ARENA_ARRAY(scratch, struct span *, run->steps.count);
 
+	findings->running.count = 0;
 	for (size_t i = 0; i < run->steps.count; i++) {
 		const struct step *step = &run->steps.items[i];
 
 		spans[i] = copy_step(site, step, origin);
 		spans[i]->parent = step->parent == NO_STEP ? site->parent : spans[step->parent];
 		findings->failed_step |= step->outcome == STEP_FAILED && !step->background;
-		findings->unfinished_step |= step->outcome == STEP_UNFINISHED && !step->background;
+		if (step->outcome == STEP_UNFINISHED && !step->background) {
+			findings->unfinished_step = true;
+			*VEC_PUSH(site->draft->parse->arena, &findings->running) = spans[i];
+		}
 	}
 	VEC_EACH(edge, &run->edges)
 		draft_add_edge(site->draft, spans[edge->step], spans[edge->needs]);
@@ -86,10 +90,11 @@ warn_of_run(const struct site *site, const char *tool, const struct run *run, bo
 	VEC_EACH(warning, &run->warnings)
 		draft_warn(site->draft, "%s: %s", tool, *warning);
 	if (!placed && msec_known(run->resolution))
-		draft_warn(site->draft,
-		           "%s: its times from line %u are not on the job's clock, so its steps have "
-		           "durations but no starts; --format %s shows its own timeline",
-		           tool, run->steps.items[0].line, tool);
+		draft_warn(
+			site->draft,
+			"%s: its times from line %u are not on the job's clock, so its steps have "
+			"durations but no starts; --format %s shows its own timeline",
+			tool, run->steps.items[0].line, tool);
 }
 
 static void

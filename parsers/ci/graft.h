@@ -16,7 +16,8 @@ struct findings {
 	const char *error; /* a failure of a run, not of one of its steps */
 	bool failed_step;
 	bool unfinished_step;
-	bool ended_well; /* the last run did */
+	VEC(struct span *) running; /* the unfinished steps of the last run */
+	bool ended_well;            /* the last run did */
 };
 
 void graft(const struct site *site, const struct guest *guest, struct findings *findings);

@@ -20,7 +20,7 @@ struct candidate {
 	const struct format *format;
 	const struct form *form;
 	long sum;
-	bool likely; /* hints alone add up in any long output */
+	bool likely;   /* hints alone add up in any long output */
 	bool admitted; /* its format is a guest */
 };
 

@@ -43,7 +43,8 @@ stamp_of(struct pipeline *pipeline, const struct line *line)
 	struct str whole = line->whole;
 
 	if (line->outer.kind == STAMP_DATED)
-		return whole.len >= 26 && whole.data[0] == '[' && str_starts(str_skip(whole, 24), "Z]")
+		return whole.len >= 26 && whole.data[0] == '[' &&
+		                       str_starts(str_skip(whole, 24), "Z]")
 		               ? line->outer
 		               : NO_STAMP;
 	if (line->outer.kind != STAMP_TIME_OF_DAY)
@@ -135,7 +136,8 @@ warn_of_gaps(struct jenkins *jenkins)
 	size_t untimed = 0;
 
 	VEC_EACH(step, &job->steps)
-		untimed += !msec_known((*step)->span->start) && (*step)->span->outcome != STEP_SKIPPED;
+		untimed +=
+			!msec_known((*step)->span->start) && (*step)->span->outcome != STEP_SKIPPED;
 	if (untimed > 0 && msec_known(job->now))
 		draft_warn(job->draft,
 		           "stages with no timestamped line: %zu; they have no times, and the wall "
@@ -161,7 +163,8 @@ blame_stage(struct jenkins *jenkins, struct str result)
 		}
 	}
 	if (stage && !jenkins->pipeline.failure_passed)
-		draft_warn(job->draft, "the log names no failed stage; the last that ran is blamed");
+		draft_warn(job->draft,
+		           "the log names no failed stage; the last that ran is blamed");
 	job_fail(job, stage, error ? str_of(error) : result);
 }
 
@@ -202,8 +205,8 @@ read_output(struct jenkins *jenkins, const struct line *line)
 		pipeline->failure_passed |= str_has(text, "earlier failure");
 		if (job->open && pipeline->parallels == 0)
 			job->open->span->outcome = STEP_SKIPPED;
-	} else if (!job->open && !pipeline->error && pipeline->braces == 0 && job->steps.count > 0 &&
-	           str_take(&text, "ERROR: ")) {
+	} else if (!job->open && !pipeline->error && pipeline->braces == 0 &&
+	           job->steps.count > 0 && str_take(&text, "ERROR: ")) {
 		pipeline->error = draft_excerpt(job->draft, text);
 	}
 }

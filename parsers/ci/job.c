@@ -117,6 +117,29 @@ job_fail(struct job *job, struct job_step *step, struct str error)
 		step->span->outcome = STEP_FAILED;
 }
 
+/* How the four runners say that they stopped a step. */
+static bool
+was_stopped(const struct span *span)
+{
+	static const char *const words[] = {"canceled", "timed out", "took longer than", "ABORTED"};
+
+	for (size_t i = 0; i < COUNT_OF(words); i++) {
+		if (str_has(str_of(span->error), words[i]))
+			return true;
+	}
+	return false;
+}
+
+/* A tool that hangs in silence was still at work when its job step was stopped. */
+static void
+extend_running(const struct job_step *step)
+{
+	VEC_EACH(span, &step->findings.running) {
+		if (msec_known((*span)->start))
+			(*span)->end = msec_max((*span)->end, step->span->end);
+	}
+}
+
 /* A tool says more about a failure than the runner, and a step that was killed is a victim. */
 static void
 settle_failure(struct draft *draft, const struct job_step *step)
@@ -127,6 +150,8 @@ settle_failure(struct draft *draft, const struct job_step *step)
 		span->end = draft->end;
 		span->lower_bound = true;
 	}
+	if (was_stopped(span))
+		extend_running(step);
 	if (step->findings.failed_step)
 		return;
 	if (step->findings.error) {

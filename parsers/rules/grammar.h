@@ -54,5 +54,5 @@ struct grammar {
 	rename_list rewrites;
 	const char *parent_separator; /* or NULL */
 	enum repeats repeats;
-	bool sequential;              /* a step ends where the next one starts */
+	bool sequential; /* a step ends where the next one starts */
 };

@@ -28,9 +28,9 @@ static const struct {
 };
 
 /* The keys of a file, beside the kinds above. */
-static const char *const settings[] = {"rename",  "ignore",           "format",  "key_version",
-                                       "rewrite", "parent_separator", "repeats", "sample",
-                                       "expect"};
+static const char *const settings[] = {"rename",      "ignore",  "format",
+                                       "key_version", "rewrite", "parent_separator",
+                                       "repeats",     "sample",  "expect"};
 
 struct compiler {
 	struct arena *arena;
@@ -207,8 +207,10 @@ check_keys(const struct config_node *root, struct err *err)
 
 		if (!has_steps && strcmp(node->name, "rename") != 0 &&
 		    strcmp(node->name, "ignore") != 0)
-			return config_fail(node, err, "'%s' is part of a format, which needs "
-			                   "'start' or 'end'", node->name);
+			return config_fail(node, err,
+			                   "'%s' is part of a format, which needs "
+			                   "'start' or 'end'",
+			                   node->name);
 		if (item_count(node) == 0)
 			return config_fail(node, err, "'%s' is an empty list", node->name);
 	}

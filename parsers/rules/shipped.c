@@ -92,9 +92,12 @@ bid_cloud_init(const struct line *line)
 #define FORMS(form_name, form_summary, form_bid, form_begin)                                       \
 	(const struct form *const[])                                                               \
 	{                                                                                          \
-		&(const struct form){.name = (form_name), .summary = (form_summary),               \
-		                     .state_size = sizeof(struct shipped), .bid = (form_bid),      \
-		                     .begin_file = (form_begin), .line = read_line,                \
+		&(const struct form){.name = (form_name),                                          \
+		                     .summary = (form_summary),                                    \
+		                     .state_size = sizeof(struct shipped),                         \
+		                     .bid = (form_bid),                                            \
+		                     .begin_file = (form_begin),                                   \
+		                     .line = read_line,                                            \
 		                     .finish = finish},                                            \
 			NULL                                                                       \
 	}

@@ -3,7 +3,7 @@
 struct tracked_step {
 	struct span *span;
 	const char *parent; /* its name, or NULL */
-	const char *note; /* from its start line, for the case that it runs */
+	const char *note;   /* from its start line, for the case that it runs */
 	bool cached;
 };
 
@@ -155,7 +155,8 @@ continues(const struct tracker *tracker, const struct tracked_step *step, const 
 {
 	if (!step)
 		return false;
-	if (is_open(step) || tracker->grammar->repeats != REPEATS_NEW || event->fields[FIELD_STEP].len == 0)
+	if (is_open(step) || tracker->grammar->repeats != REPEATS_NEW ||
+	    event->fields[FIELD_STEP].len == 0)
 		return true;
 	if (msec_known(event->seconds) && msec_known(step->span->printed))
 		return false;
@@ -170,7 +171,7 @@ end_step(struct tracker *tracker, const struct event *event, msec at)
 		[EVENT_FAILURE] = STEP_FAILED,
 		[EVENT_CANCELLED] = STEP_CANCELLED,
 		[EVENT_SKIPPED] = STEP_SKIPPED,
-		[EVENT_CACHED] = STEP_SKIPPED,
+		[EVENT_CACHED] = STEP_OK,
 	};
 	struct tracked_run *run = tracker->run;
 	struct tracked_step *step = find_step(run, event);
@@ -191,6 +192,12 @@ end_step(struct tracker *tracker, const struct event *event, msec at)
 		close_span(span, span->outcome == STEP_FAILED ? STEP_FAILED : outcomes[event->kind],
 		           at);
 	step->cached = event->kind == EVENT_CACHED;
+	/* It takes no time, so that a later miss has something to be compared with. */
+	if (step->cached) {
+		span->printed = msec_max(span->printed, 0);
+		span->printed_resolution = 1;
+		span->lower_bound = false;
+	}
 	if (event->kind == EVENT_FAILURE)
 		span_fail(run->draft, span, event->fields[FIELD_MESSAGE]);
 	/* After a retry the printed time is that of one attempt; the clock covers them all. */
@@ -268,9 +275,7 @@ settle_steps(struct tracked_run *run)
 		}
 		if (span->outcome == STEP_SKIPPED)
 			span->start = span->end = span->printed = MSEC_UNKNOWN;
-		if (span->outcome == STEP_SKIPPED)
-			(*step)->note = (*step)->cached ? "cached" : NULL;
-		if ((*step)->note)
+		if ((*step)->note && !(*step)->cached && span->outcome != STEP_SKIPPED)
 			draft_add_note(draft,
 			               (struct span_note){span, NULL, MSEC_UNKNOWN, span->line},
 			               str_of((*step)->note));

@@ -40,6 +40,7 @@ def test_uninstall_removes_all_that_was_installed_and_no_more(tmp_path):
     assert files_in(prefix) >= {
         "bin/lapwing", "bin/lapwingd", "share/man/man1/lapwing.1", "share/man/man8/lapwingd.8",
         "share/zsh/site-functions/_lapwing", "share/fish/vendor_completions.d/lapwingd.fish",
+        "share/lapwing/rules/buildkit.yaml",
         "share/lapwing/ci/Jenkinsfile", "share/doc/lapwing/formats/terraform.md"}
     assert '"/opt/x/bin/lapwingd"' in (prefix / "lib/systemd/system/lapwingd.service").read_text()
     (prefix / "share/lapwing/mine.yaml").touch()

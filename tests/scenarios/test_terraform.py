@@ -175,7 +175,7 @@ PUBLIC, DATABASE = "public/terraform/", "terraform_data.database"
      'module.ec2-docker["mariadb"].aws_instance.ec2_docker', 1959),
 ])
 def test_corpus(name, outcome, counts, key, seconds):
-    shown = show(corpus(name))
+    shown = show(corpus(name), *(["--format", "terraform"] if "/ci/" in name else []))
     assert (shown["format"], shown["outcome"], outcomes(shown)) == ("terraform", outcome, counts)
     assert round(steps_of(shown)[key]["duration_s"]) == seconds
 
@@ -243,8 +243,9 @@ APPLY = ["a_b.c: Creating...", "a_b.c: Creation complete after 30s",
 
 
 def job(*lines):
-    return show("-", stdin="".join(f"2026-01-01T12:{at // 60:02}:{at % 60:02}.0000000Z {text}\n"
-                                   for at, text in lines).encode())
+    log = "".join(f"2026-01-01T12:{at // 60:02}:{at % 60:02}.0000000Z {text}\n"
+                  for at, text in lines)
+    return show("-", "--format", "terraform", stdin=log.encode())
 
 
 def test_a_plan_in_an_earlier_job_step_is_no_part_of_the_apply():

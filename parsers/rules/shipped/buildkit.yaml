@@ -53,5 +53,5 @@ sample: |
   #4 4.250 compiling
 expect:
   FROM base: 1.7s
-  COPY . .: skipped
+  COPY . .: 0s
   RUN make: 4.25s+ unfinished
