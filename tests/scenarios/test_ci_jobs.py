@@ -109,7 +109,7 @@ def test_several_tools_in_one_step_after_much_other_output():
         "heat/create.log", "buildkit/two-builds.log", "openshift/terraform-stages.log")]
     nested = steps_of(show("-", stdin=in_section(b"compiling a file\n" * 50000, *logs)))
     for log in logs:
-        for key, step in steps_of(show("-#1", stdin=log)).items():
+        for key, step in steps_of(show("/dev/stdin#1", stdin=log)).items():
             assert nested[key]["duration_s"] == step["duration_s"], key
             assert nested[key]["parent"] == (step["parent"] or "step_script")
 

@@ -41,7 +41,7 @@ def test_a_build_that_is_cut_between_steps_is_incomplete():
 
 def test_a_cache_miss_reads_as_one():
     missed = BUILDS.read_bytes().replace(b"#3 CACHED", b"#3 DONE 200.0s")
-    diff = lapwing_json("diff", f"{BUILDS}#1", "-#1", stdin=missed, status=None)
+    diff = lapwing_json("diff", f"{BUILDS}#1", "/dev/stdin#1", stdin=missed, status=None)
     cause = diff["causes"][0]
     assert (diff["verdict"], cause["key"]) == ("slower", "tools/COPY lock.txt .")
     assert [note["text"] for note in cause["notes"]] == ["cache miss"]
@@ -63,7 +63,7 @@ def test_paths_banners_and_several_boots():
     "util.py[DEBUG]: Cloud-init v. 25.1 running 'modules:final' at noon"])
 def test_what_follows_a_boot_does_not_lengthen_it(later):
     boot = "".join(BOOTS.read_text().splitlines(True)[:12])
-    shown = show("-#1", stdin=f"{boot}2025-04-02 12:00:00,000 - {later}\n".encode())
+    shown = show("/dev/stdin#1", stdin=f"{boot}2025-04-02 12:00:00,000 - {later}\n".encode())
     assert (shown["outcome"], shown["duration_s"]) == ("ok", 70)
 
 
