@@ -6,6 +6,11 @@ enum {
 	DECISIVE_RATIO = 4,
 };
 
+/* The highest sum of a format that yields. */
+enum {
+	YIELDING_SUM = 3 * BID_SURE - 1
+};
+
 /* One line of random bytes in three holds a NUL. A log may have a few. */
 enum {
 	BINARY_ONE_IN = 10
@@ -36,6 +41,8 @@ take_bids(struct auction *auction, const struct line *line)
 {
 	VEC_EACH(bidder, &auction->bidders) {
 		bidder->sum += form_bid(bidder->form, line);
+		if (bidder->format->yields)
+			bidder->sum = MIN(bidder->sum, YIELDING_SUM);
 		if (bidder->format->hosts && bidder->sum >= BID_SURE) {
 			auction->leader = bidder;
 			return true;

@@ -57,6 +57,8 @@ struct format {
 	const struct form *const *forms; /* ends with NULL */
 	/* Its logs hold the output of other formats, so one sure bid beats any sum of theirs. */
 	bool hosts;
+	/* Other tools print its output on their way, so a few sure bids of theirs beat it. */
+	bool yields;
 };
 
 static inline int

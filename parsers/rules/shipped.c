@@ -104,6 +104,7 @@ bid_cloud_init(const struct line *line)
 
 const struct format buildkit_format = {
 	.name = "buildkit",
+	.yields = true,
 	.key_version = 1,
 	.forms = FORMS("plain", "docker build --progress=plain", bid_buildkit, begin_buildkit),
 };

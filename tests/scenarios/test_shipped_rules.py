@@ -47,6 +47,11 @@ def test_a_cache_miss_reads_as_one():
     assert [note["text"] for note in cause["notes"]] == ["cache miss"]
 
 
+def test_a_deployment_that_first_builds_images_is_read_as_the_deployment():
+    log = BUILDS.read_bytes() * 20 + (FIXTURES / "logs" / "heat" / "create.log").read_bytes()
+    assert show("-", stdin=log)["format"] == "heat"
+
+
 def test_paths_banners_and_several_boots():
     first, second = show(f"{BOOTS}#1"), show(BOOTS)
     assert {key: values[0] for key, values in summary(first).items()} == {
