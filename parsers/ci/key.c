@@ -60,7 +60,7 @@ number_length(struct str s, char before)
 static struct str
 steady(struct arena *arena, struct str text, bool numbers)
 {
-	char key[KEY_BYTES];
+	char key[KEY_BYTES] = {0};
 	size_t len = 0;
 	char before = ' ';
 

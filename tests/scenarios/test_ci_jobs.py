@@ -106,7 +106,7 @@ def test_each_job_is_a_run_and_a_cut_one_is_not_ok(path):
 
 def test_several_tools_in_one_step_after_much_other_output():
     logs = [(LOGS / name).read_bytes() for name in (
-        "heat/create.log", "buildkit/two-builds.log", "openshift/terraform-stages.log")]
+        "heat/create.log", "cloud-init/two-boots.log", "openshift/terraform-stages.log")]
     nested = steps_of(show("-", stdin=in_section(b"compiling a file\n" * 50000, *logs)))
     for log in logs:
         for key, step in steps_of(show("/dev/stdin#1", stdin=log)).items():

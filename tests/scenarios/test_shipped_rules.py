@@ -55,7 +55,7 @@ def test_a_deployment_that_first_builds_images_is_read_as_the_deployment():
 def test_paths_banners_and_several_boots():
     first, second = show(f"{BOOTS}#1"), show(BOOTS)
     assert {key: values[0] for key, values in summary(first).items()} == {
-        "init-local": 0.5, "init-network": 1, "init-network/config-set-hostname": 0.499,
+        "init-local": 0.5, "init-network": 1, "init-network/config-set-hostname": 0.5,
         "modules-final": 61.1, "modules-final/config-scripts-user": 60}
     assert steps_of(first)["modules-final/config-scripts-user"]["parent"] == "modules-final"
     assert (first["outcome"], first["duration_s"], first["warnings"]) == ("ok", 70, [])

@@ -158,6 +158,19 @@ is_in_summary(struct arena *arena, const struct fixture *fixture, const struct s
 	       rest.len > 0 && is_digit(rest.data[0]);
 }
 
+/* BuildKit may print a finished step's header again, and go on with it. */
+static bool
+is_resumed(struct arena *arena, const struct fixture *fixture, size_t len, const struct step *step)
+{
+	struct str rest = fixture->bytes, header = {0};
+
+	for (uint32_t line = 0; line < step->line; line++)
+		str_take_until(&rest, "\n", &header);
+	return str_starts(header, "#") &&
+	       str_has(str_skip(fixture->bytes, len - MIN(len, header.len)),
+	               arena_str(arena, header));
+}
+
 /* `run` comes from the fixture's first `len` bytes. */
 static void
 compare_with_whole(struct arena *arena, const struct fixture *fixture, size_t len,
@@ -172,7 +185,8 @@ compare_with_whole(struct arena *arena, const struct fixture *fixture, size_t le
 		if (!whole || whole->duration == step->duration || step->outcome != STEP_OK ||
 		    step->group || step->lower_bound || !msec_known(step->duration))
 			continue;
-		if (is_taken_up_again(run, step, whole) || is_in_summary(arena, fixture, whole))
+		if (is_taken_up_again(run, step, whole) || is_in_summary(arena, fixture, whole) ||
+		    is_resumed(arena, fixture, len, step))
 			continue;
 		fail_msg("%s, cut at %zu: %s took %lld ms, not %lld ms", fixture->path, len,
 		         step->key, (long long)whole->duration, (long long)step->duration);
