@@ -254,6 +254,20 @@ serve_rename(struct call *call, const Wire__Request *request, Wire__Response *re
 	return service_rename_series(call, request->rename->series, request->rename->new_name, err);
 }
 
+static int
+serve_report_overdue(struct call *call, const Wire__Request *request, Wire__Response *response,
+                     struct err *err)
+{
+	const Wire__ReportOverdue *message = request->report_overdue;
+	struct overdue_report report = {message->series,     message->id,       message->key,
+	                                message->running_ms, message->usual_ms, message->branch,
+	                                message->job_url};
+
+	response->result_case = WIRE__RESPONSE__RESULT_DONE;
+	response->done = true;
+	return service_report_overdue(call, report, message->pull_request, err);
+}
+
 static const struct handler {
 	Wire__Request__CallCase call;
 	enum store_access access;
@@ -271,6 +285,7 @@ static const struct handler {
 	{WIRE__REQUEST__CALL_GET_TREND, STORE_READ, serve_get_trend},
 	{WIRE__REQUEST__CALL_REMOVE, STORE_WRITE, serve_remove},
 	{WIRE__REQUEST__CALL_RENAME, STORE_WRITE, serve_rename},
+	{WIRE__REQUEST__CALL_REPORT_OVERDUE, STORE_WRITE, serve_report_overdue},
 };
 
 static const struct handler *

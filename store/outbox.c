@@ -2,6 +2,7 @@
 
 #include "store/alerts.h"
 #include "store/db.h"
+#include "store/overdue.h"
 
 int
 store_add_notification(struct store *store, const char *receiver, const char *uid,
@@ -17,13 +18,25 @@ store_add_notification(struct store *store, const char *receiver, const char *ui
 }
 
 int
+store_add_overdue_notification(struct store *store, const char *receiver, const char *uid,
+                               int64_t overdue_id, msec now, struct err *err)
+{
+	return DB_EXECUTE(
+		store, err,
+		"INSERT INTO outbox (receiver, uid, overdue_id, state, closed_run, changed_at)"
+		" VALUES ($1, $2, $3, 0, 0, $4)",
+		db_text(receiver), db_text(uid), db_int(overdue_id), db_int(now));
+}
+
+int
 store_add_reminder(struct store *store, struct arena *arena, const char *receiver, msec now,
                    struct err *err)
 {
 	struct db_rows rows;
 
 	if (DB_QUERY(store, arena, &rows, err,
-	             "SELECT id FROM outbox WHERE receiver = $1 AND alert_id IS NULL",
+	             "SELECT id FROM outbox WHERE receiver = $1 AND alert_id IS NULL"
+	             " AND overdue_id IS NULL",
 	             db_text(receiver)) < 0)
 		return -1;
 	if (rows.count > 0)
@@ -39,18 +52,24 @@ store_next_notification(struct store *store, struct arena *arena, const char *re
 	struct db_rows rows;
 
 	*next = (struct notification){0};
-	if (DB_QUERY(
-		    store, arena, &rows, err,
-		    "SELECT id, uid, held_until, alert_id, state, closed_run, changed_at, note"
-		    " FROM outbox WHERE receiver = $1 AND coalesce(alert_id, 0) NOT IN"
-		    " (SELECT coalesce(alert_id, 0) FROM outbox"
-		    "  WHERE receiver = $1 AND holder = 0 AND held_until > $2) ORDER BY id LIMIT 1",
-		    db_text(receiver), db_time(now)) < 0)
+	if (DB_QUERY(store, arena, &rows, err,
+	             "SELECT id, uid, held_until, alert_id, state, closed_run, changed_at, note,"
+	             " overdue_id FROM outbox WHERE receiver = $1"
+	             " AND coalesce(alert_id, -overdue_id, 0) NOT IN"
+	             " (SELECT coalesce(alert_id, -overdue_id, 0) FROM outbox WHERE receiver = $1"
+	             "  AND holder = 0 AND held_until > $2) ORDER BY id LIMIT 1",
+	             db_text(receiver), db_time(now)) < 0)
 		return -1;
 	if (rows.count == 0)
 		return 0;
 	cell = rows.cells;
 	*next = (struct notification){cell[0].integer, cell[1].bytes.data, cell[2].integer};
+	if (cell[8].type != DB_NULL) {
+		struct overdue_report *report = ARENA_NEW(arena, struct overdue_report);
+
+		next->overdue = report;
+		return store_find_overdue(store, arena, cell[8].integer, report, err);
+	}
 	if (cell[3].type == DB_NULL)
 		return 0;
 	if (store_find_alert(store, arena, cell[3].integer, &next->alert, err) < 0)
@@ -69,7 +88,7 @@ store_count_notifications(struct store *store, struct arena *arena, const char *
 	struct db_rows rows;
 
 	if (DB_QUERY(store, arena, &rows, err,
-	             "SELECT count(alert_id) FROM outbox WHERE receiver = $1",
+	             "SELECT count(alert_id) + count(overdue_id) FROM outbox WHERE receiver = $1",
 	             db_text(receiver)) < 0)
 		return -1;
 	*count = rows.cells[0].integer;
@@ -116,7 +135,8 @@ store_list_backlogs(struct store *store, struct arena *arena, backlog_list *back
 
 	*backlogs = (backlog_list){0};
 	if (db_select(store, arena, &rows, err,
-	              "SELECT receiver, count(alert_id) FROM outbox GROUP BY receiver") < 0)
+	              "SELECT receiver, count(alert_id) + count(overdue_id) FROM outbox"
+	              " GROUP BY receiver") < 0)
 		return -1;
 	for (size_t i = 0; i < rows.count; i++) {
 		const struct db_value *cell = db_row(&rows, i);

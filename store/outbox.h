@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/model/alert.h"
+#include "core/model/overdue_report.h"
 #include "store/store.h"
 
 struct notification {
@@ -11,6 +12,7 @@ struct notification {
 	msec held_until;
 	/* As it was when it changed. With the id 0, this is a reminder of all that are firing. */
 	struct alert alert;
+	const struct overdue_report *overdue; /* unless NULL, it tells of this and of no alert */
 };
 
 struct backlog {
@@ -22,6 +24,8 @@ typedef VEC(struct backlog) backlog_list;
 
 int store_add_notification(struct store *store, const char *receiver, const char *uid,
                            const struct alert *alert, struct err *err);
+int store_add_overdue_notification(struct store *store, const char *receiver, const char *uid,
+                                   int64_t overdue_id, msec now, struct err *err);
 /* Does nothing if the receiver has a reminder waiting. */
 int store_add_reminder(struct store *store, struct arena *arena, const char *receiver, msec now,
                        struct err *err);

@@ -34,7 +34,7 @@ struct round {
 	bool has_work;
 	int64_t pending;
 	int64_t claimed; /* the notification's id, or 0 */
-	bool stale;      /* it is an alert's, and older than LONGEST_REJECTION */
+	bool stale;      /* it is no reminder, and older than LONGEST_REJECTION */
 	struct post post;
 	struct reply reply;
 };
@@ -109,17 +109,21 @@ run_claim(struct job *job, struct call *call, struct err *err)
 		return -1;
 	if (!next.id || next.held_until > call->now)
 		return 0;
+	message.overdue = next.overdue;
 	if (next.alert.id)
 		*VEC_PUSH(call->arena, &message.alerts) = next.alert;
-	else if (round->receiver->type == RECEIVER_ALERTMANAGER &&
+	else if (!next.overdue && round->receiver->type == RECEIVER_ALERTMANAGER &&
 	         firing_alerts(call, round->receiver, &message.alerts, err) < 0)
 		return -1;
-	if (message.alerts.count == 0)
+	if (message.alerts.count == 0 && !next.overdue)
 		return store_remove_notification(call->store, next.id, err);
 	message.uid = next.uid;
 	round->post = message_as_post(call->arena, &message);
 	round->claimed = next.id;
-	round->stale = next.alert.id && call->now - next.alert.changed_at > LONGEST_REJECTION;
+	round->stale =
+		(next.alert.id || next.overdue) &&
+		call->now - (next.overdue ? next.overdue->reported_at : next.alert.changed_at) >
+			LONGEST_REJECTION;
 	return store_take_lease(call->store, next.id, courier->depot->holder, call->now + LEASE,
 	                        err);
 }

@@ -17,6 +17,8 @@ enum {
 
 /* Alertmanager takes an end that is in its own future as no end, so allow for its clock. */
 #define CLOCK_SKEW (10 * SECOND)
+/* Nothing says when an overdue step ends, so in Alertmanager it fires for this long. */
+#define OVERDUE_FIRES_FOR (15 * MINUTE)
 
 const char *
 message_new_uid(struct arena *arena)
@@ -191,6 +193,77 @@ write_alertmanager(struct arena *arena, const struct message *message, struct bu
 	json_close(json);
 }
 
+static const char *
+overdue_summary(struct arena *arena, const struct overdue_report *report)
+{
+	return arena_printf(arena, "Overdue: %s in %s, running %s, usually %s", report->key,
+	                    report->series, msec_format(report->running).text,
+	                    msec_format(report->usual).text);
+}
+
+static void
+write_overdue_webhook(struct arena *arena, const struct message *message, struct buffer *out)
+{
+	const struct overdue_report *report = message->overdue;
+	struct json *json = json_open(out);
+
+	json_text(json, "type", "step.overdue");
+	json_date(json, "timestamp", report->reported_at);
+	json_text(json, "summary", overdue_summary(arena, report));
+	json_text(json, "url", report->job_url);
+	json_begin_object(json, "data");
+	json_text(json, "series", report->series);
+	json_text(json, "run_id", report->run_id);
+	json_text(json, "key", report->key);
+	json_seconds(json, "running_s", report->running);
+	json_seconds(json, "usual_s", report->usual);
+	json_text(json, "branch", report->branch);
+	json_end_object(json);
+	json_close(json);
+}
+
+static void
+write_overdue_slack(struct arena *arena, const struct message *message, struct buffer *out)
+{
+	const struct overdue_report *report = message->overdue;
+	const char *summary = slack_text(arena, overdue_summary(arena, report));
+	struct json *json = json_open(out);
+
+	json_text(json, "text", summary);
+	json_bool(json, "mrkdwn", false);
+	json_begin_array(json, "blocks");
+	write_section(json, summary, false);
+	if (report->job_url && report->job_url[0])
+		write_section(json, slack_text(arena, report->job_url), false);
+	json_end_array(json);
+	json_close(json);
+}
+
+static void
+write_overdue_alertmanager(struct arena *arena, const struct message *message, struct buffer *out)
+{
+	const struct overdue_report *report = message->overdue;
+	struct json *json = json_open_array(out);
+
+	json_begin_object(json, NULL);
+	json_begin_object(json, "labels");
+	json_text(json, "alertname", "LapwingOverdue");
+	json_text(json, "severity", "warning");
+	json_text(json, "series", report->series);
+	json_text(json, "run_id", report->run_id);
+	json_text(json, "step", report->key);
+	json_end_object(json);
+	json_begin_object(json, "annotations");
+	json_text(json, "summary", overdue_summary(arena, report));
+	if (report->job_url)
+		json_text(json, "job_url", report->job_url);
+	json_end_object(json);
+	json_date(json, "startsAt", report->reported_at);
+	json_date(json, "endsAt", message->now + OVERDUE_FIRES_FOR);
+	json_end_object(json);
+	json_close(json);
+}
+
 /* As Standard Webhooks lays down. */
 static void
 sign(struct arena *arena, const struct message *message, struct post *post)
@@ -220,15 +293,21 @@ sign(struct arena *arena, const struct message *message, struct post *post)
 struct post
 message_as_post(struct arena *arena, const struct message *message)
 {
-	static void (*const writers[])(struct arena *, const struct message *, struct buffer *) = {
-		[RECEIVER_WEBHOOK] = write_webhook,
-		[RECEIVER_SLACK] = write_slack,
-		[RECEIVER_ALERTMANAGER] = write_alertmanager,
+	static const struct {
+		void (*alerts)(struct arena *, const struct message *, struct buffer *);
+		void (*overdue)(struct arena *, const struct message *, struct buffer *);
+	} writers[] = {
+		[RECEIVER_WEBHOOK] = {write_webhook, write_overdue_webhook},
+		[RECEIVER_SLACK] = {write_slack, write_overdue_slack},
+		[RECEIVER_ALERTMANAGER] = {write_alertmanager, write_overdue_alertmanager},
 	};
 	struct post post = {.url = message->receiver->url};
 	struct buffer body = {0};
 
-	writers[message->receiver->type](arena, message, &body);
+	if (message->overdue)
+		writers[message->receiver->type].overdue(arena, message, &body);
+	else
+		writers[message->receiver->type].alerts(arena, message, &body);
 	post.body = arena_str(arena, buffer_str(&body));
 	buffer_free(&body);
 	if (message->receiver->type == RECEIVER_WEBHOOK)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/model/alert.h"
+#include "core/model/overdue_report.h"
 #include "server/notify/receiver.h"
 #include "server/notify/sender.h"
 
@@ -12,6 +13,7 @@ struct message {
 	alert_list alerts; /* exactly one, except for Alertmanager */
 	bool test;
 	msec now;
+	const struct overdue_report *overdue; /* in place of `alerts`, unless NULL */
 };
 
 /* A new random id, by which a receiver can tell a repeat. */

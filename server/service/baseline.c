@@ -6,11 +6,12 @@
 #include "server/service/history.h"
 
 static int
-find_baseline(struct call *call, const char *name, record_list *records, struct err *err)
+find_baseline(struct call *call, enum role role, const char *name, record_list *records,
+              struct err *err)
 {
 	struct series_record series;
 
-	if (history_find_series(call, ROLE_READ, name, &series, err) < 0)
+	if (history_find_series(call, role, name, &series, err) < 0)
 		return -1;
 	return history_find_baseline(call, &series, records, err);
 }
@@ -26,10 +27,12 @@ int
 service_get_baseline(struct call *call, const char *name, const struct baseline **baseline,
                      struct err *err)
 {
+	/* A submitter watches its run by it, and gets it in every receipt anyway. */
+	enum role role = token_allows(&call->caller, ROLE_SUBMIT, NULL) ? ROLE_SUBMIT : ROLE_READ;
 	record_list records;
 	past_runs runs;
 
-	if (find_baseline(call, name, &records, err) < 0 ||
+	if (find_baseline(call, role, name, &records, err) < 0 ||
 	    history_load_records(call, &records, &runs, err) < 0)
 		return -1;
 	*baseline = baseline_from_past(call->arena, &runs);
@@ -42,7 +45,7 @@ service_list_baseline(struct call *call, const char *name, struct run_page *out,
 	record_list records;
 
 	*out = (struct run_page){0};
-	if (find_baseline(call, name, &records, err) < 0)
+	if (find_baseline(call, ROLE_READ, name, &records, err) < 0)
 		return -1;
 	VEC_EACH(record, &records)
 		*VEC_PUSH(call->arena, &out->runs) = record->summary;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "core/analysis/judge.h"
+#include "core/model/overdue_report.h"
 #include "core/model/token.h"
 #include "server/service/run_cache.h"
 #include "server/settings.h"
@@ -47,6 +48,9 @@ struct receipt {
 
 int service_submit(struct call *call, const struct submission *submission, struct receipt *receipt,
                    struct err *err);
+
+int service_report_overdue(struct call *call, struct overdue_report report, bool pull_request,
+                           struct err *err);
 
 /* `name` selects a number or the latest. */
 int service_find_run(struct call *call, struct run_name name, struct run_record **record,

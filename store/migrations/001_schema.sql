@@ -88,12 +88,28 @@ CREATE TABLE alert_events (
 
 CREATE INDEX alert_events_by_alert ON alert_events (alert_id);
 
+-- Steps that agents reported while their runs were going, so that each is announced once.
+CREATE TABLE overdue_steps (
+    id INTEGER PRIMARY KEY,
+    series_id INTEGER NOT NULL REFERENCES series ON DELETE CASCADE,
+    run_uid TEXT NOT NULL,
+    step_key TEXT NOT NULL,
+    running_time INTEGER NOT NULL,
+    usual_time INTEGER NOT NULL,
+    branch TEXT,
+    job_url TEXT,
+    reported_at INTEGER NOT NULL,
+    UNIQUE (series_id, run_uid, step_key)
+);
+
 -- Notifications that no receiver has taken yet. Each receiver gets its own in the order of id.
 CREATE TABLE outbox (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     receiver TEXT NOT NULL, -- its name, never its URL
     uid TEXT NOT NULL, -- the same on every try
-    alert_id INTEGER REFERENCES alerts ON DELETE CASCADE, -- NULL repeats all that are firing
+    alert_id INTEGER REFERENCES alerts ON DELETE CASCADE,
+    -- With neither an alert nor this, it repeats all the alerts that are firing.
+    overdue_id INTEGER REFERENCES overdue_steps ON DELETE CASCADE,
     state INTEGER NOT NULL, -- this and the next three are the alert's, as it was then
     closed_run INTEGER NOT NULL,
     changed_at INTEGER NOT NULL,

@@ -11,6 +11,7 @@ def operations(log):
         ("submit", ["submit", "--series", "a", log]),
         ("read", ["show", "a@1"]),
         ("read", ["show", "a@baseline"]),
+        ("submit", ["show", "a@baseline"]),
         ("read", ["series"]),
         ("read", ["runs", "a"]),
         ("read", ["history", "a", "aws_vpc.main"]),
@@ -39,14 +40,25 @@ def test_every_operation_needs_a_valid_token_with_its_role_and_series(server, lo
     server.admin("token", "revoke", "gone")
     for role, words in operations(*logs.healthy()):
         refusals = {"": "needs a token", "lpw_00": "does not know", revoked: "was revoked"}
-        refusals.update({tokens[other]: f"lacks the role '{role}'"
-                         for other in ("submit", "read") if other != role})
+        refusals.update({tokens[other]: f"lacks the role '{role}'" for other in ("submit", "read")
+                         if other != role and "a@baseline" not in words})
         if words not in (["series"], ["alerts"], ["delete", "a2"]):
             refusals[elsewhere] = "not for that series"
         for token, complaint in refusals.items():
             done = server.lapwing(*words, env={"LAPWING_TOKEN": token}, status=2)
             assert complaint in done.stderr and done.stdout == "", words
         server.lapwing(*words, env={"LAPWING_TOKEN": tokens[role]})
+
+
+def test_reporting_an_overdue_step_needs_the_submit_role_for_its_series(server, logs):
+    server.submit("a", *logs.healthy())
+    answers = {"": "needs a token",
+               server.token("r", "--role", "read"): "lacks the role",
+               server.token("b", "--role", "submit", "--series", "b"): "not for that series",
+               server.token("a", "--role", "submit", "--series", "a"): "done: true"}
+    for token, answer in answers.items():
+        assert answer in server.send_text(f'version: 1 token: "{token}" report_overdue {{'
+                                          'series: "a" id: "x" key: "k" running_ms: 9 }')
 
 
 def test_lists_hold_only_the_series_of_the_token(server, logs):
