@@ -44,6 +44,7 @@ struct command {
 	size_t least_words;
 	size_t most_words;
 	bool any_output;                 /* it takes every --output, not only text and json */
+	bool loads_settings;             /* itself, as it must outlive a mistake in them */
 	const struct flag *const *flags; /* beside the common ones; ends with NULL */
 	int (*run)(struct invocation *invocation, struct err *err);
 };

@@ -14,6 +14,7 @@
 #define POLL_WAIT (30 * SECOND)
 #define NO_CURSOR (-1)
 
+const struct flag follow_flag = {"follow", NULL, "keep watching for what is new", 'f'};
 const struct flag cursor_file_flag = {"cursor-file", "FILE",
                                       "with --follow: keep the place here, and go on from it"};
 

@@ -3,6 +3,7 @@
 
 #include "client/command.h"
 
+extern const struct flag follow_flag;
 extern const struct flag cursor_file_flag;
 
 int follow_alerts(struct invocation *invocation, struct err *err);

@@ -7,6 +7,7 @@
 extern const struct command show_command;
 extern const struct command diff_command;
 extern const struct command submit_command;
+extern const struct command run_command;
 extern const struct command flush_command;
 extern const struct command series_command;
 extern const struct command runs_command;
@@ -19,9 +20,9 @@ extern const struct command replay_command;
 extern const struct command formats_command;
 
 static const struct command *const commands[] = {
-	&show_command,   &diff_command,    &submit_command,   &flush_command,  &series_command,
-	&runs_command,   &history_command, &baseline_command, &alerts_command, &delete_command,
-	&rename_command, &replay_command,  &formats_command,
+	&show_command,   &diff_command,   &submit_command,  &run_command,      &flush_command,
+	&series_command, &runs_command,   &history_command, &baseline_command, &alerts_command,
+	&delete_command, &rename_command, &replay_command,  &formats_command,
 };
 
 static const struct flag output_flag = {
@@ -174,7 +175,8 @@ run(struct invocation *invocation, int argc, char **argv, struct err *err)
 	}
 	if (check_usage(invocation, command, err) < 0 ||
 	    choose_output(invocation, command, err) < 0 ||
-	    settings_load(arena, args, &invocation->settings, err) < 0)
+	    (!command->loads_settings &&
+	     settings_load(arena, args, &invocation->settings, err) < 0))
 		return -1;
 	return command->run(invocation, err);
 }

@@ -6,8 +6,6 @@
 #include "core/report/lists.h"
 
 static const struct flag open_flag = {"open", NULL, "only open and acknowledged alerts"};
-static const struct flag follow_flag = {"follow", NULL, "wait, and print each change of an alert",
-                                        'f'};
 
 static const struct flag note_flag = {"note", "TEXT", "with ack, accept or dismiss: say why"};
 

@@ -1,7 +1,28 @@
 /* lapwing show: where the time went in one run. */
+#include "client/follow.h"
+#include "client/labels.h"
+#include "client/live/tail.h"
+#include "client/live/watch.h"
 #include "client/load.h"
 #include "client/output.h"
 #include "client/settings.h"
+#include "core/analysis/threshold_flags.h"
+
+static int
+follow_if_asked(struct invocation *invocation, struct err *err)
+{
+	const struct args *args = &invocation->args;
+
+	if (args_get(args, &follow_flag))
+		return tail_log(invocation, args->words.items[0], err);
+	VEC_EACH(use, &args->flags) {
+		if (use->flag == &series_flag || use->flag == &baseline_flag ||
+		    use->flag == &label_flag || use->flag == &min_seconds_flag)
+			return err_set(err, ERR_INVALID, "--%s goes with --follow",
+			               use->flag->name);
+	}
+	return 0;
+}
 
 static int
 run_show(struct invocation *invocation, struct err *err)
@@ -9,7 +30,8 @@ run_show(struct invocation *invocation, struct err *err)
 	struct loaded_run loaded;
 	struct show_report report;
 
-	if (load_run(invocation, invocation->args.words.items[0], &loaded, err) < 0 ||
+	if (follow_if_asked(invocation, err) < 0 ||
+	    load_run(invocation, invocation->args.words.items[0], &loaded, err) < 0 ||
 	    renderer_check(invocation->renderer, loaded.run, loaded.name, err) < 0)
 		return -1;
 	report = (struct show_report){.profile = profile_run(invocation->arena, loaded.run),
@@ -19,15 +41,19 @@ run_show(struct invocation *invocation, struct err *err)
 	return 0;
 }
 
-static const struct flag *const flags[] = {&all_steps_flag, &format_flag, &rules_flag,
-                                           &max_unpacked_flag, NULL};
+static const struct flag *const flags[] = {
+	&all_steps_flag, &format_flag,   &rules_flag, &max_unpacked_flag, &follow_flag,
+	&series_flag,    &baseline_flag, &label_flag, &min_seconds_flag,  NULL};
 
 const struct command show_command = {
 	.name = "show",
 	.arguments = "RUN",
 	.summary = "where the time went in one run",
-	.details = "Shows a run's critical path, its longest steps and waits, and why it failed.\n"
-		   "\n" RUN_HELP,
+	.details =
+		"Shows a run's critical path, its longest steps and waits, and why it failed.\n"
+		"--follow first waits for the end of a growing file's run and, with --series or\n"
+		"--baseline, warns of steps that are far beyond their usual time.\n"
+		"\n" RUN_HELP,
 	.examples = "  lapwing show .openshift_install.log\n"
 		    "  terraform apply -auto-approve -json | lapwing show -\n",
 	.least_words = 1,

@@ -64,6 +64,7 @@ args_parse(struct arena *arena, const struct flag *const *flags, int argc, char 
 		else
 			return refuse(flags, code, argv[optind - 1], err);
 	}
+	args->words_after_dashes = (size_t)(argc - optind);
 	while (optind < argc)
 		*VEC_PUSH(arena, &args->words) = argv[optind++];
 	return 0;

@@ -20,6 +20,7 @@ struct flag_use {
 struct args {
 	VEC(struct flag_use) flags; /* in the order given */
 	text_list words;            /* the other arguments */
+	size_t words_after_dashes;  /* how many of them follow "--" */
 };
 
 /* `flags` ends with NULL. Flags may stand anywhere before "--". argv[0] is skipped. */

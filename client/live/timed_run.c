@@ -1,0 +1,135 @@
+#include "client/live/timed_run.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "client/live/watch.h"
+#include "client/load.h"
+#include "parsers/rules/rules.h"
+
+#define BARE_NAME "command"
+
+struct run *
+timed_run_bare(struct arena *arena, msec wall, enum step_outcome outcome)
+{
+	struct run *run = run_new(arena, BARE_NAME);
+	struct step *step = run_add_step(arena, run, BARE_NAME);
+
+	step->start = 0;
+	step->duration = run->duration = wall;
+	step->resolution = run->resolution = 1;
+	step->outcome = outcome;
+	return run;
+}
+
+bool
+timed_run_is_bare(const struct run *run)
+{
+	return strcmp(run->format, BARE_NAME) == 0;
+}
+
+/* Moves the steps to the process's clock. False if the output tells of some other time. */
+static bool
+align(struct run *run, msec started_at, msec wall)
+{
+	msec offset = msec_sub(run->started_at, started_at), slack = 2 * SECOND;
+
+	if (msec_max(run->duration, 0) > wall + slack)
+		return false;
+	/* A tool's own clock may be in another zone, or have no date. */
+	if (!msec_known(offset) || offset < -slack || offset > wall)
+		return true;
+	offset = MAX(offset, 0);
+	VEC_EACH(step, &run->steps) {
+		step->start = msec_add(step->start, offset);
+		if (step_is_running(run, step) && msec_known(step->start))
+			step->duration = msec_max(step->duration, wall - step->start);
+	}
+	VEC_EACH(note, &run->notes)
+		note->at = msec_add(note->at, offset);
+	return true;
+}
+
+static void
+apply_status(struct arena *arena, struct run *run, int wait_status)
+{
+	bool explained = run->outcome == RUN_FAILED;
+	const char *error = WIFSIGNALED(wait_status)
+	                            ? arena_printf(arena, "the command was ended by signal %d",
+	                                           WTERMSIG(wait_status))
+	                            : arena_printf(arena, "the command exited with status %d",
+	                                           WEXITSTATUS(wait_status));
+
+	if (wait_status == 0)
+		return;
+	run->outcome = RUN_FAILED;
+	if (timed_run_is_bare(run))
+		run->steps.items[0].error = error;
+	else if (!explained && !run->error)
+		run->error = error;
+}
+
+/* So that a mistake in these is not taken for output in no known format. */
+static int
+check_reading(struct invocation *invocation, const struct stamped_log *log, struct err *err)
+{
+	const char *name = args_get(&invocation->args, &format_flag);
+	const struct format *format;
+	struct rules *rules;
+
+	if (log->error || access(log->path, R_OK) < 0)
+		return err_set(err, ERR_LIMIT, "the stamped log could not be kept: %s",
+		               log->error ? strerror(log->error) : "/proc is not mounted");
+	if (name && format_find(name, &format, err) < 0)
+		return -1;
+	if (!invocation->settings.rules)
+		return 0;
+	if (rules_read_file(invocation->arena, invocation->settings.rules, &rules, err) < 0)
+		return -1;
+	rules_close(rules);
+	return 0;
+}
+
+static struct run *
+choose_run(struct arena *arena, const struct log *log)
+{
+	struct run *run = log->runs.items[log_default_run(log)];
+	size_t alike = 0;
+
+	VEC_EACH(other, &log->runs)
+		alike += (*other)->kind != RUN_AUXILIARY;
+	if (alike > 1)
+		run_warn(arena, run,
+		         "the output holds %zu runs: the wall time is that of all, and the steps "
+		         "are those of number %zu",
+		         log->runs.count, log_default_run(log) + 1);
+	return run;
+}
+
+int
+timed_run_read(struct invocation *invocation, const struct stamped_log *log,
+               const struct ending *ending, struct run **out, struct err *err)
+{
+	struct arena *arena = invocation->arena;
+	struct run *run =
+		timed_run_bare(arena, ending->wall, ending->wait_status ? STEP_FAILED : STEP_OK);
+	int result = check_reading(invocation, log, err);
+	struct log parsed;
+
+	if (result == 0 && watch_read_log(invocation, log->path, &parsed, err) == 0) {
+		run = choose_run(arena, &parsed);
+		if (!align(run, log->started_at, ending->wall))
+			run_warn(arena, run,
+			         "the output tells of %s of work, which is more than the command "
+			         "took",
+			         msec_format(run->duration).text);
+	} else if (result == 0) {
+		run_warn(arena, run,
+		         "no steps could be read from the output, so the command is timed as one");
+	}
+	run->started_at = log->started_at;
+	run->duration = ending->wall;
+	apply_status(arena, run, ending->wait_status);
+	*out = run;
+	return result;
+}
