@@ -5,5 +5,5 @@
 #include "parsers/log.h"
 
 /* Like log_read_path. */
-int read_log_with_rules(struct invocation *invocation, const char *path,
-                        struct log_options options, struct log *log, struct err *err);
+int read_log_with_rules(struct invocation *invocation, const char *path, struct log_options options,
+                        struct log *log, struct err *err);

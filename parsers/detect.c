@@ -4,6 +4,8 @@
 enum {
 	DECISIVE_SUM = 30 * BID_SURE,
 	DECISIVE_RATIO = 4,
+	/* So many lines that only another tool writes show that it ran too. */
+	OTHER_TOOL_LINES = 2,
 };
 
 /* The highest sum of a format that yields. */
@@ -20,6 +22,7 @@ struct bidder {
 	const struct format *format;
 	const struct form *form;
 	long sum;
+	long own_lines; /* that it is sure of, and that the leader does not know */
 };
 
 struct auction {
@@ -84,6 +87,39 @@ bid_on_window(struct auction *auction, struct lines *lines, struct detection *fo
 	return result;
 }
 
+static bool
+is_known_to(const struct format *format, const struct line *line)
+{
+	for (const struct form *const *form = format->forms; *form; form++) {
+		if (form_bid(*form, line) > BID_NONE)
+			return true;
+	}
+	return false;
+}
+
+/* A script may run several tools, and the winner's parser passes over the others in silence. */
+static int
+find_other_tool(struct auction *auction, struct lines *lines, struct detection *found,
+                struct err *err)
+{
+	struct line line;
+	int result = 0;
+
+	lines_mark(lines);
+	while (!found->other && !lines_window_full(lines) &&
+	       (result = lines_next(lines, &line, err)) > 0) {
+		if (line.text.len == 0 || is_known_to(found->format, &line))
+			continue;
+		VEC_EACH(bidder, &auction->bidders) {
+			if (!bidder->format->yields && form_bid(bidder->form, &line) >= BID_SURE &&
+			    ++bidder->own_lines == OTHER_TOOL_LINES)
+				found->other = bidder->format;
+		}
+	}
+	lines_rewind(lines);
+	return result;
+}
+
 /* A window that nobody wants is dropped, so a log may begin with any amount of other text. */
 int
 detect_format(struct lines *lines, const struct format *only, const struct format *extra,
@@ -106,6 +142,8 @@ detect_format(struct lines *lines, const struct format *only, const struct forma
 			found->format = auction.leader->format;
 			found->form = auction.leader->form;
 			lines_rewind(lines);
+			if (!only && !found->format->hosts && found->form->syntax == SYNTAX_LINES)
+				result = find_other_tool(&auction, lines, found, err);
 			break;
 		}
 		found->unread = result > 0;

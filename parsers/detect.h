@@ -5,10 +5,11 @@
 
 struct detection {
 	const struct format *format;
-	const struct form *form; /* NULL when no form wants the input */
-	bool empty;              /* it holds nothing but white space */
-	bool binary;             /* many of its lines hold NUL bytes */
-	bool unread;             /* the search stopped before its end */
+	const struct form *form;    /* NULL when no form wants the input */
+	const struct format *other; /* a second tool with output in the same window, or NULL */
+	bool empty;                 /* it holds nothing but white space */
+	bool binary;                /* many of its lines hold NUL bytes */
+	bool unread;                /* the search stopped before its end */
 };
 
 /*

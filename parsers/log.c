@@ -279,6 +279,10 @@ read_lines(struct gathering *gathering, const struct input_file *file, struct li
 		return err_set(err, ERR_LIMIT, "there are more than %d logs; name a part of them",
 		               RUN_MAX_SOURCES);
 	reading = reading_for(gathering, found);
+	if (found.other)
+		parse_warn(&reading->parse,
+		           "the log also holds %s output, which is left out; --format %s reads it",
+		           found.other->name, found.other->name);
 	result = feed(reading, file, lines, err);
 	*VEC_PUSH(reading->parse.arena, &reading->trails) = trail_copy(reading->parse.arena, trail);
 	if (found.format->spans_files)

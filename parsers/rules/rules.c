@@ -37,7 +37,8 @@ define_format(struct rules *rules, const struct config_node *root, struct err *e
 		return config_fail(config_find(root, "format"), err,
 		                   "'%s' is a built-in format; choose another name", name);
 	digits = str_of(version);
-	if (!str_take_number(&digits, &number) || digits.len > 0 || number < 1 || number > INT32_MAX)
+	if (!str_take_number(&digits, &number) || digits.len > 0 || number < 1 ||
+	    number > INT32_MAX)
 		return config_fail(config_find(root, "key_version"), err,
 		                   "'key_version' is a whole number from 1");
 	rules->form = scan_form(&rules->grammar);

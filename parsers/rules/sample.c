@@ -49,9 +49,10 @@ compare(struct arena *arena, const struct run *run, const struct config_node *ex
 		*map_slot(arena, &expected, str_of((*node)->name)) = *node;
 	VEC_EACH(step, &run->steps) {
 		if (!map_get(&expected, str_of(step->key)))
-			return config_fail(expect, err,
-			                   "line %u of the sample gives '%s: %s', which is not expected",
-			                   step->line, step->key, describe(arena, step));
+			return config_fail(
+				expect, err,
+				"line %u of the sample gives '%s: %s', which is not expected",
+				step->line, step->key, describe(arena, step));
 	}
 	VEC_EACH(item, &expect->children) {
 		const struct config_node *node = *item;

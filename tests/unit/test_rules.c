@@ -92,7 +92,8 @@ test_own_timestamps(void **state)
 {
 	const struct run *run = run_under(
 		*state,
-		PAIRS "timestamp: {match: '^(\\d+)\\.(\\d+)\\.(\\d+) (\\S+)', time: '$3-$2-$1 $4'}\n",
+		PAIRS
+		"timestamp: {match: '^(\\d+)\\.(\\d+)\\.(\\d+) (\\S+)', time: '$3-$2-$1 $4'}\n",
 		"31.03.2025 23:59:58 go a\n01.04.2025 00:00:03 done a\n");
 
 	assert_int_equal(step_named(run, "a")->duration, 5000);
@@ -127,8 +128,9 @@ test_a_cut_number_is_left_out(void **state)
 static void
 test_a_failed_run_cancels_its_open_steps(void **state)
 {
-	const struct run *run = run_under(*state, PAIRS "run_failed: '^fatal (?<message>.+)'\n",
-	                                  "10:00:00 go a\n10:00:01 go b\n10:00:07 fatal no quota\n");
+	const struct run *run =
+		run_under(*state, PAIRS "run_failed: '^fatal (?<message>.+)'\n",
+	                  "10:00:00 go a\n10:00:01 go b\n10:00:07 fatal no quota\n");
 
 	assert_int_equal(step_named(run, "a")->outcome, STEP_CANCELLED);
 	assert_int_equal(step_named(run, "a")->duration, 7000);
@@ -155,7 +157,8 @@ test_children_of_an_ignored_step_move_up(void **state)
 	                  "step,seconds,parent\nx1,1,group\ntop,9,\nx2,5,top\nleaf,2,x2\n");
 
 	assert_int_equal(run->steps.count, 2);
-	assert_ptr_equal(&run->steps.items[step_named(run, "leaf")->parent], step_named(run, "top"));
+	assert_ptr_equal(&run->steps.items[step_named(run, "leaf")->parent],
+	                 step_named(run, "top"));
 }
 
 static void
