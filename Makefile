@@ -30,7 +30,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/t
 
 .PHONY: all help packages install uninstall deb demo test test-integration unit scenarios sanitize
 .PHONY: fuzz lint tidy format clean bench-analysis
-.PHONY: bench-detect
+.PHONY: bench-detect bench-agent
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -107,6 +107,15 @@ $(BUILD)/bench/analysis: $(BUILD)/obj/tests/bench/analysis.o $(call objects,core
 
 bench-analysis: $(BUILD)/bench/analysis ## time the analysis of 10,000 and 100,000 steps
 	@$<
+
+$(BUILD)/bench/agent_bare: $(BUILD)/obj/tests/bench/agent_bare.o
+	@mkdir -p $(@D)
+	$(LINK) $^ $(CORE_LIBS) -o $@
+
+bench-agent: ## install what is missing, and time the agent on 800 MB of generated logs
+	@$(PACKAGES) install build bench
+	@$(MAKE) -s $(JOBS) $(BUILD)/lapwing $(BUILD)/bench/agent_bare
+	@python3 -B tests/bench/agent.py $(BUILD)
 
 unit: $(UNIT_TESTS) ## run the cmocka tests
 	@failed=0; for test in $^; do $$test || failed=1; done; exit $$failed

@@ -42,6 +42,9 @@ integration mandoc command mandoc
 integration zsh command zsh
 integration fish command fish
 integration python3-yaml file /usr/lib/python3/dist-packages/yaml
+bench python3 command python3
+bench lnav command lnav
+bench time file /usr/bin/time
 fuzz clang command clang
 fuzz libclang-rt-dev runtime libclang_rt.fuzzer
 lint clang-format command clang-format

@@ -1,0 +1,145 @@
+"""Times the agent beside its references, and prints a Markdown table. Usage: agent.py BUILD"""
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import agent_logs
+
+MB = 1_000_000
+ROUNDS = 5
+RESOURCES = 20_000
+INSTALL_STAGES = 5
+STEPS_PER_POD = 6
+BUILD = Path(sys.argv[1]).resolve()
+INPUTS = BUILD / "bench" / "inputs"
+LAPWING = BUILD / "lapwing"
+
+
+def generate(name, pieces):
+    with open(INPUTS / name, "w") as file:
+        file.writelines(pieces)
+    return INPUTS / name
+
+
+def cpu_ms(command, stdin=os.devnull, status=0, env=None):
+    """User and system time of the whole process."""
+    with open(stdin) as source:
+        process = subprocess.Popen(command, stdin=source, stdout=subprocess.DEVNULL,
+                                   stderr=subprocess.DEVNULL, env=env)
+    _, result, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(result)
+    if process.returncode != status:
+        sys.exit(f"{command} exited with {process.returncode}")
+    return (usage.ru_utime + usage.ru_stime) * 1000
+
+
+def race(log, reference):
+    """The best time of each. They take turns, so that a busy spell slows both."""
+    rounds = [(cpu_ms([LAPWING, "show", log]), cpu_ms(reference, log)) for _ in range(ROUNDS)]
+    return map(min, zip(*rounds))
+
+
+def peak_mb(*arguments):
+    """Through GNU time, since a child of this process would inherit its peak."""
+    result = subprocess.run(["time", "-f", "%M", LAPWING, *arguments], text=True,
+                            stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    return int(result.stderr.split()[-1]) * 1024 / MB
+
+
+def check(log, steps):
+    shown = subprocess.run([LAPWING, "show", "-o", "json", log], capture_output=True, text=True)
+    if shown.returncode != 0:
+        sys.exit(shown.stderr)
+    run = json.loads(shown.stdout)
+    found = (len(run["steps"]), run["outcome"], run["runs_in_file"])
+    if found != (steps, "ok", 1):
+        sys.exit(f"{log}: expected one good run of {steps} steps, found {found}")
+
+
+def row(*cells):
+    print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def result(case, ours, reference, ratio, peak, target, met):
+    row(case, ours, reference, ratio, f"{peak:.0f} MB", target, "met" if met else "**missed**")
+
+
+def describe(name, log, steps):
+    return f"{name}, {log.stat().st_size / MB:.0f} MB, {steps:,} steps"
+
+
+def speed(name, log, steps, reference_name, reference, limit):
+    check(log, steps)
+    ours, theirs = race(log, reference)
+    result(describe(name, log, steps), f"{ours:.0f} ms", f"{reference_name}: {theirs:.0f} ms",
+           f"{ours / theirs:.2f}x", peak_mb("show", log), f"at most {limit}x",
+           ours <= limit * theirs)
+    return ours
+
+
+def against_lnav(log, ours):
+    with tempfile.TemporaryDirectory() as home:
+        env = {"PATH": os.environ["PATH"], "HOME": home, "TMPDIR": home}
+        theirs = min(cpu_ms(["lnav", "-n", "-q", log], env=env) for _ in range(2))
+    result("the same log", f"{ours:.0f} ms", f"`lnav -n -q`: {theirs:.0f} ms",
+           f"{theirs / ours:.1f}x faster", peak_mb("show", log), "at least 12x faster",
+           theirs >= 12 * ours)
+
+
+def memory(log, short, steps):
+    check(short, steps)
+    ours, theirs = peak_mb("show", log), peak_mb("show", short)
+    result("memory for the same log", f"{ours:.1f} MB",
+           f"the same steps in {short.stat().st_size / MB:.0f} MB: {theirs:.1f} MB",
+           f"{ours / theirs:.2f}x", ours, "under 32 MB; at most 1.1x",
+           ours < 32 and ours <= 1.1 * theirs)
+
+
+def text_log(name, generator, other_steps):
+    steps = RESOURCES + other_steps
+    log = generate(f"{generator.__name__}.log", generator(RESOURCES, 200 * MB))
+    ours = speed(name, log, steps, "`wc -l`", ["wc", "-l"], 8)
+    if generator is agent_logs.openshift:
+        against_lnav(log, ours)
+    memory(log, generate(f"{generator.__name__}-short.log", generator(RESOURCES, 20 * MB)), steps)
+
+
+def events(syntax, generator, pods, library, limit):
+    log = generate(f"events.{syntax}", generator(pods))
+    speed(f"Kubernetes {syntax.upper()}", log, pods * STEPS_PER_POD, f"bare {library}",
+          [BUILD / "bench" / "agent_bare", syntax], limit)
+
+
+def diff():
+    if os.environ.get("LAPWING_CORPUS"):
+        folder = Path(os.environ["LAPWING_CORPUS"], "recorded", "terraform-webshop-json")
+        origin, logs = "recorded", [folder / "run-01.jsonl", folder / "run-13.jsonl"]
+    else:
+        origin = "generated"
+        logs = [generate(f"apply-{slow}.jsonl", agent_logs.terraform_json(30, slow))
+                for slow in (None, 7)]
+    for log in logs:
+        check(log, 30)
+    # Status 1 is the verdict "slower".
+    ours = min(cpu_ms([LAPWING, "diff", *logs], status=1) for _ in range(4 * ROUNDS))
+    result(f"`diff` of two {origin} Terraform JSON runs, 30 steps", f"{ours:.1f} ms", "-", "-",
+           peak_mb("diff", *logs), "under 15 ms", ours < 15)
+
+
+def main():
+    INPUTS.mkdir(parents=True, exist_ok=True)
+    row("Case", "Lapwing", "Reference", "Ratio", "Peak memory", "Target", "Result")
+    row(*["---"] * 7)
+    text_log("openshift-install", agent_logs.openshift, INSTALL_STAGES)
+    text_log("Terraform", agent_logs.terraform, 0)
+    text_log("TF_LOG=trace", agent_logs.trace, 0)
+    events("yaml", agent_logs.kubernetes_yaml, 7700, "libyaml", 1.3)
+    events("json", agent_logs.kubernetes_json, 4200, "yajl", 1.5)
+    diff()
+
+
+if __name__ == "__main__":
+    main()
