@@ -58,8 +58,8 @@ take_date(struct str *s, msec *midnight)
 	return true;
 }
 
-bool
-stamp_take_month(struct str *s, int *month)
+static inline bool
+take_month(struct str *s, int *month)
 {
 	static const char names[][4] = {"Jan", "Feb", "Mar", "Apr", "May", "Jun",
 	                                "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
@@ -74,13 +74,19 @@ stamp_take_month(struct str *s, int *month)
 	return false;
 }
 
-static bool
+bool
+stamp_take_month(struct str *s, int *month)
+{
+	return take_month(s, month);
+}
+
+static inline bool
 take_yearless_date(struct str *s, msec *midnight)
 {
 	struct str rest = *s;
 	int month, day;
 
-	if (rest.len < 4 || rest.data[3] != ' ' || !stamp_take_month(&rest, &month))
+	if (rest.len < 4 || rest.data[3] != ' ' || !take_month(&rest, &month))
 		return false;
 	rest = str_trim_left(rest);
 	if (!(take_digits(&rest, 2, 1, 31, &day) || take_digits(&rest, 1, 1, 9, &day)) ||
@@ -133,22 +139,21 @@ take_zone_offset(struct str *s)
 	return (west ? -1 : 1) * (hours * HOUR + minutes * MINUTE);
 }
 
-bool
-stamp_take(struct str *s, struct stamp *stamp)
+size_t
+stamp_scan(struct str text, struct stamp *stamp)
 {
 	struct stamp found = {.kind = STAMP_TIME_OF_DAY};
-	struct str rest = *s;
+	struct str rest = text;
 
 	if (take_date(&rest, &found.at))
 		found.kind = STAMP_DATED;
 	else if (take_yearless_date(&rest, &found.at))
 		found.kind = STAMP_NO_YEAR;
 	if (!take_time_of_day(&rest, &found))
-		return false;
+		return 0;
 	found.at -= take_zone_offset(&rest);
 	*stamp = found;
-	*s = rest;
-	return true;
+	return text.len - rest.len;
 }
 
 struct stamp

@@ -19,11 +19,22 @@ struct stamp {
 #define NO_STAMP ((struct stamp){STAMP_NONE, MSEC_UNKNOWN, MSEC_UNKNOWN})
 
 /*
- * Takes one of these, each with an optional fraction after "." or ",":
+ * Reads one of these, each with an optional fraction after "." or ",":
  *   2025-04-01T16:37:12Z   2025-04-01 16:37:12+05:30   2025/04/01 16:37:12
  *   Apr  1 16:37:12        16:37:12
+ * Returns its length, or 0 if `text` begins with none.
  */
-bool stamp_take(struct str *s, struct stamp *stamp);
+size_t stamp_scan(struct str text, struct stamp *stamp);
+
+static inline bool
+stamp_take(struct str *s, struct stamp *stamp)
+{
+	size_t len = stamp_scan(*s, stamp);
+
+	*s = str_skip(*s, len);
+	return len > 0;
+}
+
 /* The same for a text that holds nothing else; NO_STAMP if it is not one. */
 struct stamp stamp_parse(struct str text);
 /* Takes "Jan" to "Dec" as 1 to 12. */

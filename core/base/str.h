@@ -15,7 +15,7 @@ struct str {
 /* For "%.*s". */
 #define STR_ARG(s) (int)(s).len, ((s).data ? (s).data : "")
 
-/* These are inline so that the length of a literal is known at compile time. */
+/* Inline, so that a literal's length is known at compile time and cursors stay in registers. */
 static inline struct str
 str_of(const char *text)
 {
@@ -95,22 +95,112 @@ is_blank(char c)
 	return c == ' ' || c == '\t';
 }
 
-/* Takes 1 to 18 digits. */
-bool str_take_number(struct str *s, int64_t *number);
-/* Takes the text before the first `separator`, and the separator. */
-bool str_take_until(struct str *s, const char *separator, struct str *before);
-/* Takes the text after the last `separator`, and the separator, off the end. */
-bool str_take_last(struct str *s, const char *separator, struct str *after);
-/* Takes blanks, then returns the text up to the next blank; empty at the end. */
-struct str str_take_word(struct str *s);
+static inline struct str
+str_trim_left(struct str s)
+{
+	size_t blanks = 0;
 
-bool str_has(struct str s, const char *needle);
+	while (blanks < s.len && is_blank(s.data[blanks]))
+		blanks++;
+	return str_skip(s, blanks);
+}
+
+static inline struct str
+str_trim_right(struct str s)
+{
+	while (s.len > 0 && is_blank(s.data[s.len - 1]))
+		s.len--;
+	return s;
+}
+
+static inline struct str
+str_trim(struct str s)
+{
+	return str_trim_right(str_trim_left(s));
+}
+
+/* Takes 1 to 18 digits. */
+static inline bool
+str_take_number(struct str *s, int64_t *number)
+{
+	const size_t most_digits = 18;
+	int64_t value = 0;
+	size_t len = 0;
+
+	for (; len < s->len && is_digit(s->data[len]); len++) {
+		if (len == most_digits)
+			return false;
+		value = value * 10 + (s->data[len] - '0');
+	}
+	if (len == 0)
+		return false;
+	*number = value;
+	*s = str_skip(*s, len);
+	return true;
+}
+
+/* The first `needle` in `s`, or NULL. */
+static inline const char *
+str_find(struct str s, const char *needle)
+{
+	size_t len = strlen(needle);
+
+	if (s.len == 0)
+		return NULL;
+	return len == 1 ? memchr(s.data, needle[0], s.len) : memmem(s.data, s.len, needle, len);
+}
+
+static inline bool
+str_has(struct str s, const char *needle)
+{
+	return str_find(s, needle) != NULL;
+}
+
+/* Takes the text before the first `separator`, and the separator. */
+static inline bool
+str_take_until(struct str *s, const char *separator, struct str *before)
+{
+	const char *at = str_find(*s, separator);
+
+	if (!at)
+		return false;
+	*before = str_first(*s, (size_t)(at - s->data));
+	*s = str_skip(*s, before->len + strlen(separator));
+	return true;
+}
+
+/* Takes the text after the last `separator`, and the separator, off the end. */
+static inline bool
+str_take_last(struct str *s, const char *separator, struct str *after)
+{
+	for (struct str head = *s; head.len > 0; head.len--) {
+		size_t end = head.len;
+
+		if (str_take_suffix(&head, separator)) {
+			*after = str_skip(*s, end);
+			*s = head;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Takes blanks, then returns the text up to the next blank; empty at the end. */
+static inline struct str
+str_take_word(struct str *s)
+{
+	struct str rest = str_trim_left(*s);
+	size_t len = 0;
+
+	while (len < rest.len && !is_blank(rest.data[len]))
+		len++;
+	*s = str_skip(rest, len);
+	return str_first(rest, len);
+}
+
 bool str_is_nocase(struct str s, const char *text);
 /* True when `s` is not empty and holds only characters of `alphabet`. */
 bool str_only(struct str s, const char *alphabet);
-struct str str_trim_left(struct str s);
-struct str str_trim_right(struct str s);
-struct str str_trim(struct str s);
 
 /* The index of `name` in `names`, or -1. */
 int str_index(struct str name, const char *const *names, size_t count);

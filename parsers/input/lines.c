@@ -26,6 +26,7 @@ struct searched {
 	size_t carriage_return;
 	size_t escape;
 	size_t no_break_space;
+	size_t unusual; /* any of the last three */
 };
 
 struct lines {
@@ -115,11 +116,36 @@ unread(const struct lines *lines)
 	return str_skip((struct str){lines->bytes.data, lines->bytes.len}, lines->at.offset);
 }
 
+static inline void
+add_to_digest(struct lines *lines, struct str raw)
+{
+	lines->at.digest = XXH3_64bits(raw.data, raw.len) + lines->at.digest * XXH_PRIME64_1;
+	if (lines->trail)
+		trail_record(lines->trail, lines->at.line_feeds + 1, lines->at.digest);
+}
+
+/* Most lines are in the buffer already, end in LF and need no cleaning. False for any other. */
+static inline bool
+take_usual(struct lines *lines, struct line *line)
+{
+	struct str rest = {lines->bytes.data, lines->searched.unusual}, raw;
+
+	rest = str_first(str_skip(rest, lines->at.offset), LINE_MAX_BYTES);
+	if (!str_take_until(&rest, "\n", &raw) || has_gitlab_header(raw))
+		return false;
+	add_to_digest(lines, raw);
+	lines->at.offset += raw.len + 1;
+	lines->at.line_feeds++;
+	line->cut = line->unterminated = false;
+	line_unwrap_plain(line, raw, &lines->at.history);
+	return true;
+}
+
 /* Takes the bytes up to the next line end, or LINE_MAX_BYTES of them. */
 static int
 take_raw(struct lines *lines, struct str *raw, bool *terminated, bool *plain, struct err *err)
 {
-	size_t end = find_line_end(lines);
+	size_t end = find_line_end(lines), escape, no_break_space;
 	struct str rest;
 
 	/* One more byte is needed after a CR, to see whether an LF follows. */
@@ -139,11 +165,11 @@ take_raw(struct lines *lines, struct str *raw, bool *terminated, bool *plain, st
 	*raw = str_first(rest, MIN(end - lines->at.offset, LINE_MAX_BYTES));
 	rest = str_skip(rest, raw->len);
 	*terminated = rest.len > 0;
-	*plain = find_next(lines, ESCAPE, &lines->searched.escape) >= end &&
-	         find_next(lines, NO_BREAK_SPACE[0], &lines->searched.no_break_space) >= end;
-	lines->at.digest = XXH3_64bits(raw->data, raw->len) + lines->at.digest * XXH_PRIME64_1;
-	if (lines->trail)
-		trail_record(lines->trail, lines->at.line_feeds + 1, lines->at.digest);
+	escape = find_next(lines, ESCAPE, &lines->searched.escape);
+	no_break_space = find_next(lines, NO_BREAK_SPACE[0], &lines->searched.no_break_space);
+	*plain = MIN(escape, no_break_space) >= end;
+	lines->searched.unusual = MIN(MIN(escape, no_break_space), lines->searched.carriage_return);
+	add_to_digest(lines, *raw);
 	if (!lines->at.in_cut_line) {
 		str_take(&rest, "\r");
 		lines->at.line_feeds += str_take(&rest, "\n");
@@ -219,6 +245,8 @@ lines_next(struct lines *lines, struct line *line, struct err *err)
 	if (lines->at.in_cut_line && drop_rest_of_cut_line(lines, err) < 0)
 		return -1;
 	line->number = lines->at.line_feeds + 1;
+	if (take_usual(lines, line))
+		return 1;
 	result = take_raw(lines, &raw, &terminated, &plain, err);
 	if (result <= 0)
 		return result;

@@ -17,7 +17,7 @@ without_quotes(struct str name)
 	return name;
 }
 
-static bool
+static inline bool
 names_asset(struct str message, const char *verb, struct str *name)
 {
 	if (!str_take(&message, verb) || !str_take_suffix(&message, "..."))

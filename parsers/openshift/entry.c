@@ -16,13 +16,14 @@ static const struct {
 	{"fatal", "FATAL", LEVEL_FATAL},       {"trace", "TRACE", LEVEL_DEBUG},
 };
 
-static bool
+static inline bool
 take_level(struct str *s, bool console, enum level *level)
 {
+#pragma GCC unroll 8
 	for (size_t i = 0; i < COUNT_OF(levels); i++) {
 		const char *name = console ? levels[i].console : levels[i].field;
 
-		if (s->len > 0 && s->data[0] == name[0] && str_take(s, name)) {
+		if (str_take(s, name)) {
 			*level = levels[i].level;
 			return s->len == 0 || str_take(s, " ");
 		}
@@ -110,12 +111,3 @@ entry_field(const struct entry *entry, const char *name)
 	return str_take_word(&s);
 }
 
-bool
-entry_starts(const struct entry *entry, const char *const *prefixes)
-{
-	for (; entry->message.len > 0 && *prefixes; prefixes++) {
-		if (entry->message.data[0] == **prefixes && str_starts(entry->message, *prefixes))
-			return true;
-	}
-	return false;
-}

@@ -35,5 +35,16 @@ struct entry_room {
 enum entry_result entry_read(struct entry *entry, const struct line *line, struct entry_room *room);
 /* The value of a field; `name` is like " arn=". Empty if there is none. */
 struct str entry_field(const struct entry *entry, const char *name);
+
 /* True when the message starts with one of `prefixes`, which ends with NULL. */
-bool entry_starts(const struct entry *entry, const char *const *prefixes);
+static inline bool
+entry_starts(const struct entry *entry, const char *const *prefixes)
+{
+	/* Unrolled over a constant list, this compares with constants and calls nothing. */
+#pragma GCC unroll 16
+	for (size_t i = 0; prefixes[i]; i++) {
+		if (str_starts(entry->message, prefixes[i]))
+			return true;
+	}
+	return false;
+}

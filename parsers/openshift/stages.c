@@ -69,13 +69,17 @@ static const struct cue endings[] = {
 	{"All cluster operators have completed progressing", NULL, STAGE_OPERATORS_STABLE},
 };
 
-static enum stage_id
+/* Unrolled over a constant table, this compares with constants and calls nothing. */
+static inline enum stage_id
 find_cue(struct str message, const struct cue *cues, size_t count)
 {
-	for (const struct cue *cue = cues; message.len > 0 && cue < cues + count; cue++) {
-		if (message.data[0] == cue->start[0] && str_starts(message, cue->start) &&
-		    (!cue->part || str_has(message, cue->part)))
-			return cue->stage;
+	if (message.len == 0)
+		return STAGE_NONE;
+#pragma GCC unroll 32
+	for (size_t i = 0; i < count; i++) {
+		if (message.data[0] == cues[i].start[0] && str_starts(message, cues[i].start) &&
+		    (!cues[i].part || str_has(message, cues[i].part)))
+			return cues[i].stage;
 	}
 	return STAGE_NONE;
 }

@@ -6,36 +6,48 @@ is_name_start(char c)
 	return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || (c & 0x80);
 }
 
-static bool
+/* It has no branch, which the mix of characters in a name would defeat. */
+static inline bool
+is_name_part(char c)
+{
+	/* One bit for each byte: "-" and digits; letters and "_"; all that is not ASCII. */
+	static const uint64_t parts[] = {0x03ff200000000000, 0x07fffffe87fffffe, UINT64_MAX,
+	                                 UINT64_MAX};
+	unsigned char byte = (unsigned char)c;
+
+	return parts[byte / 64] >> byte % 64 & 1;
+}
+
+static inline bool
 take_name(struct str *s, struct str *name)
 {
 	size_t len = 0;
 
-	while (len < s->len &&
-	       (is_name_start(s->data[len]) || is_digit(s->data[len]) || s->data[len] == '-'))
+	while (len < s->len && is_name_part(s->data[len]))
 		len++;
 	*name = str_first(*s, len);
 	*s = str_skip(*s, len);
 	return len > 0;
 }
 
-bool
-quoted_take(struct str *s, struct str *inside)
+size_t
+quoted_length(struct str s)
 {
-	if (!str_starts(*s, "\""))
-		return false;
-	for (size_t i = 1; i < s->len; i += s->data[i] == '\\' ? 2 : 1) {
-		if (s->data[i] == '"') {
-			*inside = str_skip(str_first(*s, i), 1);
-			*s = str_skip(*s, i + 1);
-			return true;
-		}
+	struct str rest = s, piece;
+
+	if (!str_take(&rest, "\""))
+		return 0;
+	while (str_take_until(&rest, "\"", &piece)) {
+		while (str_take_suffix(&piece, "\\\\"))
+			continue;
+		if (!str_ends(piece, "\\"))
+			return s.len - rest.len;
 	}
-	return false;
+	return 0;
 }
 
 /* Empty when there is none. */
-static struct str
+static inline struct str
 take_index(struct str *s)
 {
 	struct str rest = *s, index, inside;
@@ -88,25 +100,24 @@ is_reserved(struct str word)
 	       str_is(word, "check");
 }
 
-bool
-address_take(struct str *s, struct address *address)
+size_t
+address_scan(struct str text, struct address *address)
 {
-	struct str rest = *s, type, name;
-	struct address found;
+	struct str rest = text, local, type, name;
+	enum address_mode mode;
 
 	if (!take_modules(&rest))
-		return false;
-	found.mode = take_mode(&rest);
-	found.local = rest;
+		return 0;
+	mode = take_mode(&rest);
+	local = rest;
 	if (!take_name(&rest, &type) || !str_take(&rest, ".") || !is_name_start(type.data[0]) ||
 	    !take_name(&rest, &name) || is_reserved(type))
-		return false;
-	found.local.len -= rest.len;
-	found.resource = str_first(*s, s->len - rest.len);
-	found.index = take_index(&rest);
-	*address = found;
-	*s = rest;
-	return true;
+		return 0;
+	address->mode = mode;
+	address->local = str_first(local, local.len - rest.len);
+	address->resource = str_first(text, text.len - rest.len);
+	address->index = take_index(&rest);
+	return text.len - rest.len;
 }
 
 bool

@@ -17,9 +17,31 @@ struct address {
 	enum address_mode mode;
 };
 
-/* False for other references, such as var.region or provider.aws. */
-bool address_take(struct str *s, struct address *address);
-/* The same for a text that holds nothing else. */
+/* The length of the address that begins `text`; 0 for other references, such as var.region. */
+size_t address_scan(struct str text, struct address *address);
+/* For a text that holds nothing else. */
 bool address_parse(struct str text, struct address *address);
+/* The length of the string in double quotes that begins `s`, with them; 0 if there is none. */
+size_t quoted_length(struct str s);
+
+static inline bool
+address_take(struct str *s, struct address *address)
+{
+	size_t len = address_scan(*s, address);
+
+	*s = str_skip(*s, len);
+	return len > 0;
+}
+
 /* Takes a string in double quotes, and gives what is between them with its escapes. */
-bool quoted_take(struct str *s, struct str *inside);
+static inline bool
+quoted_take(struct str *s, struct str *inside)
+{
+	size_t len = quoted_length(*s);
+
+	if (len == 0)
+		return false;
+	*inside = (struct str){s->data + 1, len - 2};
+	*s = str_skip(*s, len);
+	return true;
+}

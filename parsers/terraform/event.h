@@ -54,4 +54,5 @@ struct event {
 	uint32_t line;
 };
 
-#define NO_EVENT ((struct event){.elapsed = MSEC_UNKNOWN, .at = MSEC_UNKNOWN})
+/* A constant, since copying one costs a fraction of what compilers spend on zeroing a literal. */
+extern const struct event NO_EVENT;

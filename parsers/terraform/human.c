@@ -20,8 +20,9 @@ terraform_human_open(struct draft *draft, struct span *parent)
 bool
 terraform_human_line(struct terraform_human *human, struct str text, msec at, uint32_t line)
 {
-	struct event event = wording_read(&human->wording, str_trim(text));
+	struct event event;
 
+	wording_read(&human->wording, str_trim(text), &event);
 	event.at = at;
 	event.line = line;
 	ledger_record(&human->ledger, &event);

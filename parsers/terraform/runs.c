@@ -107,29 +107,29 @@ warn_of_pause(struct draft *draft, const struct unit *unit, const struct event *
 }
 
 void
-runs_record(struct runs *runs, struct unit *unit, struct event event, struct stamp stamp)
+runs_record(struct runs *runs, struct unit *unit, struct event *event, struct stamp stamp)
 {
 	const struct ledger *ledger = &unit->ledger;
 
-	if (event.kind == EVENT_UNREADABLE) {
+	if (event->kind == EVENT_UNREADABLE) {
 		runs->command.unreadable++;
 		return;
 	}
-	if (unit->active && !is_shared(&runs->command, unit) && ledger_is_over(ledger, &event))
+	if (unit->active && !is_shared(&runs->command, unit) && ledger_is_over(ledger, event))
 		runs_end(runs);
-	if (!unit->active && !can_begin_run(event.kind))
+	if (!unit->active && !can_begin_run(event->kind))
 		return;
 	activate(runs, unit, stamp);
 	/* Other programs go on writing "Error:" when Terraform has ended. */
-	if (event.kind == EVENT_ERROR && (ledger->phase >= PHASE_PLAN_ENDED || ledger->errored)) {
+	if (event->kind == EVENT_ERROR && (ledger->phase >= PHASE_PLAN_ENDED || ledger->errored)) {
 		diagnostic_begin(&unit->ledger.diagnostic, runs->command.draft);
 		return;
 	}
-	runs->command.draft->last_line = event.line;
+	runs->command.draft->last_line = event->line;
 	stamp = on_trace_clock(unit, stamp);
-	warn_of_pause(runs->command.draft, unit, &event, stamp.at);
-	event.at = draft_tick(runs->command.draft, stamp);
-	ledger_record(&unit->ledger, &event);
+	warn_of_pause(runs->command.draft, unit, event, stamp.at);
+	event->at = draft_tick(runs->command.draft, stamp);
+	ledger_record(&unit->ledger, event);
 }
 
 void

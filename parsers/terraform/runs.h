@@ -47,7 +47,7 @@ struct runs {
 
 struct unit *runs_unit(struct runs *runs, struct str name) NEVER_NULL;
 /* Begins a run if the event needs one. */
-void runs_record(struct runs *runs, struct unit *unit, struct event event, struct stamp stamp);
+void runs_record(struct runs *runs, struct unit *unit, struct event *event, struct stamp stamp);
 /* The same for a TF_LOG message. */
 void runs_trace(struct runs *runs, struct unit *unit, struct str message, struct stamp stamp,
                 uint32_t line);

@@ -27,7 +27,7 @@ struct reader {
 	struct record wrapper_record;
 };
 
-static bool
+static inline bool
 is_record(struct str text)
 {
 	return str_starts(text, "{\"@") ||
@@ -57,7 +57,7 @@ gather_record(struct arena *arena, struct spread_record *spread, const struct li
 	return ends && str_is(text, "}");
 }
 
-static bool
+static inline bool
 is_wrapper_record(struct str text)
 {
 	return str_starts(text, "{\"") && !is_record(text) && str_has(text, "\"msg\":") &&
@@ -97,7 +97,7 @@ read_record(struct reader *reader, struct unit *unit, const struct line *line, b
 		struct event event = record_event(&reader->record);
 
 		event.line = line->number;
-		runs_record(runs, unit, event, stamp);
+		runs_record(runs, unit, &event, stamp);
 	} else if (stamp.kind != STAMP_NONE && fields[FIELD_LEVEL].len > 0) {
 		struct str message = fields[FIELD_MESSAGE];
 
@@ -148,7 +148,7 @@ read_output(struct reader *reader, struct unit *unit, const struct line *line, b
 	}
 	if (read_trace(reader, unit, line, wrapped))
 		return true;
-	event = wording_read(&unit->wording, line->text);
+	wording_read(&unit->wording, line->text, &event);
 	if (event.kind == EVENT_NONE) {
 		if (unit->active)
 			ledger_record(&unit->ledger, &event);
@@ -158,7 +158,7 @@ read_output(struct reader *reader, struct unit *unit, const struct line *line, b
 	    !msec_known(event.elapsed))
 		return true;
 	event.line = line->number;
-	runs_record(&reader->runs, unit, event, line->stamp);
+	runs_record(&reader->runs, unit, &event, line->stamp);
 	return true;
 }
 
@@ -301,7 +301,9 @@ read_line(struct parse *parse, void *state, const struct line *line)
 	struct line whole;
 
 	if (line->text.len == 0) {
-		wording_read(&reader->unnamed->wording, line->text);
+		struct event none;
+
+		wording_read(&reader->unnamed->wording, line->text, &none);
 		return;
 	}
 	if (gather_record(parse->arena, &reader->spread, line)) {

@@ -25,17 +25,6 @@ struct entry {
 };
 
 bool
-trace_take_level(struct str *s)
-{
-	if (!str_starts(*s, "[") ||
-	    !(str_take(s, "[TRACE] ") || str_take(s, "[DEBUG] ") || str_take(s, "[INFO] ") ||
-	      str_take(s, "[WARN] ") || str_take(s, "[ERROR] ")))
-		return false;
-	*s = str_trim_left(*s);
-	return true;
-}
-
-bool
 trace_is_banner(struct str message)
 {
 	return str_starts(message, "Terraform version: ") ||
@@ -55,21 +44,28 @@ vertex_named(const struct entry *entry, struct str name)
 	return walk_vertex(entry->parse, entry->walk, str_first(name, KEY_MAX_BYTES), entry->line);
 }
 
-/* NULL unless `s` begins with a name in Go's quotes. */
 static struct vertex *
-take_vertex(const struct entry *entry, struct str *s)
+vertex_escaped(const struct entry *entry, struct str escaped)
 {
 	char name[KEY_MAX_BYTES];
-	struct str quoted;
 	size_t len = 0;
+
+	for (size_t i = 0; i < escaped.len && len < sizeof(name); i++) {
+		i += escaped.data[i] == '\\';
+		name[len++] = escaped.data[i];
+	}
+	return vertex_named(entry, (struct str){name, len});
+}
+
+/* NULL unless `s` begins with a name in Go's quotes. */
+static inline struct vertex *
+take_vertex(const struct entry *entry, struct str *s)
+{
+	struct str quoted;
 
 	if (!quoted_take(s, &quoted))
 		return NULL;
-	for (size_t i = 0; i < quoted.len && len < sizeof(name); i++) {
-		i += quoted.data[i] == '\\';
-		name[len++] = quoted.data[i];
-	}
-	return vertex_named(entry, (struct str){name, len});
+	return str_has(quoted, "\\") ? vertex_escaped(entry, quoted) : vertex_named(entry, quoted);
 }
 
 static void

@@ -18,7 +18,17 @@ struct trace {
 };
 
 /* Takes "[TRACE] " or another level. */
-bool trace_take_level(struct str *s);
+static inline bool
+trace_take_level(struct str *s)
+{
+	if (!str_starts(*s, "[") ||
+	    !(str_take(s, "[TRACE] ") || str_take(s, "[DEBUG] ") || str_take(s, "[INFO] ") ||
+	      str_take(s, "[WARN] ") || str_take(s, "[ERROR] ")))
+		return false;
+	*s = str_trim_left(*s);
+	return true;
+}
+
 /* True for the first message of a command. */
 bool trace_is_banner(struct str message);
 /* True for a message that only Terraform writes. */

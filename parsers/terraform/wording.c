@@ -116,7 +116,7 @@ static const struct phrase invocation_phrases[] = {
 	{0},
 };
 
-static bool
+static inline bool
 take_phrase(struct str *s, const struct phrase *phrase, struct event *event)
 {
 	for (; s->len > 0 && phrase->words; phrase++) {
@@ -154,7 +154,7 @@ elapsed_in_progress(struct str rest)
 	return duration_of(word);
 }
 
-static bool
+static inline bool
 take_deposed(struct str *s)
 {
 	struct str rest = *s, remark;
@@ -212,33 +212,40 @@ count_changes(struct str totals)
 	return sum;
 }
 
+static void
+read_alone(struct str text, struct event *event)
+{
+	*event = NO_EVENT;
+	if (str_take(&text, "# ")) {
+		if (address_take(&text, &event->address)) {
+			event->deposed = take_deposed(&text);
+			if (str_take(&text, " "))
+				take_phrase(&text, plan_phrases, event);
+		}
+	} else if (address_take(&text, &event->address)) {
+		read_resource_line(text, event);
+	} else if (text.len == 0 || text.data[0] < 'A' || text.data[0] > 'Z') {
+		return;
+	} else if (str_take(&text, "Plan: ")) {
+		if (str_has(text, " to add, "))
+			event->kind = EVENT_PLAN_TOTAL;
+	} else if (take_phrase(&text, invocation_phrases, event)) {
+		if (!address_take(&text, &event->address))
+			event->kind = EVENT_NONE;
+	} else if (take_phrase(&text, command_phrases, event)) {
+		if (event->kind == EVENT_APPLIED)
+			event->changes = count_changes(text);
+		if (event->kind == EVENT_BANNER && !str_has(text, "Output will stream here"))
+			event->kind = EVENT_NONE;
+	}
+}
+
 struct event
 wording_read_alone(struct str text)
 {
-	struct event event = NO_EVENT;
+	struct event event;
 
-	if (str_take(&text, "# ")) {
-		if (address_take(&text, &event.address)) {
-			event.deposed = take_deposed(&text);
-			if (str_take(&text, " "))
-				take_phrase(&text, plan_phrases, &event);
-		}
-	} else if (address_take(&text, &event.address)) {
-		read_resource_line(text, &event);
-	} else if (text.len == 0 || text.data[0] < 'A' || text.data[0] > 'Z') {
-		return event;
-	} else if (str_take(&text, "Plan: ")) {
-		if (str_has(text, " to add, "))
-			event.kind = EVENT_PLAN_TOTAL;
-	} else if (take_phrase(&text, invocation_phrases, &event)) {
-		if (!address_take(&text, &event.address))
-			event.kind = EVENT_NONE;
-	} else if (take_phrase(&text, command_phrases, &event)) {
-		if (event.kind == EVENT_APPLIED)
-			event.changes = count_changes(text);
-		if (event.kind == EVENT_BANNER && !str_has(text, "Output will stream here"))
-			event.kind = EVENT_NONE;
-	}
+	read_alone(text, &event);
 	return event;
 }
 
@@ -358,58 +365,56 @@ read_detail(struct wording *wording, struct str text, bool boxed)
 	return text;
 }
 
-static struct event
-read_diagnostic(struct wording *wording, struct str text)
+static void
+read_diagnostic(struct wording *wording, struct str text, struct event *event)
 {
-	struct event event = NO_EVENT;
 	bool boxed = str_take(&text, "│");
 
 	text = str_trim_left(text);
 	/* A box holds one error, though its detail may quote another. */
 	if (boxed && wording->detail == DETAIL_BOXED && wording->has_detail) {
-		event.detail = read_detail(wording, text, boxed);
-		return event;
+		event->detail = read_detail(wording, text, boxed);
+		return;
 	}
 	if (str_take(&text, "Error: ") || str_starts(text, "Error applying plan:")) {
 		keep_error(wording, text);
-		event.kind = boxed ? EVENT_ERROR_PLACED : EVENT_ERROR;
-		event.text = text;
+		event->kind = boxed ? EVENT_ERROR_PLACED : EVENT_ERROR;
+		event->text = text;
 		wording->detail = boxed ? DETAIL_BOXED : DETAIL_NONE;
 		wording->has_detail = false;
 	} else if (str_starts(text, "Warning: ") || str_starts(text, "╵")) {
 		wording->in_error = false;
 		wording->detail = DETAIL_NONE;
 	} else if (wording->in_error && str_take(&text, "* ")) {
-		read_error_bullet(wording, text, &event);
-	} else if (wording->in_error && read_place(text, &event)) {
-		event.kind = EVENT_ERROR_PLACED;
-		event.text = (struct str){wording->error, wording->error_len};
-		event.same_error = true;
+		read_error_bullet(wording, text, event);
+	} else if (wording->in_error && read_place(text, event)) {
+		event->kind = EVENT_ERROR_PLACED;
+		event->text = (struct str){wording->error, wording->error_len};
+		event->same_error = true;
 		wording->in_error = false;
 		wording->detail = boxed ? DETAIL_BOXED : DETAIL_AWAITED;
 	} else {
-		event.detail = read_detail(wording, text, boxed);
+		event->detail = read_detail(wording, text, boxed);
 	}
-	return event;
 }
 
-struct event
-wording_read(struct wording *wording, struct str text)
+void
+wording_read(struct wording *wording, struct str text, struct event *event)
 {
-	struct event event = wording_read_alone(text);
 	struct str rest = text;
 
-	if (event.kind != EVENT_NONE) {
-		wording->in_terse_plan = event.kind == EVENT_PLAN_BEGINS;
+	read_alone(text, event);
+	if (event->kind != EVENT_NONE) {
+		wording->in_terse_plan = event->kind == EVENT_PLAN_BEGINS;
 		wording->in_error = false;
 		wording->detail = DETAIL_NONE;
-		return event;
+		return;
 	}
-	if (wording->in_terse_plan && take_phrase(&rest, terse_plan_phrases, &event) &&
-	    address_take(&rest, &event.address) && (rest.len == 0 || str_starts(rest, " (")))
-		return event;
-	event = read_diagnostic(wording, text);
-	wording->has_detail |= event.detail.len > 0 && !wording->in_error;
+	if (wording->in_terse_plan && take_phrase(&rest, terse_plan_phrases, event) &&
+	    address_take(&rest, &event->address) && (rest.len == 0 || str_starts(rest, " (")))
+		return;
+	*event = NO_EVENT;
+	read_diagnostic(wording, text, event);
+	wording->has_detail |= event->detail.len > 0 && !wording->in_error;
 	wording->blank_lines = text.len == 0 ? wording->blank_lines + 1 : 0;
-	return event;
 }

@@ -23,6 +23,6 @@ struct wording {
 };
 
 /* The event borrows from `text` and `wording`. Its time and line are left unknown. */
-struct event wording_read(struct wording *wording, struct str text);
+void wording_read(struct wording *wording, struct str text, struct event *event);
 /* The same for the lines that mean something on their own. */
 struct event wording_read_alone(struct str text);
