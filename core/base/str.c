@@ -2,6 +2,26 @@
 
 #include <strings.h>
 
+/* Below this, memmem spends longer on preparing its table than on the search. */
+enum {
+	SHORT_TEXT_BYTES = 64
+};
+
+const char *
+str_search(struct str s, struct str needle)
+{
+	if (s.len > SHORT_TEXT_BYTES)
+		return memmem(s.data, s.len, needle.data, needle.len);
+	while (s.len >= needle.len) {
+		const char *at = memchr(s.data, needle.data[0], s.len - needle.len + 1);
+
+		if (!at || memcmp(at, needle.data, needle.len) == 0)
+			return at;
+		s = str_skip(s, (size_t)(at - s.data) + 1);
+	}
+	return NULL;
+}
+
 bool
 str_is_nocase(struct str s, const char *text)
 {

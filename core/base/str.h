@@ -139,15 +139,19 @@ str_take_number(struct str *s, int64_t *number)
 	return true;
 }
 
+/* For str_find: neither may be empty. */
+const char *str_search(struct str s, struct str needle);
+
 /* The first `needle` in `s`, or NULL. */
 static inline const char *
 str_find(struct str s, const char *needle)
 {
 	size_t len = strlen(needle);
 
-	if (s.len == 0)
-		return NULL;
-	return len == 1 ? memchr(s.data, needle[0], s.len) : memmem(s.data, s.len, needle, len);
+	if (s.len == 0 || len == 0)
+		return s.len == 0 ? NULL : s.data;
+	return len == 1 ? memchr(s.data, needle[0], s.len)
+	                : str_search(s, (struct str){needle, len});
 }
 
 static inline bool
@@ -173,14 +177,19 @@ str_take_until(struct str *s, const char *separator, struct str *before)
 static inline bool
 str_take_last(struct str *s, const char *separator, struct str *after)
 {
-	for (struct str head = *s; head.len > 0; head.len--) {
-		size_t end = head.len;
+	struct str head = *s;
+	const char *last;
+
+	while (head.len > 0 &&
+	       (last = memrchr(head.data, separator[strlen(separator) - 1], head.len))) {
+		size_t end = head.len = (size_t)(last - head.data) + 1;
 
 		if (str_take_suffix(&head, separator)) {
 			*after = str_skip(*s, end);
 			*s = head;
 			return true;
 		}
+		head.len--;
 	}
 	return false;
 }

@@ -134,12 +134,14 @@ take_system_log_origin(struct str *s, struct stamps *stamps)
 static inline bool
 take_job_and_step(struct str *s)
 {
+	const size_t stamp_bytes = 28;
 	struct str rest = *s, job, step;
 
-	if (!str_take_until(&rest, "\t", &job) || !str_take_until(&rest, "\t", &step))
+	if (rest.len < stamp_bytes || !str_take_until(&rest, "\t", &job) ||
+	    !str_take_until(&rest, "\t", &step))
 		return false;
 	str_take(&rest, BYTE_ORDER_MARK);
-	if (rest.len < 28 || rest.data[19] != '.' || rest.data[27] != 'Z')
+	if (rest.len < stamp_bytes || rest.data[19] != '.' || rest.data[27] != 'Z')
 		return false;
 	*s = rest;
 	return true;

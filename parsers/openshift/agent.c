@@ -24,10 +24,9 @@ agent_speaks(const struct entry *entry)
 	                                     "Bootstrap Kube API Initialized",
 	                                     "Bootstrap is complete",
 	                                     "cluster bootstrap is complete",
-	                                     "Cluster is installed",
-	                                     NULL};
+	                                     "Cluster is installed"};
 
-	return entry_starts(entry, starts) ||
+	return ENTRY_STARTS(entry, starts) ||
 	       (str_starts(entry->message, "Host: ") &&
 	        str_has(entry->message, ", reached installation stage "));
 }

@@ -12,14 +12,14 @@ destroy_speaks(const struct entry *entry, bool sure)
 {
 	static const char *const own[] = {"search for and delete matching resources",
 	                                  "search for matching resources by tag",
-	                                  "Uninstallation complete!", "goroutine delete", NULL};
-	static const char *const shared[] = {
-		"Deleted",       "deleted",  "Deleting ",         "deleting ",   "Terminat",
-		"Disassociated", "Released", "Stopped instance ", "search for ", NULL};
+	                                  "Uninstallation complete!", "goroutine delete"};
+	static const char *const shared[] = {"Deleted",   "deleted",           "Deleting ",
+	                                     "deleting ", "Terminat",          "Disassociated",
+	                                     "Released",  "Stopped instance ", "search for "};
 
-	return entry_starts(entry, own) ||
+	return ENTRY_STARTS(entry, own) ||
 	       (str_starts(entry->message, "Deleting ") && str_has(entry->message, " (map[")) ||
-	       (!sure && entry_starts(entry, shared));
+	       (!sure && ENTRY_STARTS(entry, shared));
 }
 
 /* "arn:aws:ec2:REGION:ACCOUNT:subnet/ID" is a subnet. Where no type is named, the service is. */

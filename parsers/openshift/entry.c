@@ -32,18 +32,22 @@ take_level(struct str *s, bool console, enum level *level)
 }
 
 /* `s` follows the opening quote. False if the closing one is missing. */
-static bool
+static inline bool
 unquote(struct str s, struct entry_room *room, struct str *text)
 {
 	const char *quote = s.len ? memchr(s.data, '"', s.len) : NULL;
-	size_t len = 0;
+	const char *escape;
+	size_t len;
 
 	if (!quote)
 		return false;
 	*text = str_first(s, (size_t)(quote - s.data));
-	if (!memchr(s.data, '\\', text->len))
+	escape = str_find(*text, "\\");
+	if (!escape)
 		return true;
-	for (size_t i = 0; i < s.len && len < sizeof(room->text); i++) {
+	len = MIN((size_t)(escape - s.data), sizeof(room->text));
+	memcpy(room->text, s.data, len);
+	for (size_t i = len; i < s.len && len < sizeof(room->text); i++) {
 		char c = s.data[i];
 
 		if (c == '"') {
@@ -63,7 +67,7 @@ unquote(struct str s, struct entry_room *room, struct str *text)
 	return len == sizeof(room->text);
 }
 
-static bool
+static inline bool
 read_fields(struct entry *entry, struct str s, const struct line *line, struct entry_room *room)
 {
 	if (!str_take(&s, "level=") || !take_level(&s, false, &entry->level))
@@ -110,4 +114,3 @@ entry_field(const struct entry *entry, const char *name)
 		return value;
 	return str_take_word(&s);
 }
-

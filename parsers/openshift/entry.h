@@ -1,6 +1,7 @@
 /* One line of openshift-install, in any of the ways that its logger writes it. */
 #pragma once
 
+#include "core/base/attributes.h"
 #include "parsers/input/line.h"
 
 enum level {
@@ -36,14 +37,19 @@ enum entry_result entry_read(struct entry *entry, const struct line *line, struc
 /* The value of a field; `name` is like " arn=". Empty if there is none. */
 struct str entry_field(const struct entry *entry, const char *name);
 
-/* True when the message starts with one of `prefixes`, which ends with NULL. */
+/* True when the message starts with one of `prefixes`, an array. */
+#define ENTRY_STARTS(entry, prefixes) entry_starts(entry, prefixes, COUNT_OF(prefixes))
+
 static inline bool
-entry_starts(const struct entry *entry, const char *const *prefixes)
+entry_starts(const struct entry *entry, const char *const *prefixes, size_t count)
 {
-	/* Unrolled over a constant list, this compares with constants and calls nothing. */
-#pragma GCC unroll 16
-	for (size_t i = 0; prefixes[i]; i++) {
-		if (str_starts(entry->message, prefixes[i]))
+	struct str message = entry->message;
+
+	if (message.len == 0)
+		return false;
+#pragma GCC unroll 16 /* so that this compares with constants */
+	for (size_t i = 0; i < count; i++) {
+		if (message.data[0] == prefixes[i][0] && str_starts(message, prefixes[i]))
 			return true;
 	}
 	return false;

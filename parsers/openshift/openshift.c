@@ -178,10 +178,9 @@ is_failure(const struct entry *entry)
 	                                     "failed to initialize the cluster",
 	                                     "Cluster initialization failed",
 	                                     "Error checking cluster operator Progressing status",
-	                                     "These cluster operators were not stable",
-	                                     NULL};
+	                                     "These cluster operators were not stable"};
 
-	return entry->level == LEVEL_ERROR && entry_starts(entry, starts);
+	return entry->level == LEVEL_ERROR && ENTRY_STARTS(entry, starts);
 }
 
 /* Starts a job for the commands that begin with neither an asset nor a stage. */
@@ -304,14 +303,13 @@ bid(const struct line *line)
 	                                  "Still waiting for the cluster to initialize",
 	                                  "Bootstrap Kube API Initialized",
 	                                  "Uninstallation complete!",
-	                                  "search for and delete matching resources",
-	                                  NULL};
+	                                  "search for and delete matching resources"};
 	struct entry_room room;
 	struct entry entry;
 
 	if (entry_read(&entry, line, &room) != ENTRY_READ)
 		return BID_NONE;
-	if (entry_starts(&entry, own))
+	if (ENTRY_STARTS(&entry, own))
 		return BID_SURE;
 	if (stage_begun_by(entry.message) != STAGE_NONE)
 		return str_starts(entry.message, "Waiting up to ") ? BID_SURE : BID_LIKELY;

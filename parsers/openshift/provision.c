@@ -111,6 +111,6 @@ provision_read(struct job *job, const struct entry *entry)
 		job->terraform =
 			terraform_human_open(job->draft, job->apply ? job->apply : stage->span);
 	while (str_take_until(&text, "\n", &part))
-		terraform_human_line(job->terraform, str_trim(part), job->now, entry->line);
-	terraform_human_line(job->terraform, str_trim(text), job->now, entry->line);
+		terraform_human_line(job->terraform, part, job->now, entry->line);
+	terraform_human_line(job->terraform, text, job->now, entry->line);
 }

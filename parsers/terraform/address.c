@@ -6,16 +6,17 @@ is_name_start(char c)
 	return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || (c & 0x80);
 }
 
-/* It has no branch, which the mix of characters in a name would defeat. */
+/* A table, since a branch for each kind of character is often mispredicted. */
 static inline bool
 is_name_part(char c)
 {
-	/* One bit for each byte: "-" and digits; letters and "_"; all that is not ASCII. */
-	static const uint64_t parts[] = {0x03ff200000000000, 0x07fffffe87fffffe, UINT64_MAX,
-	                                 UINT64_MAX};
-	unsigned char byte = (unsigned char)c;
+	/* A dot for each byte that is in no name. All those beyond ASCII may be. */
+	static const char table[256] = "................................"
+				       ".............-..0123456789......"
+				       ".ABCDEFGHIJKLMNOPQRSTUVWXYZ...._"
+				       ".abcdefghijklmnopqrstuvwxyz.....";
 
-	return parts[byte / 64] >> byte % 64 & 1;
+	return table[(unsigned char)c] != '.';
 }
 
 static inline bool
@@ -106,7 +107,7 @@ address_scan(struct str text, struct address *address)
 	struct str rest = text, local, type, name;
 	enum address_mode mode;
 
-	if (!take_modules(&rest))
+	if (text.len == 0 || !is_name_start(text.data[0]) || !take_modules(&rest))
 		return 0;
 	mode = take_mode(&rest);
 	local = rest;

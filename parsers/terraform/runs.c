@@ -82,14 +82,14 @@ can_begin_run(enum event_kind kind)
 	       kind != EVENT_INTERRUPTED && kind != EVENT_ERROR;
 }
 
-static struct stamp
-on_trace_clock(struct unit *unit, struct stamp stamp)
+static bool
+is_off_trace_clock(struct unit *unit, struct stamp stamp)
 {
 	if (!unit->clock_known && msec_known(unit->trace_at) && stamp.kind != STAMP_NONE) {
 		unit->clock_known = true;
 		unit->other_clock = llabs(stamp.at - unit->trace_at) >= ZONE_STEP;
 	}
-	return unit->other_clock ? NO_STAMP : stamp;
+	return unit->other_clock;
 }
 
 static void
@@ -126,7 +126,8 @@ runs_record(struct runs *runs, struct unit *unit, struct event *event, struct st
 		return;
 	}
 	runs->command.draft->last_line = event->line;
-	stamp = on_trace_clock(unit, stamp);
+	if (is_off_trace_clock(unit, stamp))
+		stamp = NO_STAMP;
 	warn_of_pause(runs->command.draft, unit, event, stamp.at);
 	event->at = draft_tick(runs->command.draft, stamp);
 	ledger_record(&unit->ledger, event);

@@ -294,11 +294,15 @@ trace_message(struct parse *parse, struct trace *trace, struct str message, msec
 bool
 trace_continuation(struct parse *parse, struct trace *trace, struct str indented, uint32_t line)
 {
-	struct str name = str_trim_left(indented), go_type;
-	size_t indent = indented.len - name.len;
+	struct str name, go_type;
 	struct vertex *vertex;
+	size_t indent;
 
-	if (!trace->in_listing || !str_take_last(&name, " - ", &go_type) ||
+	if (!trace->in_listing)
+		return false;
+	name = str_trim_left(indented);
+	indent = indented.len - name.len;
+	if (!str_take_last(&name, " - ", &go_type) ||
 	    !(str_starts(go_type, "*") || str_ends(go_type, "Root")))
 		return false;
 	vertex =

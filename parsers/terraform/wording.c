@@ -170,7 +170,7 @@ take_deposed(struct str *s)
 	return true;
 }
 
-static void
+static inline void
 read_resource_line(struct str rest, struct event *event)
 {
 	struct str provisioner;
