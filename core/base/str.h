@@ -177,19 +177,20 @@ str_take_until(struct str *s, const char *separator, struct str *before)
 static inline bool
 str_take_last(struct str *s, const char *separator, struct str *after)
 {
-	struct str head = *s;
-	const char *last;
+	size_t len = strlen(separator);
 
-	while (head.len > 0 &&
-	       (last = memrchr(head.data, separator[strlen(separator) - 1], head.len))) {
-		size_t end = head.len = (size_t)(last - head.data) + 1;
+	for (struct str head = *s; head.len > 0; head.len--) {
+		const char *last = len ? memrchr(head.data, separator[len - 1], head.len)
+		                       : head.data + head.len - 1;
 
+		if (!last)
+			return false;
+		head.len = (size_t)(last - head.data) + 1;
 		if (str_take_suffix(&head, separator)) {
-			*after = str_skip(*s, end);
+			*after = str_skip(*s, head.len + len);
 			*s = head;
 			return true;
 		}
-		head.len--;
 	}
 	return false;
 }

@@ -17,10 +17,11 @@ without_quotes(struct str name)
 	return name;
 }
 
-static inline bool
-names_asset(struct str message, const char *verb, struct str *name)
+/* `message` follows the verb. */
+static bool
+names_asset(struct str message, struct str *name)
 {
-	if (!str_take(&message, verb) || !str_take_suffix(&message, "..."))
+	if (!str_take_suffix(&message, "..."))
 		return false;
 	*name = without_quotes(message);
 	return name->len > 0 && name->len < 200 && !str_has(*name, "://");
@@ -29,7 +30,7 @@ names_asset(struct str message, const char *verb, struct str *name)
 bool
 asset_fetched_by(struct str message, struct str *name)
 {
-	return names_asset(message, "Fetching ", name);
+	return str_take(&message, "Fetching ") && names_asset(message, name);
 }
 
 const char *
@@ -99,7 +100,8 @@ assets_read(struct job *job, struct str message)
 
 	if (str_take(&message, "Reusing previously-fetched "))
 		return end_fetch(job, without_quotes(message));
-	if (!names_asset(message, "Generating ", &name) || !end_fetch(job, name))
+	if (!str_take(&message, "Generating ") || !names_asset(message, &name) ||
+	    !end_fetch(job, name))
 		return false;
 	key = arena_printf(job->draft->parse->arena, "asset/%.*s", STR_ARG(name));
 	job->asset = job_add_span(job, str_of(key), job->assets);

@@ -119,8 +119,9 @@ static const struct phrase invocation_phrases[] = {
 static inline bool
 take_phrase(struct str *s, const struct phrase *phrase, struct event *event)
 {
-	for (; s->len > 0 && phrase->words; phrase++) {
-		if (phrase->words[0] == s->data[0] && str_take(s, phrase->words)) {
+	/* No phrase is shorter than two bytes. */
+	for (; s->len >= 2 && phrase->words; phrase++) {
+		if (memcmp(phrase->words, s->data, 2) == 0 && str_take(s, phrase->words)) {
 			event->kind = phrase->kind;
 			event->action = phrase->action;
 			return true;

@@ -107,10 +107,36 @@ mistakes_in_a_configuration_name_their_line(void **state)
 	assert_int_equal(config_read_text(*state, "c.yaml", str_of("# none\n"), &root, &err), 0);
 }
 
+/* Lengths on both sides of the one at which the search changes its method. */
+static void
+separators_are_found_at_every_place(void **state)
+{
+	char text[100];
+
+	for (size_t len = 3; len <= sizeof(text); len++) {
+		for (size_t at = 0; at + 3 <= len; at++) {
+			struct str whole = {text, len}, rest = whole, part = {0};
+
+			memset(text, ' ', len);
+			assert_false(str_has(whole, " - "));
+			assert_false(str_take_last(&rest, " - ", &part));
+			text[at + 1] = '-';
+			assert_ptr_equal(str_find(whole, " - "), text + at);
+			assert_false(str_has(str_first(whole, at + 2), " - "));
+			assert_true(str_take_last(&rest, " - ", &part));
+			assert_int_equal(rest.len, at);
+			assert_int_equal(part.len, len - at - 3);
+			assert_true(str_take_last(&whole, "", &part));
+			assert_int_equal(whole.len, len);
+		}
+	}
+}
+
 int
 main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(separators_are_found_at_every_place),
 		cmocka_unit_test(go_durations_are_read),
 		cmocka_unit_test(durations_are_written_without_false_precision),
 		cmocka_unit_test(stamps_agree_with_the_c_library),
