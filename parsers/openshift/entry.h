@@ -45,11 +45,9 @@ entry_starts(const struct entry *entry, const char *const *prefixes, size_t coun
 {
 	struct str message = entry->message;
 
-	if (message.len == 0)
-		return false;
 #pragma GCC unroll 16 /* so that this compares with constants */
 	for (size_t i = 0; i < count; i++) {
-		if (message.data[0] == prefixes[i][0] && str_starts(message, prefixes[i]))
+		if (str_starts(message, prefixes[i]))
 			return true;
 	}
 	return false;

@@ -73,11 +73,9 @@ static const struct cue endings[] = {
 static inline enum stage_id
 find_cue(struct str message, const struct cue *cues, size_t count)
 {
-	if (message.len == 0)
-		return STAGE_NONE;
 #pragma GCC unroll 32
 	for (size_t i = 0; i < count; i++) {
-		if (message.data[0] == cues[i].start[0] && str_starts(message, cues[i].start) &&
+		if (str_starts(message, cues[i].start) &&
 		    (!cues[i].part || str_has(message, cues[i].part)))
 			return cues[i].stage;
 	}
