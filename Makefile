@@ -30,7 +30,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/t
 
 .PHONY: all help packages install uninstall deb demo test test-integration unit scenarios sanitize
 .PHONY: fuzz lint tidy format clean bench-analysis
-.PHONY: bench-detect bench-agent
+.PHONY: bench bench-server bench-detect bench-agent
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -135,6 +135,14 @@ $(BUILD)/bench/detect: $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/bench/de
 
 bench-detect: $(BUILD)/bench/detect ## score the detector; SEEDS=N and FIRST_SEED=N pick the histories
 	@$< $(or $(SEEDS),1000) $(or $(FIRST_SEED),10000)
+
+bench-server: ## measure the server beside its references
+	@$(PACKAGES) install build test integration
+	@$(MAKE) -s $(JOBS) $(PROGRAMS)
+	@LAPWING_BUILD=$(BUILD) /usr/bin/python3 -B tests/bench/server.py
+
+bench: ## bench-agent, then bench-server
+	@$(MAKE) --no-print-directory -j1 bench-agent bench-server
 
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
