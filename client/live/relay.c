@@ -153,7 +153,7 @@ end_line(struct relay *relay)
 static void
 print_notices(struct relay *relay, bool at_once)
 {
-	struct str rest = buffer_str(&relay->notices), line;
+	struct str rest = buffer_str(&relay->notices), line = {0};
 	bool may_break = at_once || msec_monotonic() - relay->notices_since > NOTICE_PATIENCE;
 
 	while (str_has(rest, "\n")) {
