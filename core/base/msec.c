@@ -8,30 +8,6 @@
 
 #include "core/base/attributes.h"
 
-msec
-msec_min(msec a, msec b)
-{
-	return !msec_known(a) ? b : !msec_known(b) ? a : MIN(a, b);
-}
-
-msec
-msec_max(msec a, msec b)
-{
-	return MAX(a, b); /* unknown is the smallest value */
-}
-
-msec
-msec_add(msec a, msec b)
-{
-	return msec_known(a) && msec_known(b) ? a + b : MSEC_UNKNOWN;
-}
-
-msec
-msec_sub(msec a, msec b)
-{
-	return msec_known(a) && msec_known(b) ? a - b : MSEC_UNKNOWN;
-}
-
 static msec
 read_clock(clockid_t clock)
 {

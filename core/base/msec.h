@@ -24,11 +24,30 @@ msec_known(msec time)
 }
 
 /* The earlier or later of two times, ignoring an unknown one. */
-msec msec_min(msec a, msec b);
-msec msec_max(msec a, msec b);
+static inline msec
+msec_min(msec a, msec b)
+{
+	return !msec_known(a) || (msec_known(b) && b < a) ? b : a;
+}
+
+static inline msec
+msec_max(msec a, msec b)
+{
+	return a > b ? a : b; /* unknown is the smallest value */
+}
+
 /* Unknown if either is. */
-msec msec_add(msec a, msec b);
-msec msec_sub(msec a, msec b);
+static inline msec
+msec_add(msec a, msec b)
+{
+	return msec_known(a) && msec_known(b) ? a + b : MSEC_UNKNOWN;
+}
+
+static inline msec
+msec_sub(msec a, msec b)
+{
+	return msec_known(a) && msec_known(b) ? a - b : MSEC_UNKNOWN;
+}
 
 /* Only client/ and server/ read the clock; everything else is given `now`. */
 msec msec_now(void);
