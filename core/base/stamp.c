@@ -97,40 +97,61 @@ take_yearless_date(struct str *s, msec *midnight)
 	return true;
 }
 
+/* All that comes before the colon of the seconds. */
 static inline bool
-take_time_of_day(struct str *s, struct stamp *stamp)
+take_minute(struct str *s, struct stamp *stamp)
+{
+	int hour, minute;
+
+	*stamp = (struct stamp){.kind = STAMP_TIME_OF_DAY};
+	if (take_date(s, &stamp->at))
+		stamp->kind = STAMP_DATED;
+	else if (take_yearless_date(s, &stamp->at))
+		stamp->kind = STAMP_NO_YEAR;
+	if (!take_digits(s, 2, 0, 23, &hour) || !str_take(s, ":") ||
+	    !take_digits(s, 2, 0, 59, &minute))
+		return false;
+	stamp->at += hour * HOUR + minute * MINUTE;
+	return true;
+}
+
+static inline bool
+take_seconds(struct str *s, struct stamp *stamp)
 {
 	static const msec worth[] = {0, 100, 10, 1}; /* of each place from the decimal point on */
-	int hour, minute, second;
 	size_t len = 1;
+	int second;
 
-	if (!take_digits(s, 2, 0, 23, &hour) || !str_take(s, ":") ||
-	    !take_digits(s, 2, 0, 59, &minute) || !str_take(s, ":") ||
-	    !take_digits(s, 2, 0, 60, &second))
+	if (!str_take(s, ":") || !take_digits(s, 2, 0, 60, &second))
 		return false;
-	stamp->at += hour * HOUR + minute * MINUTE + second * SECOND;
+	stamp->at += second * SECOND;
 	stamp->resolution = SECOND;
 	if (s->len < 2 || (s->data[0] != '.' && s->data[0] != ',') || !is_digit(s->data[1]))
 		return true;
-	for (; len < s->len && is_digit(s->data[len]); len++) {
-		if (len < COUNT_OF(worth)) {
-			stamp->resolution = worth[len];
-			stamp->at += (s->data[len] - '0') * worth[len];
-		}
+#pragma GCC unroll 4
+	for (; len < COUNT_OF(worth); len++) {
+		if (len == s->len || !is_digit(s->data[len]))
+			break;
+		stamp->resolution = worth[len];
+		stamp->at += (s->data[len] - '0') * worth[len];
 	}
+	while (len < s->len && is_digit(s->data[len]))
+		len++;
 	*s = str_skip(*s, len);
 	return true;
 }
 
-static msec
+static inline msec
 take_zone_offset(struct str *s)
 {
 	struct str rest = *s;
-	bool west = str_take(&rest, "-");
 	int hours, minutes;
+	bool west;
 
-	if (str_take(s, "Z") || !(west || str_take(&rest, "+")) ||
-	    !take_digits(&rest, 2, 0, 14, &hours))
+	if (str_take(s, "Z"))
+		return 0;
+	west = str_take(&rest, "-");
+	if (!(west || str_take(&rest, "+")) || !take_digits(&rest, 2, 0, 14, &hours))
 		return 0;
 	str_take(&rest, ":");
 	if (!take_digits(&rest, 2, 0, 59, &minutes))
@@ -139,21 +160,48 @@ take_zone_offset(struct str *s)
 	return (west ? -1 : 1) * (hours * HOUR + minutes * MINUTE);
 }
 
+/* `rest` is the end of `text` that follows `minute`. */
+static inline size_t
+scan_from_minute(struct str text, struct str rest, struct stamp minute, struct stamp *stamp)
+{
+	if (!take_seconds(&rest, &minute))
+		return 0;
+	minute.at -= take_zone_offset(&rest);
+	*stamp = minute;
+	return text.len - rest.len;
+}
+
+static size_t
+scan_and_remember(struct str text, struct stamp_memo *memo, struct stamp *stamp)
+{
+	struct str rest = text;
+	struct stamp minute;
+
+	if (!take_minute(&rest, &minute))
+		return 0;
+	if (memo && minute.kind == STAMP_DATED) {
+		memcpy(memo->text, text.data, sizeof(memo->text));
+		memo->at = minute.at;
+		memo->known = true;
+	}
+	return scan_from_minute(text, rest, minute, stamp);
+}
+
 size_t
 stamp_scan(struct str text, struct stamp *stamp)
 {
-	struct stamp found = {.kind = STAMP_TIME_OF_DAY};
-	struct str rest = text;
+	return scan_and_remember(text, NULL, stamp);
+}
 
-	if (take_date(&rest, &found.at))
-		found.kind = STAMP_DATED;
-	else if (take_yearless_date(&rest, &found.at))
-		found.kind = STAMP_NO_YEAR;
-	if (!take_time_of_day(&rest, &found))
-		return 0;
-	found.at -= take_zone_offset(&rest);
-	*stamp = found;
-	return text.len - rest.len;
+size_t
+stamp_scan_next(struct str text, struct stamp_memo *memo, struct stamp *stamp)
+{
+	const size_t len = sizeof(memo->text);
+
+	if (!memo->known || text.len < len || memcmp(text.data, memo->text, len) != 0)
+		return scan_and_remember(text, memo, stamp);
+	return scan_from_minute(text, str_skip(text, len), (struct stamp){STAMP_DATED, memo->at},
+	                        stamp);
 }
 
 struct stamp

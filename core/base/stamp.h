@@ -35,7 +35,26 @@ stamp_take(struct str *s, struct stamp *stamp)
 	return len > 0;
 }
 
-/* The same for a text that holds nothing else; NO_STAMP if it is not one. */
+/* The minute of the last dated stamp, which the next in a log nearly always shares. Zero it. */
+struct stamp_memo {
+	char text[sizeof("2025-04-01T16:37") - 1];
+	msec at;
+	bool known;
+};
+
+/* The same results as stamp_scan, sooner. */
+size_t stamp_scan_next(struct str text, struct stamp_memo *memo, struct stamp *stamp);
+
+static inline bool
+stamp_take_next(struct str *s, struct stamp_memo *memo, struct stamp *stamp)
+{
+	size_t len = stamp_scan_next(*s, memo, stamp);
+
+	*s = str_skip(*s, len);
+	return len > 0;
+}
+
+/* For a text that holds nothing else; NO_STAMP if it is not one. */
 struct stamp stamp_parse(struct str text);
 /* Takes "Jan" to "Dec" as 1 to 12. */
 bool stamp_take_month(struct str *s, int *month);
