@@ -31,6 +31,7 @@ struct invocation {
 	struct rpc *rpc;   /* opened on first use */
 	struct buffer out; /* for standard output; see output_flush */
 	int status;        /* the exit status, unless the command fails */
+	bool anonymous;    /* it sends no run, so logs are read without a digest */
 };
 
 #define ANY_NUMBER SIZE_MAX

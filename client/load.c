@@ -92,7 +92,7 @@ static int
 read_log(struct invocation *invocation, const char *path, struct log *log, struct err *err)
 {
 	const char *format = args_get(&invocation->args, &format_flag);
-	struct log_options options = {0};
+	struct log_options options = {.anonymous = invocation->anonymous};
 	struct progress progress;
 	int64_t mebibytes = 0;
 	int result;

@@ -296,12 +296,15 @@ read_lines(struct gathering *gathering, const struct input_file *file, struct li
 static int
 read_file(void *context, const struct input_file *file, struct err *err)
 {
+	struct gathering *gathering = context;
 	struct trail trail = {.arena = arena_open()};
 	struct lines *lines = lines_open(file->source);
 	int result;
 
-	lines_keep_trail(lines, &trail);
-	result = read_lines(context, file, lines, &trail, err);
+	/* In a bundle, digests also tell copies of a file. */
+	if (!gathering->options->anonymous || file->in_bundle)
+		lines_keep_trail(lines, &trail);
+	result = read_lines(gathering, file, lines, &trail, err);
 	lines_close(lines);
 	arena_close(trail.arena);
 	return result;

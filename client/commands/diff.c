@@ -48,6 +48,7 @@ run_diff(struct invocation *invocation, struct err *err)
 	enum gate gate = GATE_SLOWER;
 	struct loaded_run after;
 
+	invocation->anonymous = true;
 	if (gate_from_args(&invocation->args, &gate, err) < 0 ||
 	    thresholds_from_args(&invocation->args, &thresholds, err) < 0 ||
 	    load_baseline(invocation, &report, &baseline, err) < 0 ||

@@ -30,6 +30,7 @@ run_show(struct invocation *invocation, struct err *err)
 	struct loaded_run loaded;
 	struct show_report report;
 
+	invocation->anonymous = true;
 	if (follow_if_asked(invocation, err) < 0 ||
 	    load_run(invocation, invocation->args.words.items[0], &loaded, err) < 0 ||
 	    renderer_check(invocation->renderer, loaded.run, loaded.name, err) < 0)

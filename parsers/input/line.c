@@ -8,16 +8,6 @@
 /* Time zones differ by multiples of this. */
 #define ZONE_STEP (15 * MINUTE)
 
-/* The stamps in front of one line. */
-struct stamps {
-	struct stamp inner;
-	struct stamp wrapper; /* the one before it that says most about the date */
-	struct stamp outer;
-	int count;
-	struct str origin;
-	int64_t pid;
-};
-
 static inline struct str
 skip_blanks(struct str s)
 {
@@ -29,7 +19,7 @@ skip_blanks(struct str s)
 }
 
 /* A web page's code listing pastes as "| LINE | |". A real table has more cells. */
-static struct str
+static inline struct str
 without_listing_row(struct str text)
 {
 	struct str cell = text;
@@ -40,7 +30,7 @@ without_listing_row(struct str text)
 }
 
 /* Seconds since 1970, as from `ts %.s` or `journalctl -o short-unix`. */
-static bool
+static inline bool
 take_epoch(struct str *s, struct stamp *stamp)
 {
 	const size_t digits = 10;
@@ -82,13 +72,14 @@ take_bar(struct str *s)
 
 /* A bare number is a stamp only at the very start of a line. */
 static inline bool
-take_leading_stamp(struct str *s, bool outermost, struct stamp *stamp)
+take_leading_stamp(struct str *s, bool outermost, struct line_history *history, struct stamp *stamp)
 {
-	struct str rest = skip_blanks(*s);
+	struct str rest = str_trim_left(*s);
 	bool at_margin = outermost && rest.len == s->len, bracketed = str_take(&rest, "[");
 
 	if (!may_begin_stamp(rest) ||
-	    !(stamp_take(&rest, stamp) || (at_margin && take_epoch(&rest, stamp))) ||
+	    !(stamp_take_next(&rest, &history->memos[!outermost], stamp) ||
+	      (at_margin && take_epoch(&rest, stamp))) ||
 	    (bracketed && !str_take(&rest, "]")))
 		return false;
 	if (rest.len > 0 && !take_bar(&rest) && !str_take(&rest, " ") && !str_take(&rest, "\t") &&
@@ -107,7 +98,7 @@ is_host_character(char c)
 
 /* "HOST UNIT[PID]: ". Without the PID, it cannot be told from a tool's own words. */
 static inline void
-take_system_log_origin(struct str *s, struct stamps *stamps)
+take_system_log_origin(struct str *s, struct line *line)
 {
 	struct str rest, origin;
 	size_t len = 0;
@@ -125,8 +116,8 @@ take_system_log_origin(struct str *s, struct stamps *stamps)
 	if (len > 0 && str_take(&rest, "[") && str_take_number(&rest, &pid) && pid > 0 &&
 	    str_take(&rest, "]:") && (rest.len == 0 || str_take(&rest, " "))) {
 		*s = rest;
-		stamps->origin = origin;
-		stamps->pid = pid;
+		line->origin = origin;
+		line->pid = pid;
 	}
 }
 
@@ -153,32 +144,6 @@ take_marker(struct str *s)
 {
 	return str_starts(*s, "##[") && (str_take(s, "##[error]") || str_take(s, "##[warning]") ||
 	                                 str_take(s, "##[notice]"));
-}
-
-static inline void
-take_wrappers(struct str *text, const char *line_end, struct stamps *stamps)
-{
-	for (;;) {
-		bool outermost = stamps->inner.kind == STAMP_NONE;
-		struct str before = {text->data, (size_t)(line_end - text->data)};
-		struct stamp found;
-
-		if (!take_leading_stamp(text, outermost, &found)) {
-			if (take_marker(text) || (outermost && take_job_and_step(text)))
-				continue;
-			return;
-		}
-		if (stamps->inner.kind >= stamps->wrapper.kind)
-			stamps->wrapper = stamps->inner;
-		stamps->inner = found;
-		if (stamps->count++ == 0 && found.kind == STAMP_DATED)
-			stamps->outer = found;
-		if (has_gitlab_header(before))
-			*text = str_skip(*text, GITLAB_HEADER_BYTES - GITLAB_STREAM_AT);
-		else if (found.kind != STAMP_TIME_OF_DAY)
-			take_system_log_origin(text, stamps);
-		str_take(text, BYTE_ORDER_MARK);
-	}
 }
 
 /* Picks the day or year that puts the stamp nearest to the one before it. */
@@ -239,32 +204,92 @@ anchor_to_wrapper(struct stamp *stamp, struct stamp wrapper, struct line_history
 	stamp->kind = wrapper.kind;
 }
 
-void
-line_unwrap_plain(struct line *line, struct str raw, struct line_history *history)
+/* Quick, and true for any text that take_leading_stamp or take_marker wants. It has no indent. */
+static inline bool
+may_begin_wrapper(struct str text)
 {
-	struct stamps stamps = {NO_STAMP, NO_STAMP, NO_STAMP};
-	struct str text;
+	str_take(&text, "[");
+	return may_begin_stamp(text) || str_starts(text, "##[");
+}
 
+/* Returns the stamp before the innermost that says most about the date. */
+static inline struct stamp
+take_wrappers(struct line *line, struct line_history *history, bool may_have_tab, int *count)
+{
+	const char *line_end = line->whole.data + line->whole.len;
+	struct str text = line->indented;
+	struct stamp wrapper = NO_STAMP;
+
+	do {
+		struct str before = {text.data, (size_t)(line_end - text.data)};
+		struct stamp outside = line->stamp;
+		bool outermost = *count == 0;
+
+		if (!take_leading_stamp(&text, outermost, history, &line->stamp)) {
+			line->stamp = outside;
+			if (take_marker(&text) ||
+			    (outermost && may_have_tab && take_job_and_step(&text)))
+				continue;
+			break;
+		}
+		if (outside.kind >= wrapper.kind)
+			wrapper = outside;
+		if ((*count)++ == 0 && line->stamp.kind == STAMP_DATED)
+			line->outer = line->stamp;
+		if (has_gitlab_header(before))
+			text = str_skip(text, GITLAB_HEADER_BYTES - GITLAB_STREAM_AT);
+		else if (line->stamp.kind != STAMP_TIME_OF_DAY)
+			take_system_log_origin(&text, line);
+		str_take(&text, BYTE_ORDER_MARK);
+	} while (*count == 0 || may_begin_wrapper(skip_blanks(text)));
+	line->indented = text;
+	line->text = skip_blanks(text);
+	return wrapper;
+}
+
+static void
+read_wrappers(struct line *line, struct line_history *history, bool may_have_tab)
+{
+	int count = 0;
+	struct stamp wrapper = take_wrappers(line, history, may_have_tab, &count);
+
+	if (line->stamp.kind == STAMP_DATED && count == 1)
+		return;
+	count_on(&line->stamp, history);
+	if (wrapper.kind > line->stamp.kind) {
+		count_on(&wrapper, history);
+		anchor_to_wrapper(&line->stamp, wrapper, history);
+	}
+	if (count == 1)
+		line->outer = line->stamp;
+}
+
+static inline void
+unwrap(struct line *line, struct str raw, struct line_history *history, bool may_have_tab)
+{
 	while (raw.len > 0 && raw.data[0] == '\0')
 		raw = str_skip(raw, 1);
 	str_take(&raw, BYTE_ORDER_MARK);
-	line->whole = text = raw;
-	while (text.len > 0 && is_blank(text.data[text.len - 1]))
-		text.len--;
-	text = without_listing_row(text);
-	if (text.len > 0)
-		take_wrappers(&text, raw.data + raw.len, &stamps);
-	count_on(&stamps.inner, history);
-	if (stamps.wrapper.kind > stamps.inner.kind) {
-		count_on(&stamps.wrapper, history);
-		anchor_to_wrapper(&stamps.inner, stamps.wrapper, history);
-	}
-	line->stamp = stamps.inner;
-	line->outer = stamps.count == 1 ? stamps.inner : stamps.outer;
-	line->origin = stamps.origin;
-	line->pid = stamps.pid;
-	line->indented = text;
-	line->text = skip_blanks(text);
+	line->whole = raw;
+	line->indented = without_listing_row(str_trim_right(raw));
+	line->text = skip_blanks(line->indented);
+	line->stamp = line->outer = NO_STAMP;
+	line->origin = (struct str){0};
+	line->pid = 0;
+	if (line->text.len > 0 && (may_have_tab || may_begin_wrapper(line->text)))
+		read_wrappers(line, history, may_have_tab);
+}
+
+void
+line_unwrap_usual(struct line *line, struct str raw, struct line_history *history)
+{
+	unwrap(line, raw, history, false);
+}
+
+void
+line_unwrap_plain(struct line *line, struct str raw, struct line_history *history)
+{
+	unwrap(line, raw, history, true);
 }
 
 void

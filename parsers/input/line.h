@@ -33,8 +33,9 @@ struct line_history {
 	bool seen_leap_day;
 	bool skipped_leap_day; /* stamps with no year went from February to March without one */
 	bool anchored;
-	msec anchor;         /* from a tool's clock to its wrapper's, which knows the date */
-	msec anchor_used_at; /* on the wrapper's clock */
+	msec anchor;                /* from a tool's clock to its wrapper's, which knows the date */
+	msec anchor_used_at;        /* on the wrapper's clock */
+	struct stamp_memo memos[2]; /* of the outermost stamp, and of those inside it */
 };
 
 /* Fills the slices and the stamp from `raw`. They may point into `scratch`. */
@@ -42,6 +43,8 @@ void line_unwrap(struct line *line, struct str raw, struct line_history *history
                  struct buffer *scratch);
 /* The same for a line that is known to hold no escape character and no no-break space. */
 void line_unwrap_plain(struct line *line, struct str raw, struct line_history *history);
+/* The same for one that holds no tab either. */
+void line_unwrap_usual(struct line *line, struct str raw, struct line_history *history);
 
 /* "2026-11-05T15:27:20.257212Z 00O " begins a line, and "... 00O+" continues its stream's last. */
 enum {

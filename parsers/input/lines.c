@@ -27,6 +27,7 @@ struct searched {
 	size_t escape;
 	size_t no_break_space;
 	size_t unusual; /* any of the last three */
+	size_t tab;
 };
 
 struct lines {
@@ -116,12 +117,11 @@ unread(const struct lines *lines)
 	return str_skip((struct str){lines->bytes.data, lines->bytes.len}, lines->at.offset);
 }
 
-static inline void
+static void
 add_to_digest(struct lines *lines, struct str raw)
 {
 	lines->at.digest = XXH3_64bits(raw.data, raw.len) + lines->at.digest * XXH_PRIME64_1;
-	if (lines->trail)
-		trail_record(lines->trail, lines->at.line_feeds + 1, lines->at.digest);
+	trail_record(lines->trail, lines->at.line_feeds + 1, lines->at.digest);
 }
 
 /* Most lines are in the buffer already, end in LF and need no cleaning. False for any other. */
@@ -129,15 +129,21 @@ static inline bool
 take_usual(struct lines *lines, struct line *line)
 {
 	struct str rest = {lines->bytes.data, lines->searched.unusual}, raw;
+	size_t end;
 
 	rest = str_first(str_skip(rest, lines->at.offset), LINE_MAX_BYTES);
 	if (!str_take_until(&rest, "\n", &raw) || has_gitlab_header(raw))
 		return false;
-	add_to_digest(lines, raw);
-	lines->at.offset += raw.len + 1;
-	lines->at.line_feeds++;
+	if (lines->trail)
+		add_to_digest(lines, raw);
+	end = lines->at.offset + raw.len;
+	if (end <= lines->searched.tab || end <= find_next(lines, '\t', &lines->searched.tab))
+		line_unwrap_usual(line, raw, &lines->at.history);
+	else
+		line_unwrap_plain(line, raw, &lines->at.history);
+	lines->at.offset = end + 1;
+	line->number = ++lines->at.line_feeds;
 	line->cut = line->unterminated = false;
-	line_unwrap_plain(line, raw, &lines->at.history);
 	return true;
 }
 
@@ -169,7 +175,8 @@ take_raw(struct lines *lines, struct str *raw, bool *terminated, bool *plain, st
 	no_break_space = find_next(lines, NO_BREAK_SPACE[0], &lines->searched.no_break_space);
 	*plain = MIN(escape, no_break_space) >= end;
 	lines->searched.unusual = MIN(MIN(escape, no_break_space), lines->searched.carriage_return);
-	add_to_digest(lines, *raw);
+	if (lines->trail)
+		add_to_digest(lines, *raw);
 	if (!lines->at.in_cut_line) {
 		str_take(&rest, "\r");
 		lines->at.line_feeds += str_take(&rest, "\n");
@@ -235,8 +242,8 @@ join_continuations(struct lines *lines, struct str *raw, bool *terminated, struc
 	return result;
 }
 
-int
-lines_next(struct lines *lines, struct line *line, struct err *err)
+static int
+take_any(struct lines *lines, struct line *line, struct err *err)
 {
 	bool terminated, plain;
 	struct str raw;
@@ -245,8 +252,6 @@ lines_next(struct lines *lines, struct line *line, struct err *err)
 	if (lines->at.in_cut_line && drop_rest_of_cut_line(lines, err) < 0)
 		return -1;
 	line->number = lines->at.line_feeds + 1;
-	if (take_usual(lines, line))
-		return 1;
 	result = take_raw(lines, &raw, &terminated, &plain, err);
 	if (result <= 0)
 		return result;
@@ -262,6 +267,12 @@ lines_next(struct lines *lines, struct line *line, struct err *err)
 	else
 		line_unwrap(line, raw, &lines->at.history, &lines->scratch);
 	return 1;
+}
+
+int
+lines_next(struct lines *lines, struct line *line, struct err *err)
+{
+	return !lines->at.in_cut_line && take_usual(lines, line) ? 1 : take_any(lines, line, err);
 }
 
 void

@@ -13,7 +13,7 @@
 struct lines;
 
 struct lines *lines_open(struct source source);
-/* Call it before the first line. */
+/* Call it before the first line. Without it, no digest is made. */
 void lines_keep_trail(struct lines *lines, struct trail *trail);
 void lines_close(struct lines *lines);
 
@@ -27,7 +27,7 @@ void lines_mark(struct lines *lines);
 bool lines_window_full(const struct lines *lines);
 void lines_rewind(struct lines *lines);
 
-/* Of all that has been read, whatever its line ends. */
+/* Of all that has been read, whatever its line ends; 0 without a trail. */
 uint64_t lines_digest(const struct lines *lines);
 /* The lines whose ends were dropped. */
 size_t lines_cut_count(const struct lines *lines);
