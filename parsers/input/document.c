@@ -9,11 +9,18 @@ walk_open(struct walk *walk, struct node_handler handler)
 {
 	walk->handler = handler;
 	walk->line = 0;
-	walk->depth = 0;
+	walk_restart(walk);
 	walk->stopped = false;
 	walk->too_deep = false;
 	walk->keys = (struct buffer){0};
 	buffer_extend(&walk->keys, 200);
+}
+
+void
+walk_restart(struct walk *walk)
+{
+	walk->depth = 0;
+	walk->skipped_depth = SIZE_MAX;
 }
 
 int
@@ -43,8 +50,11 @@ void
 walk_key(struct walk *walk, struct str key)
 {
 	struct str *last = &walk->path[walk->depth - 1];
-	size_t offset = (size_t)(last->data - walk->keys.data);
+	size_t offset;
 
+	if (walk_is_skipping(walk))
+		return;
+	offset = (size_t)(last->data - walk->keys.data);
 	if (offset + key.len > walk->keys.len)
 		grow_keys(walk, key.len);
 	if (key.len > 0)
@@ -52,7 +62,7 @@ walk_key(struct walk *walk, struct str key)
 	last->len = key.len;
 }
 
-static bool
+static inline bool
 deliver(struct walk *walk, enum node_kind kind, struct str value)
 {
 	struct node node = {
@@ -62,26 +72,40 @@ deliver(struct walk *walk, enum node_kind kind, struct str value)
 		.key = walk->depth > 0 ? walk->path[walk->depth - 1] : str_of(""),
 		.value = value,
 		.line = walk->line,
+		.walk = walk,
 	};
 
 	walk->stopped = !walk->handler.node(walk->handler.context, &node);
 	return !walk->stopped;
 }
 
+void
+document_skip(const struct node *node)
+{
+	node->walk->skipped_depth = node->depth + 1;
+}
+
+/* Where the keys of the next level go. */
+static const char *
+end_of_keys(const struct walk *walk)
+{
+	if (walk->depth == 0)
+		return walk->keys.data;
+	return walk->path[walk->depth - 1].data + walk->path[walk->depth - 1].len;
+}
+
 bool
 walk_begin(struct walk *walk, enum node_kind kind)
 {
-	const char *free_space = walk->keys.data;
-
 	if (walk->depth == DOCUMENT_MAX_DEPTH) {
 		walk->stopped = walk->too_deep = true;
 		return false;
 	}
-	if (!deliver(walk, kind, str_of("")))
-		return false;
-	if (walk->depth > 0)
-		free_space = walk->path[walk->depth - 1].data + walk->path[walk->depth - 1].len;
-	walk->path[walk->depth] = (struct str){free_space, 0};
+	if (!walk_is_skipping(walk)) {
+		if (!deliver(walk, kind, str_of("")))
+			return false;
+		walk->path[walk->depth] = (struct str){end_of_keys(walk), 0};
+	}
 	walk->in_map[walk->depth++] = kind == NODE_BEGIN_MAP;
 	return true;
 }
@@ -89,15 +113,18 @@ walk_begin(struct walk *walk, enum node_kind kind)
 bool
 walk_end(struct walk *walk)
 {
-	return deliver(walk, walk->in_map[--walk->depth] ? NODE_END_MAP : NODE_END_LIST,
-	               str_of(""));
+	walk->depth--;
+	if (walk_is_skipping(walk))
+		return true;
+	walk->skipped_depth = SIZE_MAX;
+	return deliver(walk, walk->in_map[walk->depth] ? NODE_END_MAP : NODE_END_LIST, str_of(""));
 }
 
 /* A scalar outside any map or list is text around the documents. */
 bool
 walk_scalar(struct walk *walk, struct str value)
 {
-	return walk->depth == 0 || deliver(walk, NODE_SCALAR, value);
+	return walk->depth == 0 || walk_is_skipping(walk) || deliver(walk, NODE_SCALAR, value);
 }
 
 void

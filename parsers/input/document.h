@@ -26,7 +26,11 @@ struct node {
 	struct str key;         /* the last of them */
 	struct str value;       /* of a scalar; empty for null */
 	uint32_t line;
+	struct walk *walk; /* for document_skip */
 };
+
+/* At the beginning of a map or list: pass over what is in it, so that its end comes next. */
+void document_skip(const struct node *node);
 
 struct node_handler {
 	/* Returning false stops the reading, which is not an error. */

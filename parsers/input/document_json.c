@@ -4,66 +4,124 @@
 #include "core/base/arena.h"
 #include "parsers/input/document_walk.h"
 
+enum {
+	BATCH_LINES = 512,
+	BATCH_BYTES = 16384,
+};
+
+/*
+ * Lines from inside a document, end to end and without their indentation. yajl reads that in half
+ * the time that it takes for the text as it was written, or for one line after another.
+ */
+struct batch {
+	struct buffer text;
+	struct batched_line {
+		size_t end; /* in `text` */
+		uint32_t number;
+	} *lines;
+	size_t count;
+
+	/* While yajl reads it. */
+	bool is_parsing;
+	size_t current;   /* index into `lines` */
+	size_t start;     /* of the part of `text` that yajl was given */
+	size_t value_end; /* of the last value or bracket */
+};
+
 struct json_reader {
 	struct walk walk;
 	yajl_handle parser; /* NULL between documents */
 	struct document_damage *damage;
 	struct buffer cleaned;
+	struct batch batch;
 	uint32_t first_line;
 	char last_byte;
 };
 
-static int
-on_null(void *walk)
+static inline size_t
+parsed_to(const struct json_reader *reader)
 {
-	return walk_scalar(walk, str_of(""));
+	return reader->batch.start + yajl_get_bytes_consumed(reader->parser);
+}
+
+/* Moves on to the line of the last byte before `end`. */
+static inline void
+find_line(struct json_reader *reader, size_t end)
+{
+	struct batch *batch = &reader->batch;
+
+	while (batch->lines[batch->current].end < end && batch->current + 1 < batch->count)
+		batch->current++;
+	reader->walk.line = batch->lines[batch->current].number;
+}
+
+/* The walk, on the line of the token that yajl has just read. */
+static inline struct walk *
+walk_here(struct json_reader *reader)
+{
+	if (reader->batch.is_parsing) {
+		reader->batch.value_end = parsed_to(reader);
+		find_line(reader, reader->batch.value_end);
+	}
+	return &reader->walk;
 }
 
 static int
-on_boolean(void *walk, int value)
+on_null(void *reader)
 {
-	return walk_scalar(walk, str_of(value ? "true" : "false"));
+	return walk_scalar(walk_here(reader), str_of(""));
 }
 
 static int
-on_number(void *walk, const char *text, size_t len)
+on_boolean(void *reader, int value)
 {
-	return walk_scalar(walk, (struct str){text, len});
+	return walk_scalar(walk_here(reader), str_of(value ? "true" : "false"));
 }
 
 static int
-on_string(void *walk, const unsigned char *text, size_t len)
+on_number(void *reader, const char *text, size_t len)
 {
-	return walk_scalar(walk, (struct str){(const char *)text, len});
+	return walk_scalar(walk_here(reader), (struct str){text, len});
 }
 
 static int
-on_key(void *walk, const unsigned char *text, size_t len)
+on_string(void *reader, const unsigned char *text, size_t len)
 {
-	walk_key(walk, (struct str){(const char *)text, len});
+	return walk_scalar(walk_here(reader), (struct str){(const char *)text, len});
+}
+
+static int
+on_key(void *context, const unsigned char *text, size_t len)
+{
+	struct json_reader *reader = context;
+
+	walk_key(&reader->walk, (struct str){(const char *)text, len});
 	return true;
 }
 
 static int
-on_map(void *walk)
+on_map(void *reader)
 {
-	return walk_begin(walk, NODE_BEGIN_MAP);
+	return walk_begin(walk_here(reader), NODE_BEGIN_MAP);
 }
 
 static int
-on_list(void *walk)
+on_list(void *reader)
 {
-	return walk_begin(walk, NODE_BEGIN_LIST);
+	return walk_begin(walk_here(reader), NODE_BEGIN_LIST);
 }
 
+/* yajl is stopped at the end of a document in a batch, as the lines after it may be any text. */
 static int
-on_end(void *walk)
+on_end(void *context)
 {
-	return walk_end(walk);
+	struct json_reader *reader = context;
+
+	return walk_end(walk_here(reader)) && (reader->walk.depth > 0 || !reader->batch.is_parsing);
 }
 
-static yajl_handle
-open_parser(struct walk *walk)
+static void
+open_parser(struct json_reader *reader)
 {
 	static const yajl_callbacks callbacks = {
 		.yajl_null = on_null,
@@ -76,14 +134,22 @@ open_parser(struct walk *walk)
 		.yajl_start_array = on_list,
 		.yajl_end_array = on_end,
 	};
-	yajl_handle parser = must_have(yajl_alloc(&callbacks, NULL, walk));
 
+	reader->parser = must_have(yajl_alloc(&callbacks, NULL, reader));
 	/* Text is cleaned where it is kept, so an invalid byte need not end the document. */
-	yajl_config(parser, yajl_dont_validate_strings, 1);
-	return parser;
+	yajl_config(reader->parser, yajl_dont_validate_strings, 1);
 }
 
 /* yajl refuses a control character in a string, and cannot go on after it. */
+static void
+blank_controls(struct buffer *text)
+{
+	for (size_t i = 0; i < text->len; i++) {
+		if ((unsigned char)text->data[i] < ' ')
+			text->data[i] = ' ';
+	}
+}
+
 static struct str
 without_controls(struct str text, struct buffer *cleaned)
 {
@@ -91,10 +157,7 @@ without_controls(struct str text, struct buffer *cleaned)
 		return text;
 	buffer_truncate(cleaned, 0);
 	buffer_add(cleaned, text);
-	for (size_t i = 0; i < cleaned->len; i++) {
-		if ((unsigned char)cleaned->data[i] < ' ')
-			cleaned->data[i] = ' ';
-	}
+	blank_controls(cleaned);
 	return buffer_str(cleaned);
 }
 
@@ -127,7 +190,7 @@ leave_document(struct json_reader *reader)
 	if (reader->parser)
 		yajl_free(reader->parser);
 	reader->parser = NULL;
-	reader->walk.depth = 0;
+	walk_restart(&reader->walk);
 }
 
 static void
@@ -149,18 +212,126 @@ note_parser_error(struct json_reader *reader)
 }
 
 static void
+abandon_document(struct json_reader *reader, struct str line_text)
+{
+	if (reader->walk.depth > 0 && !reader->walk.stopped)
+		note_parser_error(reader);
+	else if (str_is(line_text, "},"))
+		note_damage(reader, "the list that holds this item has no beginning");
+	leave_document(reader);
+}
+
+static void
 feed(struct json_reader *reader, struct str text)
 {
 	if (text.len == 0)
 		return;
 	reader->last_byte = text.data[text.len - 1];
-	if (parse_text(reader->parser, without_controls(text, &reader->cleaned)))
-		return;
-	if (reader->walk.depth > 0 && !reader->walk.stopped)
-		note_parser_error(reader);
-	else if (str_is(text, "},"))
-		note_damage(reader, "the list that holds this item has no beginning");
+	if (!parse_text(reader->parser, without_controls(text, &reader->cleaned)))
+		abandon_document(reader, text);
+}
+
+static void
+expect_documents(struct json_reader *reader)
+{
 	leave_document(reader);
+	reader->first_line = reader->walk.line;
+	open_parser(reader);
+	yajl_config(reader->parser, yajl_allow_multiple_values, 1);
+}
+
+/* False for a line of other text between documents. */
+static bool
+enter_line(struct json_reader *reader, struct str text, uint32_t number)
+{
+	reader->walk.line = number;
+	if (reader->walk.depth > 0)
+		return true;
+	if (!opens_document(text))
+		return false;
+	expect_documents(reader);
+	return true;
+}
+
+static struct str
+current_text(const struct batch *batch)
+{
+	struct str text = str_first(buffer_str(&batch->text), batch->lines[batch->current].end);
+
+	return str_skip(text, batch->current ? batch->lines[batch->current - 1].end : 0);
+}
+
+/* Another document may follow on the line where one ended. */
+static void
+parse_rest_of_line(struct json_reader *reader)
+{
+	const struct batch *batch = &reader->batch;
+	struct str text = current_text(batch);
+	size_t unread = batch->lines[batch->current].end - batch->value_end;
+	uint32_t first_line = reader->first_line;
+
+	if (unread == 0)
+		return;
+	expect_documents(reader);
+	reader->first_line = first_line;
+	if (!parse_text(reader->parser, str_skip(text, text.len - unread)))
+		abandon_document(reader, text);
+}
+
+/* Parses from the current line to the end of the batch, or to the line where the document ends. */
+static void
+parse_run_of_lines(struct json_reader *reader)
+{
+	struct batch *batch = &reader->batch;
+	bool goes_on;
+
+	batch->start = batch->value_end =
+		batch->lines[batch->current].end - current_text(batch).len;
+	batch->is_parsing = true;
+	goes_on = parse_text(reader->parser, str_skip(buffer_str(&batch->text), batch->start));
+	batch->is_parsing = false;
+	if (goes_on) {
+		find_line(reader, SIZE_MAX);
+	} else if (reader->walk.stopped) {
+		leave_document(reader);
+	} else if (reader->walk.depth == 0) {
+		parse_rest_of_line(reader);
+	} else {
+		/* Where a comma is missing, yajl backs up to the end of the value before it. */
+		find_line(reader, MAX(parsed_to(reader), batch->value_end + 1));
+		abandon_document(reader, current_text(batch));
+	}
+}
+
+static void
+parse_batch(struct json_reader *reader)
+{
+	struct batch *batch = &reader->batch;
+
+	if (!document_is_plain(buffer_str(&batch->text)))
+		blank_controls(&batch->text);
+	for (; batch->current < batch->count && !reader->walk.stopped; batch->current++) {
+		if (reader->walk.depth > 0)
+			parse_run_of_lines(reader);
+		else if (enter_line(reader, current_text(batch),
+		                    batch->lines[batch->current].number))
+			feed(reader, current_text(batch));
+	}
+	if (batch->text.len > 0)
+		reader->last_byte = batch->text.data[batch->text.len - 1];
+	buffer_truncate(&batch->text, 0);
+	batch->count = batch->current = 0;
+}
+
+static void
+add_to_batch(struct json_reader *reader, struct str text, uint32_t number)
+{
+	struct batch *batch = &reader->batch;
+
+	buffer_add(&batch->text, text);
+	batch->lines[batch->count++] = (struct batched_line){batch->text.len, number};
+	if (batch->count == BATCH_LINES || batch->text.len >= BATCH_BYTES)
+		parse_batch(reader);
 }
 
 /* In a stream of one document a line, a line that was cut short must not swallow the next. */
@@ -191,19 +362,19 @@ feed_long_line(struct json_reader *reader, struct lines *lines, const struct lin
 static int
 read_line(struct json_reader *reader, struct lines *lines, const struct line *line, struct err *err)
 {
+	if (reader->walk.depth > 0 && !line->cut && !str_starts(line->indented, "{")) {
+		add_to_batch(reader, line->text, line->number);
+		return 0;
+	}
+	parse_batch(reader);
+	if (reader->walk.stopped)
+		return 0;
 	if (reader->walk.depth > 0 && interrupts_document(reader, line)) {
 		note_damage(reader, "the next document begins before this one ends");
 		leave_document(reader);
 	}
-	reader->walk.line = line->number;
-	if (reader->walk.depth == 0) {
-		leave_document(reader);
-		if (!opens_document(line->text))
-			return 0;
-		reader->first_line = line->number;
-		reader->parser = open_parser(&reader->walk);
-		yajl_config(reader->parser, yajl_allow_multiple_values, 1);
-	}
+	if (!enter_line(reader, line->text, line->number))
+		return 0;
 	if (line->cut)
 		return feed_long_line(reader, lines, line, err);
 	feed(reader, line->text);
@@ -215,17 +386,20 @@ int
 document_read_json(struct lines *lines, struct node_handler handler, struct document_damage *damage,
                    struct err *err)
 {
-	struct json_reader reader = {.damage = damage};
+	struct batched_line batched[BATCH_LINES];
+	struct json_reader reader = {.damage = damage, .batch = {.lines = batched}};
 	struct line line;
 	int result = 0;
 
 	walk_open(&reader.walk, handler);
 	while (result >= 0 && !reader.walk.stopped && (result = lines_next(lines, &line, err)) > 0)
 		result = read_line(&reader, lines, &line, err);
+	parse_batch(&reader);
 	if (reader.walk.depth > 0)
 		note_damage(&reader, "the input ends before the document does");
 	leave_document(&reader);
 	buffer_free(&reader.cleaned);
+	buffer_free(&reader.batch.text);
 	return walk_close(&reader.walk, err) < 0 || result < 0 ? -1 : 0;
 }
 
@@ -233,19 +407,19 @@ bool
 document_read_json_line(const struct line *line, struct node_handler handler)
 {
 	struct buffer cleaned = {0};
-	struct walk walk;
+	struct json_reader reader;
 	struct err too_deep;
-	yajl_handle parser;
 	bool whole;
 
 	if (line->cut || !opens_document(line->text))
 		return false;
-	walk_open(&walk, handler);
-	walk.line = line->number;
-	parser = open_parser(&walk);
-	whole = parse_text(parser, without_controls(line->text, &cleaned)) &&
-	        yajl_complete_parse(parser) == yajl_status_ok;
-	yajl_free(parser);
+	walk_open(&reader.walk, handler);
+	reader.walk.line = line->number;
+	reader.batch = (struct batch){0};
+	open_parser(&reader);
+	whole = parse_text(reader.parser, without_controls(line->text, &cleaned)) &&
+	        yajl_complete_parse(reader.parser) == yajl_status_ok;
+	yajl_free(reader.parser);
 	buffer_free(&cleaned);
-	return walk_close(&walk, &too_deep) == 0 && (whole || walk.stopped);
+	return walk_close(&reader.walk, &too_deep) == 0 && (whole || reader.walk.stopped);
 }

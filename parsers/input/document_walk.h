@@ -7,6 +7,7 @@ struct walk {
 	struct node_handler handler;
 	uint32_t line;
 	size_t depth;
+	size_t skipped_depth; /* no node this deep is delivered */
 	bool stopped; /* by the handler, or by the limit */
 	bool too_deep;
 	struct buffer keys; /* those of `path`, end to end */
@@ -15,6 +16,8 @@ struct walk {
 };
 
 void walk_open(struct walk *walk, struct node_handler handler);
+/* Leaves the current document, wherever in it the walk is. */
+void walk_restart(struct walk *walk);
 /* Fails if the walk met the limit on nesting. */
 int walk_close(struct walk *walk, struct err *err);
 
@@ -24,6 +27,12 @@ void walk_key(struct walk *walk, struct str key);
 bool walk_begin(struct walk *walk, enum node_kind kind);
 bool walk_end(struct walk *walk);
 bool walk_scalar(struct walk *walk, struct str value);
+
+static inline bool
+walk_is_skipping(const struct walk *walk)
+{
+	return walk->depth >= walk->skipped_depth;
+}
 
 static inline bool
 walk_in_map(const struct walk *walk)

@@ -106,7 +106,7 @@ read_document(struct yaml_reader *reader)
 	must_have(yaml_parser_initialize(&parser) ? &parser : NULL);
 	yaml_parser_set_encoding(&parser, YAML_UTF8_ENCODING);
 	yaml_parser_set_input(&parser, read_text, &reader->text);
-	reader->walk.depth = 0;
+	walk_restart(&reader->walk);
 	reader->has_key = false;
 	while (more && yaml_parser_parse(&parser, &event)) {
 		more = take_event(reader, &event);

@@ -217,14 +217,18 @@ read_node(struct parse *parse, void *context, const struct node *node)
 {
 	struct documents *state = context;
 
-	if (node->depth > state->depth + 2)
-		return;
-	if (node->kind == NODE_BEGIN_MAP)
-		begin_map(state, node);
-	else if (state->open && node->kind == NODE_SCALAR)
-		read_scalar(state, node);
-	else if (state->open && node->kind == NODE_END_MAP && node->depth == state->depth)
+	if (node->kind == NODE_SCALAR) {
+		if (state->open)
+			read_scalar(state, node);
+	} else if (node->kind == NODE_BEGIN_MAP || node->kind == NODE_BEGIN_LIST) {
+		if (node->kind == NODE_BEGIN_MAP)
+			begin_map(state, node);
+		/* No field lies deeper than in a map of the event's, but managedFields do. */
+		if (node->depth >= state->depth + 2)
+			document_skip(node);
+	} else if (state->open && node->kind == NODE_END_MAP && node->depth == state->depth) {
 		end_event(parse, state);
+	}
 }
 
 /* YAML that is cut off is usually still valid, but a whole list names its kind after its items. */
