@@ -18,7 +18,7 @@ struct batch {
 	struct batched_line {
 		size_t end; /* in `text` */
 		uint32_t number;
-	} *lines;
+	} * lines;
 	size_t count;
 
 	/* While yajl reads it. */

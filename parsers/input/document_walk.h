@@ -8,7 +8,7 @@ struct walk {
 	uint32_t line;
 	size_t depth;
 	size_t skipped_depth; /* no node this deep is delivered */
-	bool stopped; /* by the handler, or by the limit */
+	bool stopped;         /* by the handler, or by the limit */
 	bool too_deep;
 	struct buffer keys; /* those of `path`, end to end */
 	struct str path[DOCUMENT_MAX_DEPTH];

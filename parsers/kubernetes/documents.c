@@ -267,12 +267,38 @@ read_yaml_node(struct parse *parse, void *context, const struct node *node)
 }
 
 static void
+close_store(void *context)
+{
+	struct event_store *store = context;
+
+	arena_close(store->index_arena);
+	arena_close(store->arena);
+	*store = (struct event_store){0};
+}
+
+/* Events take more memory than the steps made of them, so they go before the runs are built. */
+static void
+begin_file(struct parse *parse, void *context)
+{
+	struct event_store *store = &((struct documents *)context)->store;
+
+	if (store->arena)
+		return;
+	store->arena = arena_open();
+	store->index_arena = arena_open();
+	*parse_resource(parse, store, close_store) = store;
+}
+
+static void
 finish(struct parse *parse, void *context)
 {
 	struct documents *state = context;
 	size_t first = parse->drafts.count;
 
+	arena_close(state->store.index_arena);
+	state->store.index_arena = NULL;
 	events_to_runs(parse, &state->store);
+	close_store(&state->store);
 	for (size_t i = first; i < parse->drafts.count; i++)
 		parse->drafts.items[i]->dated = true;
 }
@@ -310,6 +336,7 @@ const struct form kubernetes_yaml_form = {
 	.state_size = sizeof(struct documents),
 	.shared_state = "documents",
 	.bid = bid_on_yaml,
+	.begin_file = begin_file,
 	.node = read_yaml_node,
 	.finish = finish,
 };
@@ -321,6 +348,7 @@ const struct form kubernetes_json_form = {
 	.state_size = sizeof(struct documents),
 	.shared_state = "documents",
 	.bid = bid_on_json,
+	.begin_file = begin_file,
 	.node = read_node,
 	.finish = finish,
 };

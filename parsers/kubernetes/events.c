@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "parsers/kubernetes/join.h"
+
 #define HEX_DIGITS "0123456789abcdef"
 #define NANOSECONDS_PER_MSEC 1000000
 
@@ -76,10 +78,12 @@ refined_by_name(struct moment first, struct str name)
 	return at >= first.at && at < first.at + SECOND ? (struct moment){at, 1} : first;
 }
 
-static const char *
-copy_or_null(struct arena *arena, struct str text)
+/* NULL for no text. A watch repeats an event at every count, which must cost no memory. */
+static void
+keep(struct arena *arena, const char **kept, struct str text)
 {
-	return text.len > 0 ? arena_str(arena, text) : NULL;
+	if (!str_same(str_of(*kept), text))
+		*kept = text.len > 0 ? arena_str(arena, text) : NULL;
 }
 
 /* "Created pod: web-x7k2p" and "create Pod db-0 in StatefulSet db successful". */
@@ -149,41 +153,53 @@ is_evidence(const struct raw_event *raw, enum event_kind kind)
 }
 
 static void
+keep_evidence(struct arena *arena, struct event *event, const struct raw_event *raw)
+{
+	struct str message = str_first(raw->message, TEXT_MAX_BYTES);
+	size_t size = raw->reason.len + message.len + sizeof(": ");
+
+	if (size > event->evidence_room) {
+		event->evidence_room = (uint32_t)MAX(size, (size_t)event->evidence_room * 2);
+		event->evidence = arena_alloc(arena, event->evidence_room, 1);
+	}
+	snprintf(event->evidence, size, "%.*s: %.*s", STR_ARG(raw->reason), STR_ARG(message));
+}
+
+static void
 describe(struct arena *arena, struct event *event, const struct raw_event *raw)
 {
 	event->pull_time = event->pull_wait = MSEC_UNKNOWN;
 	event->in_init_container = str_starts(raw->field_path, "spec.initContainers");
 	if (event->kind == EVENT_POD_CREATED || event->kind == EVENT_POD_DELETED)
-		event->subject = copy_or_null(arena, pod_in_message(raw->message));
+		keep(arena, &event->subject, pod_in_message(raw->message));
 	if (event->kind >= EVENT_PULLING) {
-		event->subject = copy_or_null(arena, container_of(raw));
+		keep(arena, &event->subject, container_of(raw));
 		if (!event->subject)
-			event->image = copy_or_null(arena, image_in_message(raw->message));
+			keep(arena, &event->image, image_in_message(raw->message));
 	}
 	if (event->kind == EVENT_PULLED)
 		read_pull_times(event, raw->message);
 	if (is_evidence(raw, event->kind))
-		event->evidence = arena_printf(arena, "%.*s: %.*s", STR_ARG(raw->reason),
-		                               STR_ARG(str_first(raw->message, TEXT_MAX_BYTES)));
+		keep_evidence(arena, event, raw);
 }
 
 /* Names are reused, so the uid is part of an object's identity. */
 static struct object *
-object_of(struct arena *arena, struct event_store *store, const struct raw_event *raw)
+object_of(struct event_store *store, const struct raw_event *raw)
 {
 	struct str kind = str_is_nocase(raw->kind, "pod") ? str_of("Pod") : raw->kind;
-	char identity[KEY_MAX_BYTES];
+	struct arena *arena = store->arena;
+	struct joined identity;
 	struct object *object;
-	void **slot;
+	void **slot = map_slot(store->index_arena, &store->objects_by_identity,
+	                       JOIN(&identity, raw->object_uid, str_of(" "), kind, str_of(" "),
+	                            raw->namespace, str_of("/"), raw->object));
 
-	snprintf(identity, sizeof(identity), "%.*s %.*s %.*s/%.*s", STR_ARG(raw->object_uid),
-	         STR_ARG(kind), STR_ARG(raw->namespace), STR_ARG(raw->object));
-	slot = map_slot(arena, &store->objects_by_identity, str_of(identity));
 	if (*slot)
 		return *slot;
 	*slot = object = ARENA_NEW(arena, struct object);
 	object->kind = arena_str(arena, raw->kind);
-	object->namespace = copy_or_null(arena, raw->namespace);
+	keep(arena, &object->namespace, raw->namespace);
 	object->name = arena_str(arena, raw->object);
 	*VEC_PUSH(arena, &store->objects) = object;
 	return object;
@@ -193,20 +209,20 @@ object_of(struct arena *arena, struct event_store *store, const struct raw_event
 static struct event *
 place_for(struct parse *parse, struct event_store *store, const struct raw_event *raw)
 {
-	struct object *object = object_of(parse->arena, store, raw);
+	struct object *object = object_of(store, raw);
 	void *none = NULL;
-	void **slot =
-		raw->uid.len ? map_slot(parse->arena, &store->events_by_uid, raw->uid) : &none;
+	void **slot = raw->uid.len ? map_slot(store->index_arena, &store->events_by_uid, raw->uid)
+	                           : &none;
 	struct event *event = *slot;
 
 	if (!object->host && raw->host.len > 0)
-		object->host = arena_str(parse->arena, raw->host);
+		object->host = arena_str(store->arena, raw->host);
 	if (event)
 		return raw->count > event->count ? event : NULL;
-	*slot = event = ARENA_NEW(parse->arena, struct event);
+	*slot = event = ARENA_NEW(store->arena, struct event);
 	event->line = raw->line;
 	event->source = parse->source;
-	*VEC_PUSH(parse->arena, &object->events) = event;
+	*VEC_PUSH(store->arena, &object->events) = event;
 	return event;
 }
 
@@ -234,7 +250,7 @@ events_add(struct parse *parse, struct event_store *store, const struct raw_even
 	event->logged = raw->first;
 	event->first = refined_by_name(raw->first, raw->name);
 	event->last = raw->last.at > event->first.at ? raw->last : event->first;
-	describe(parse->arena, event, &plain);
+	describe(store->arena, event, &plain);
 	/* Only the latest message survives in a combined event. */
 	if (combined && !event->evidence) {
 		event->first = event->logged = event->last;

@@ -55,9 +55,10 @@ struct event {
 	struct moment first, last;
 	struct moment logged; /* `first` as it was written, before any refinement */
 	uint32_t count, line, source;
-	const char *subject;  /* the container, or the pod that an owner names; or NULL */
-	const char *image;    /* its short name, where a pull names no container; or NULL */
-	const char *evidence; /* "Reason: message" of a warning or back-off; or NULL */
+	uint32_t evidence_room; /* its bytes, which a later version of the event may reuse */
+	const char *subject;    /* the container, or the pod that an owner names; or NULL */
+	const char *image;      /* its short name, where a pull names no container; or NULL */
+	char *evidence;         /* "Reason: message" of a warning or back-off; or NULL */
 	msec pull_time, pull_wait;
 };
 
@@ -67,7 +68,10 @@ struct object {
 	VEC(struct event *) events;
 };
 
+/* Set both arenas before the first event. The runs keep nothing that is in either. */
 struct event_store {
+	struct arena *arena;
+	struct arena *index_arena; /* of the two maps, which only events_add needs */
 	struct map events_by_uid;
 	struct map objects_by_identity;
 	VEC(struct object *) objects;

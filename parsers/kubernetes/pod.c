@@ -7,6 +7,8 @@
 
 #include <stdlib.h>
 
+#include "parsers/kubernetes/join.h"
+
 /* How far a pull's printed time may lie from its two events for them to be the same pull. */
 #define PULL_TOLERANCE (2 * SECOND)
 
@@ -26,6 +28,7 @@ struct history {
 };
 
 struct pod_builder {
+	struct arena *scratch;
 	struct draft *draft;
 	struct pod *pod;
 	struct history whole;
@@ -100,19 +103,18 @@ pod_came_up(const struct object *object)
 static void
 name_containers(struct arena *arena, struct object *object)
 {
-	struct map names_by_image = {0};
+	struct map pulls_by_image = {0};
 	const char *name = "container", *next_name = NULL;
 
 	for (size_t i = object->events.count; i-- > 0;) {
-		const struct event *event = object->events.items[i];
+		struct event *event = object->events.items[i];
 
 		if (event->kind == EVENT_CREATED || event->kind == EVENT_STARTED) {
 			next_name = event->subject;
 		} else if (event->image && next_name &&
 		           (event->kind == EVENT_PULLED || event->kind == EVENT_CACHED)) {
-			*map_slot(arena, &names_by_image, str_of(event->image)) =
-				arena_strdup(arena, next_name);
-			object->events.items[i]->subject = next_name;
+			*map_slot_borrowed(arena, &pulls_by_image, str_of(event->image)) = event;
+			event->subject = next_name;
 			next_name = NULL;
 		}
 	}
@@ -121,8 +123,11 @@ name_containers(struct arena *arena, struct object *object)
 
 		if (event->kind < EVENT_PULLING)
 			continue;
-		if (!event->subject && event->image)
-			event->subject = map_get(&names_by_image, str_of(event->image));
+		if (!event->subject && event->image) {
+			const struct event *pull = map_get(&pulls_by_image, str_of(event->image));
+
+			event->subject = pull ? pull->subject : NULL;
+		}
 		if (!event->subject)
 			event->subject = event->image ? event->image : name;
 		name = event->subject;
@@ -132,7 +137,7 @@ name_containers(struct arena *arena, struct object *object)
 static void
 sort_into_containers(struct pod_builder *b)
 {
-	struct arena *arena = b->draft->parse->arena;
+	struct arena *arena = b->scratch;
 
 	name_containers(arena, b->pod->object);
 	VEC_EACH(event, &b->pod->object->events) {
@@ -157,9 +162,10 @@ static struct span *
 add_step(struct pod_builder *b, const char *verb, const char *name, const struct event *shown_by,
          struct moment from, struct moment to)
 {
-	const char *key =
-		arena_printf(b->draft->parse->arena, "%s/%s%s", b->pod->span->key, verb, name);
-	struct span *span = draft_add_span(b->draft, str_of(key), shown_by->line);
+	struct joined room;
+	struct str key =
+		JOIN(&room, str_of(b->pod->span->key), str_of("/"), str_of(verb), str_of(name));
+	struct span *span = draft_add_span(b->draft, key, shown_by->line);
 
 	span->source = shown_by->source;
 	span->parent = b->pod->span;
@@ -402,7 +408,7 @@ add_notes(struct pod_builder *b)
 void
 pod_add_steps(struct draft *draft, struct pod *pod)
 {
-	struct pod_builder b = {.draft = draft, .pod = pod};
+	struct pod_builder b = {.scratch = arena_open(), .draft = draft, .pod = pod};
 	size_t first_span = draft->spans.count;
 
 	pod->outcome = STEP_OK;
@@ -417,6 +423,7 @@ pod_add_steps(struct draft *draft, struct pod *pod)
 		             i + 1 < b.containers.count ? b.containers.items[i + 1] : NULL);
 	}
 	add_notes(&b);
+	arena_close(b.scratch);
 	for (size_t i = first_span; i < draft->spans.count; i++) {
 		pod->start = msec_min(pod->start, draft->spans.items[i]->start);
 		pod->end = msec_max(pod->end, draft->spans.items[i]->end);

@@ -1,4 +1,5 @@
 /* Splits a file's events into rollouts, where no pod was being deployed for a long time. */
+#include "parsers/kubernetes/join.h"
 #include "parsers/kubernetes/names.h"
 #include "parsers/kubernetes/pod.h"
 
@@ -19,7 +20,7 @@ struct rollout {
 };
 
 struct splitter {
-	struct parse *parse;
+	struct arena *scratch; /* of the activities */
 	const struct event_store *all;
 	VEC(struct activity) activities;
 	VEC(struct rollout) rollouts;
@@ -28,21 +29,20 @@ struct splitter {
 static void
 add_activity(struct splitter *s, struct object *object, struct str workload, msec start, msec end)
 {
-	struct arena *arena = s->parse->arena;
-	struct activity activity = {object,
-	                            arena_printf(arena, "%s/%.*s",
-	                                         object->namespace ? object->namespace : "",
-	                                         STR_ARG(workload)),
-	                            start, end, s->activities.count};
+	struct joined room;
+	struct str name = JOIN(&room, str_of(object->namespace), str_of("/"), workload);
+	struct activity activity = {object, arena_str(s->scratch, name), start, end,
+	                            s->activities.count};
 
-	*VEC_PUSH(arena, &s->activities) = activity;
+	*VEC_PUSH(s->scratch, &s->activities) = activity;
 }
 
 /* A step that fails can go on doing so for days, which says nothing of what belongs with it. */
 static void
 add_pod(struct splitter *s, struct object *object)
 {
-	struct draft trial = {.parse = s->parse};
+	struct parse aside = {.arena = arena_open()};
+	struct draft trial = {.parse = &aside};
 	struct pod pod = {
 		.object = object, .created = NO_MOMENT, .span = &(struct span){.key = ""}};
 	msec born = object->events.items[0]->first.at, end = born;
@@ -51,6 +51,7 @@ add_pod(struct splitter *s, struct object *object)
 	pod_add_steps(&trial, &pod);
 	VEC_EACH(span, &trial.spans)
 		end = msec_max(end, (*span)->outcome == STEP_OK ? (*span)->end : (*span)->start);
+	parse_close(&aside);
 	add_activity(s, object, workload_of_pod(object, NULL, &has_ordinal),
 	             msec_min(born, pod.start), end);
 }
@@ -94,7 +95,7 @@ compare_activities(const void *left, const void *right)
 static void
 group_activities(struct splitter *s)
 {
-	struct arena *arena = s->parse->arena;
+	struct arena *arena = s->all->arena;
 	struct event_store *store = NULL;
 	struct map workloads = {0};
 	msec end = MSEC_UNKNOWN;
@@ -109,12 +110,13 @@ group_activities(struct splitter *s)
 
 			rollout->start = activity->start;
 			store = &rollout->store;
+			store->arena = arena;
 			store->namespace = s->all->namespace;
 			workloads = (struct map){0};
 		} else {
 			store->longest_idle = MAX(store->longest_idle, idle);
 		}
-		*map_slot_borrowed(arena, &workloads, str_of(activity->workload)) = activity;
+		*map_slot_borrowed(s->scratch, &workloads, str_of(activity->workload)) = activity;
 		end = msec_max(end, activity->end);
 		if (object_is_pod(activity->object))
 			*VEC_PUSH(arena, &store->objects) = activity->object;
@@ -140,9 +142,9 @@ store_at(const struct splitter *s, msec time)
 
 /* Each rollout has its own copy of the object, and the copies of one object are made in a row. */
 static void
-give_event(struct arena *arena, struct event_store *store, const struct object *object,
-           struct event *event)
+give_event(struct event_store *store, const struct object *object, struct event *event)
 {
+	struct arena *arena = store->arena;
 	struct object *copy =
 		store->objects.count ? store->objects.items[store->objects.count - 1] : NULL;
 
@@ -162,9 +164,9 @@ share_out(struct splitter *s, const struct object *object)
 		struct event_store *first = store_at(s, (*event)->first.at);
 		struct event_store *last = store_at(s, (*event)->last.at);
 
-		give_event(s->parse->arena, first, object, *event);
+		give_event(first, object, *event);
 		if (last != first && (*event)->kind != EVENT_CREATE_FAILED)
-			give_event(s->parse->arena, last, object, *event);
+			give_event(last, object, *event);
 	}
 }
 
@@ -177,7 +179,7 @@ is_deployed_pod(const struct object *object)
 void
 events_to_runs(struct parse *parse, struct event_store *store)
 {
-	struct splitter s = {.parse = parse, .all = store};
+	struct splitter s = {.scratch = arena_open(), .all = store};
 	bool found = false;
 
 	VEC_EACH(object, &store->objects) {
@@ -188,6 +190,7 @@ events_to_runs(struct parse *parse, struct event_store *store)
 			add_owner(&s, *object);
 	}
 	group_activities(&s);
+	arena_close(s.scratch);
 	VEC_EACH(object, &store->objects) {
 		if (s.rollouts.count > 0 && !is_deployed_pod(*object))
 			share_out(&s, *object);

@@ -310,6 +310,7 @@ read_line(struct parse *parse, void *context, const struct line *line)
 		if (line->unterminated && str_ends(raw.message, "m"))
 			raw.message.len--;
 		learn_namespace(parse, &table->store, raw.message);
+		table->store.arena = table->store.index_arena = parse->arena;
 		events_add(parse, &table->store, &raw);
 	} else if (str_has(line->text, " Normal ") || str_has(line->text, " Warning ")) {
 		table->store.unreadable++;

@@ -1,4 +1,5 @@
 /* Gathers pods into workloads, names them, and judges the run. */
+#include "parsers/kubernetes/join.h"
 #include "parsers/kubernetes/names.h"
 #include "parsers/kubernetes/pod.h"
 
@@ -49,20 +50,21 @@ compare_members(const void *left, const void *right)
 	                          : strcmp(a->pod.object->name, b->pod.object->name);
 }
 
-static const char *
-qualified(struct cluster *cluster, const struct object *object, struct str name)
+static struct str
+qualified(const struct cluster *cluster, const struct object *object, struct str name,
+          struct joined *room)
 {
 	const char *namespace = object->namespace ? object->namespace : cluster->store->namespace;
 
-	return arena_printf(cluster->arena, "%s%s%.*s", namespace ? namespace : "",
-	                    namespace ? "/" : "", STR_ARG(name));
+	return JOIN(room, str_of(namespace), str_of(namespace ? "/" : ""), name);
 }
 
 static struct pod_name *
 pod_name_of(struct cluster *cluster, const struct object *neighbour, const char *name)
 {
-	void **slot = map_slot_borrowed(cluster->arena, &cluster->pod_names,
-	                                str_of(qualified(cluster, neighbour, str_of(name))));
+	struct joined room;
+	void **slot = map_slot(cluster->arena, &cluster->pod_names,
+	                       qualified(cluster, neighbour, str_of(name), &room));
 
 	if (!*slot)
 		*slot = ARENA_NEW(cluster->arena, struct pod_name);
@@ -72,7 +74,8 @@ pod_name_of(struct cluster *cluster, const struct object *neighbour, const char 
 static struct workload *
 workload_of(struct cluster *cluster, const struct object *object, struct str name)
 {
-	const char *key = qualified(cluster, object, name);
+	struct joined room;
+	const char *key = arena_str(cluster->arena, qualified(cluster, object, name, &room));
 	void **slot = map_slot_borrowed(cluster->arena, &cluster->workloads, str_of(key));
 	struct workload *workload = *slot;
 
@@ -351,7 +354,7 @@ bool
 rollout_to_run(struct parse *parse, struct event_store *store)
 {
 	struct draft *draft = parse_begin_run(parse);
-	struct cluster cluster = {.arena = parse->arena, .draft = draft, .store = store};
+	struct cluster cluster = {.arena = store->arena, .draft = draft, .store = store};
 
 	draft->outcome = RUN_OK;
 	add_steps(&cluster);
