@@ -59,9 +59,13 @@ find_line(struct json_reader *reader, size_t end)
 static inline struct walk *
 walk_here(struct json_reader *reader)
 {
-	if (reader->batch.is_parsing) {
-		reader->batch.value_end = parsed_to(reader);
-		find_line(reader, reader->batch.value_end);
+	struct batch *batch = &reader->batch;
+
+	if (batch->is_parsing) {
+		batch->value_end = parsed_to(reader);
+		/* A number that ended the text before this is seen to have ended only now. */
+		if (batch->value_end > batch->start)
+			find_line(reader, batch->value_end);
 	}
 	return &reader->walk;
 }

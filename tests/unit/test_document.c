@@ -12,12 +12,15 @@ struct trace {
 	struct err err;
 };
 
-/* Writes {"a": [1]} as "{[a.=1 ]}", and stops at the value "stop". */
+/* Writes {"a": [1]} as "{[a.=1 ]}", skips what is under "skip", and stops at the value "stop". */
 static bool
 trace_node(void *context, const struct node *node)
 {
 	struct trace *trace = context;
 
+	if (str_is(node->key, "skip") &&
+	    (node->kind == NODE_BEGIN_MAP || node->kind == NODE_BEGIN_LIST))
+		document_skip(node);
 	if (node->kind != NODE_SCALAR) {
 		buffer_putc(&trace->nodes, "{}[]"[node->kind]);
 		return true;
@@ -88,6 +91,94 @@ json_examples(void **state)
 	};
 
 	check_examples(*state, document_read_json, examples);
+}
+
+/* The lines after a document's first are parsed together. */
+static void
+json_documents_end_and_break_among_other_lines(void **state)
+{
+	static const struct example examples[] = {
+		{" {\n \"a\":1\n }\n 5 {\"no\":2}\n },\n {\n \"a\":3\n }", "{a=1 }{a=3 }"},
+		{"{\n\"a\":1\n}{\"a\":2}{\n\"a\":3\n} \"bye\n[\n4\n]", "{a=1 }{a=2 }{a=3 }[=4 ]"},
+		{"{\n\"a\":\"x\001y\",\t\"b\":\"wrap\nped\"\n}", "{a=x y b=wrapped }"},
+		{"{\n\"a\":\"stop\"\n}\n {\"b\":1}\n{\"c\":1}", "{a=stop "},
+		{"{\n\"a\":\"x\"\n\n\"b\":2\n}\n {\"c\":3}", "{a=x {c=3 }", 4},
+		{"{\n\"a\":\"x\"\n[\n1]\n}", "{a=x ", 3},
+		{"{\n\"a\":1,\n}\n\n", "{a=1 ", 3},
+		{"{\n\"a\":tru\n}\n", "{", 2},
+		{"{\n\"a\":\"x\"\n\n{\"b\":2}\n", "{a=x {b=2 }", 3},
+		{"{\n\"a\":\n{\"b\":2}\n}", "{{a.b=2 }}"},
+		{"{\n\"a\":\"x\",\n\"b\":\"cut\n\n", "{a=x ", 4},
+		{0},
+	};
+
+	check_examples(*state, document_read_json, examples);
+}
+
+static void
+skipped_parts_are_checked_but_not_delivered(void **state)
+{
+	static const struct example json[] = {
+		{"{\"a\":{\"skip\":[1,{\"b\":[]}],\"c\":{\"d\":2}}}", "{{[]{a.c.d=2 }}}"},
+		{"{\"skip\":{},\"a\":[[1]]}", "{{}[[a..=1 ]]}"},
+		{"{\"skip\":{\n\"a\":?\n{\"b\":{\"c\":[1]}}", "{{{{[b.c.=1 ]}}", 2},
+		{0},
+	};
+	static const struct example yaml[] = {
+		{"skip:\n- a: 1\n  b: [2]\nc:\n  d: 3\n", "{[]{c.d=3 }}"},
+		{"skip:\n  a: \"x\n---\nb:\n  c: 1\n", "{{{{b.c=1 }}", 3},
+		{0},
+	};
+
+	check_examples(*state, document_read_json, json);
+	check_examples(*state, document_read_yaml, yaml);
+}
+
+static bool
+check_line_number(void *count, const struct node *node)
+{
+	struct str value = node->value;
+	int64_t line;
+
+	if (node->kind == NODE_SCALAR) {
+		assert_true(str_take_number(&value, &line));
+		assert_int_equal(node->line, line);
+		++*(size_t *)count;
+	}
+	return true;
+}
+
+/* Each value is its line's number. Rows of every length move the ends of the batches about. */
+static void
+long_json_keeps_its_tokens_and_lines(void **state)
+{
+	const size_t rows = 700;
+
+	for (size_t width = 0; width < 200; width += 7) {
+		const char *end = width % 2 ? "\r\n" : "\n", *key = repeated(*state, 'k', width);
+		struct document_damage damage = {0};
+		struct buffer text = {0};
+		struct lines *lines;
+		struct str input;
+		size_t count = 0;
+		struct err err;
+
+		buffer_printf(&text, "{%s", end);
+		for (size_t row = 0; row < rows; row++)
+			buffer_printf(&text, "  \"%s%s%s\": %zu%s  ,%s", key, end, key, 3 * row + 3,
+			              end, end);
+		buffer_printf(&text, "  ?%s}%s", end, end);
+		input = buffer_str(&text);
+		lines = lines_open(source_from_text(&input));
+		assert_int_equal(
+			document_read_json(lines, (struct node_handler){check_line_number, &count},
+		                           &damage, &err),
+			0);
+		assert_int_equal(count, rows);
+		assert_int_equal(damage.line, 3 * rows + 2);
+		lines_close(lines);
+		buffer_free(&text);
+	}
 }
 
 static void
@@ -178,9 +269,15 @@ int
 main(void)
 {
 	const struct CMUnitTest tests[] = {
-		ARENA_TEST(json_examples),         ARENA_TEST(yaml_examples),
-		ARENA_TEST(nodes_know_their_line), ARENA_TEST(long_lines_and_keys_are_whole),
-		ARENA_TEST(nesting_has_a_limit),   ARENA_TEST(a_json_line_is_one_whole_document),
+		ARENA_TEST(json_examples),
+		ARENA_TEST(yaml_examples),
+		ARENA_TEST(nodes_know_their_line),
+		ARENA_TEST(long_lines_and_keys_are_whole),
+		ARENA_TEST(nesting_has_a_limit),
+		ARENA_TEST(a_json_line_is_one_whole_document),
+		ARENA_TEST(json_documents_end_and_break_among_other_lines),
+		ARENA_TEST(skipped_parts_are_checked_but_not_delivered),
+		ARENA_TEST(long_json_keeps_its_tokens_and_lines),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
