@@ -89,10 +89,10 @@ def against_lnav(log, ours):
            theirs >= 12 * ours)
 
 
-def memory(log, short, steps):
+def memory(log, short, steps, name="the same log"):
     check(short, steps)
     ours, theirs = peak_mb("show", log), peak_mb("show", short)
-    result("memory for the same log", f"{ours:.1f} MB",
+    result(f"memory for {name}", f"{ours:.1f} MB",
            f"the same steps in {short.stat().st_size / MB:.0f} MB: {theirs:.1f} MB",
            f"{ours / theirs:.2f}x", ours, "under 32 MB; at most 1.1x",
            ours < 32 and ours <= 1.1 * theirs)
@@ -111,6 +111,15 @@ def events(syntax, generator, pods, library, limit):
     log = generate(f"events.{syntax}", generator(pods))
     speed(f"Kubernetes {syntax.upper()}", log, pods * STEPS_PER_POD, f"bare {library}",
           [BUILD / "bench" / "agent_bare", syntax], limit)
+
+
+def watch():
+    pods = RESOURCES // STEPS_PER_POD
+    steps = pods * STEPS_PER_POD
+    log = generate("watch.json", agent_logs.kubernetes_watch(pods, 10))
+    check(log, steps)
+    memory(log, generate("watch-short.json", agent_logs.kubernetes_watch(pods, 1)), steps,
+           describe("a Kubernetes watch", log, steps))
 
 
 def diff():
@@ -138,6 +147,7 @@ def main():
     text_log("TF_LOG=trace", agent_logs.trace, 0)
     events("yaml", agent_logs.kubernetes_yaml, 7700, "libyaml", 1.3)
     events("json", agent_logs.kubernetes_json, 4200, "yajl", 1.5)
+    watch()
     diff()
 
 

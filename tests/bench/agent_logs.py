@@ -253,3 +253,22 @@ def kubernetes_json(count):
     for number, pod in enumerate(pods(count, events)):
         yield (",\n" if number else "") + pod
     yield '\n    ],\n    "kind": "List"\n}\n'
+
+
+def kubernetes_watch(count, rounds):
+    """Pods start, and each has a warning. Every further round lists all that again, as a watch
+    does when it reconnects, with the warnings counted up and new events that make no step."""
+    def records(change, *events):
+        return "".join(json.dumps({"type": change, "object": item}) + "\n" for item in events)
+
+    def other(uid, **fields):
+        item = event(len(POD_EVENTS) - 1)
+        return {**item, **fields, "metadata": {**item["metadata"], "uid": f"%UID{uid}"}}
+
+    for turn in range(rounds):
+        yield from pods(count, "".join([
+            records("ADDED", *map(event, range(len(POD_EVENTS)))),
+            records("MODIFIED", other("w", type="Warning", reason="Unhealthy", count=turn + 1,
+                                      message=f"Readiness probe failed after {7 ** turn} ms")),
+            records("ADDED", other(f"n{turn}", reason="Synced", message="Configuration synced")),
+        ]))
