@@ -275,6 +275,34 @@ lines_next(struct lines *lines, struct line *line, struct err *err)
 	return !lines->at.in_cut_line && take_usual(lines, line) ? 1 : take_any(lines, line, err);
 }
 
+struct str
+lines_peek(struct lines *lines)
+{
+	size_t tab = find_next(lines, '\t', &lines->searched.tab);
+	struct str usual = {lines->bytes.data, MIN(lines->searched.unusual, tab)};
+
+	return str_first(str_skip(usual, lines->at.offset),
+	                 lines->at.in_cut_line ? 0 : LINE_MAX_BYTES);
+}
+
+void
+lines_pass(struct lines *lines, size_t len, uint32_t count)
+{
+	struct str passed = str_first(unread(lines), len), raw;
+	uint32_t line_feeds = lines->at.line_feeds + count;
+
+	for (; lines->trail && str_take_until(&passed, "\n", &raw); lines->at.line_feeds++)
+		add_to_digest(lines, raw);
+	lines->at.line_feeds = line_feeds;
+	lines->at.offset += len;
+}
+
+uint32_t
+lines_passed(const struct lines *lines)
+{
+	return lines->at.line_feeds;
+}
+
 void
 lines_mark(struct lines *lines)
 {

@@ -22,6 +22,16 @@ int lines_next(struct lines *lines, struct line *line, struct err *err);
 /* After a cut line: 1 with its next raw piece, 0 at its end, -1 on an error. */
 int lines_next_piece(struct lines *lines, struct str *piece, struct err *err);
 
+/*
+ * For a reader that can tell by itself that a line has no wrapper: the next bytes, as far as they
+ * are at hand and hold no CR, tab, escape or no-break space. They may be none, or end in mid-line.
+ */
+struct str lines_peek(struct lines *lines);
+/* Moves past the first `count` lines of those bytes, which with their LFs are `len` long. */
+void lines_pass(struct lines *lines, size_t len, uint32_t count);
+/* The number of the last line that was read up to its LF. */
+uint32_t lines_passed(const struct lines *lines);
+
 /* Remembers this place. Rewind or mark again as soon as lines_window_full is true. */
 void lines_mark(struct lines *lines);
 bool lines_window_full(const struct lines *lines);
