@@ -327,13 +327,43 @@ parse_batch(struct json_reader *reader)
 	batch->count = batch->current = 0;
 }
 
+/* No wrapper begins like these, as one may with a digit or a square bracket. */
+static bool
+has_no_wrapper(struct str text)
+{
+	return text.data[0] == '"' || text.data[0] == '}' || text.data[0] == '{' ||
+	       text.data[0] == ']';
+}
+
+/* Adds the lines that follow in the input, for as long as they need no unwrapping. */
 static void
-add_to_batch(struct json_reader *reader, struct str text, uint32_t number)
+fill_batch(struct batch *batch, struct lines *lines)
+{
+	struct str bytes = str_first(lines_peek(lines), BATCH_BYTES), rest = bytes, text;
+	size_t len = batch->text.len, count = batch->count, taken = 0;
+	uint32_t number = lines_passed(lines);
+
+	buffer_extend(&batch->text, bytes.len);
+	while (count < BATCH_LINES && take_indented_line(&rest, &text) && has_no_wrapper(text)) {
+		memcpy(batch->text.data + len, text.data, text.len);
+		len += text.len;
+		batch->lines[count++] = (struct batched_line){len, ++number};
+		taken = bytes.len - rest.len;
+	}
+	lines_pass(lines, taken, (uint32_t)(count - batch->count));
+	buffer_truncate(&batch->text, len);
+	batch->count = count;
+}
+
+static void
+add_to_batch(struct json_reader *reader, struct lines *lines, const struct line *line)
 {
 	struct batch *batch = &reader->batch;
 
-	buffer_add(&batch->text, text);
-	batch->lines[batch->count++] = (struct batched_line){batch->text.len, number};
+	buffer_add(&batch->text, line->text);
+	batch->lines[batch->count++] = (struct batched_line){batch->text.len, line->number};
+	if (line->stamp.kind == STAMP_NONE)
+		fill_batch(batch, lines);
 	if (batch->count == BATCH_LINES || batch->text.len >= BATCH_BYTES)
 		parse_batch(reader);
 }
@@ -367,7 +397,7 @@ static int
 read_line(struct json_reader *reader, struct lines *lines, const struct line *line, struct err *err)
 {
 	if (reader->walk.depth > 0 && !line->cut && !str_starts(line->indented, "{")) {
-		add_to_batch(reader, line->text, line->number);
+		add_to_batch(reader, lines, line);
 		return 0;
 	}
 	parse_batch(reader);

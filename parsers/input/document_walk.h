@@ -40,6 +40,27 @@ walk_in_map(const struct walk *walk)
 	return walk->depth > 0 && walk->in_map[walk->depth - 1];
 }
 
+/*
+ * Takes a whole line off what lines_peek gave, if it is indented and has no blank at its end.
+ * That is nearly every line of a document that no wrapper has touched. `text` is not empty.
+ */
+static inline bool
+take_indented_line(struct str *bytes, struct str *text)
+{
+	struct str rest = *bytes;
+
+	if (!str_starts(rest, " "))
+		return false;
+	while (str_take(&rest, "    "))
+		continue;
+	while (str_take(&rest, " "))
+		continue;
+	if (!str_take_until(&rest, "\n", text) || text->len == 0 || str_ends(*text, " "))
+		return false;
+	*bytes = rest;
+	return true;
+}
+
 /* Keeps the first damage only. */
 void document_note_damage(struct document_damage *damage, uint32_t line, struct str reason);
 /* True when `text` holds printable ASCII only, which both libraries accept anywhere. */

@@ -189,6 +189,25 @@ continue_document(struct yaml_text *text)
 	return true;
 }
 
+/* Indented lines of plain text continue a document that has no wrapper or margin, as they are. */
+static void
+add_plain_lines(struct yaml_text *text, size_t most)
+{
+	struct str bytes = str_first(lines_peek(text->lines), most), rest = bytes, words;
+	uint32_t count = 0;
+	size_t taken = 0;
+
+	while (take_indented_line(&rest, &words) && document_is_plain(words)) {
+		taken = bytes.len - rest.len;
+		count++;
+	}
+	if (count == 0)
+		return;
+	buffer_add(&text->ready, str_first(bytes, taken));
+	lines_pass(text->lines, taken, count);
+	text->line.number = lines_passed(text->lines);
+}
+
 static bool
 refill(struct yaml_text *text, size_t wanted)
 {
@@ -199,6 +218,8 @@ refill(struct yaml_text *text, size_t wanted)
 			text->ended = true;
 		else if (!continue_document(text))
 			text->ended = text->line_waits = true;
+		else if (text->wrapper_len == 0 && text->margin == 0 && !text->interrupted)
+			add_plain_lines(text, wanted);
 	}
 	return text->ready.len > 0;
 }

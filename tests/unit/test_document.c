@@ -181,6 +181,78 @@ long_json_keeps_its_tokens_and_lines(void **state)
 	}
 }
 
+/* Indented lines are taken straight from the input, but not if they need any cleaning. */
+static void
+wrappers_are_taken_off_among_indented_lines(void **state)
+{
+	static const struct example json[] = {
+		{"[\n 1,\n \"a\",\n [10:00:00] \"b\",\n \"c\",\n 10:00:01 2,\n##[error]3\n ]\n",
+	         "[=1 =a =b =c =2 =3 ]"},
+		{"[\n 1,\n \"a\",\n \"\033[1mb\",\n \"c\",\n \"d\xc2\xa0\",\n \"e  \n f\"\n ]\n",
+	         "[=1 =a =b =c =d  =ef ]"},
+		{"[\n 1,\r \"a\",\n \"b\",\n  \n \"c\" \"d\"\n ]\n", "[=1 =a =b =c ", 5},
+		{0},
+	};
+	static const struct example yaml[] = {
+		{"a:\n b: 1\n c: 2\n##[error] d: 3\n", "{{a.b=1 a.c=2 a.d=3 }}"},
+		{"a:\n b: 1\n c: \033[1m2\n d: 3\n e: \001\n",
+	         "{{a.b=1 a.c=2 a.d=3 a.e=\xef\xbf\xbd }}"},
+		{"a: |\n x\n y  \n 10:00:00 z\n", "{a=x\ny\n10:00:00 z\n }"},
+		{"a:\n b: 1\n c: 2\nWarning, slow\n and more\n", "{{a.b=1 a.c=2 }}"},
+		{"a:\n b: 1\n c: 2\n d: \"cut\n off\n", "{{a.b=1 a.c=2 ", 6},
+		{0},
+	};
+
+	check_examples(*state, document_read_json, json);
+	check_examples(*state, document_read_yaml, yaml);
+}
+
+/* With no reader, the digest of one line after another. */
+static uint64_t
+digest_of(struct arena *arena, reader *read, struct str input, size_t *scalars)
+{
+	struct node_handler handler = {check_line_number, scalars};
+	struct lines *lines = lines_open(source_from_text(&input));
+	struct document_damage damage = {0};
+	struct trail trail = {arena};
+	struct line line;
+	struct err err;
+	uint64_t digest;
+
+	lines_keep_trail(lines, &trail);
+	if (read)
+		assert_int_equal(read(lines, handler, &damage, &err), 0);
+	while (!read && lines_next(lines, &line, &err) > 0)
+		continue;
+	assert_int_equal(damage.line, 0);
+	digest = lines_digest(lines) + trail_digest(&trail, 5000);
+	lines_close(lines);
+	return digest;
+}
+
+/* Several times the size of one read. */
+static void
+indented_lines_keep_their_numbers_and_digests(void **state)
+{
+	reader *const readers[] = {document_read_json, document_read_yaml};
+	const size_t last = 20000;
+	struct buffer text = {0};
+
+	buffer_puts(&text, "{\n");
+	for (size_t line = 2; line <= last; line++)
+		buffer_printf(&text, "%*s\"key\": %zu%s\n", (int)(line % 23 + 1), "", line,
+		              line < last ? "," : "");
+	buffer_puts(&text, "}\n");
+	for (size_t i = 0; i < COUNT_OF(readers); i++) {
+		size_t scalars = 0;
+
+		assert_int_equal(digest_of(*state, readers[i], buffer_str(&text), &scalars),
+		                 digest_of(*state, NULL, buffer_str(&text), NULL));
+		assert_int_equal(scalars, last - 1);
+	}
+	buffer_free(&text);
+}
+
 static void
 yaml_examples(void **state)
 {
@@ -278,6 +350,8 @@ main(void)
 		ARENA_TEST(json_documents_end_and_break_among_other_lines),
 		ARENA_TEST(skipped_parts_are_checked_but_not_delivered),
 		ARENA_TEST(long_json_keeps_its_tokens_and_lines),
+		ARENA_TEST(wrappers_are_taken_off_among_indented_lines),
+		ARENA_TEST(indented_lines_keep_their_numbers_and_digests),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
