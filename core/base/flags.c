@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "core/base/spelling.h"
+
 enum {
 	GETOPT_WORD = 1,
 	FIRST_LONG_CODE = 256,
@@ -20,8 +22,45 @@ flag_with_code(const struct flag *const *flags, int code)
 	return NULL;
 }
 
+/* The NAME of -NAME, --NAME and --NAME=VALUE. */
+static struct str
+name_in(const char *word)
+{
+	struct str name = {word, strcspn(word, "=")};
+
+	return str_skip(name, strspn(word, "-"));
+}
+
 static int
-refuse(const struct flag *const *flags, int code, const char *word, struct err *err)
+refuse_unknown(struct arena *arena, const struct flag *const *flags, const char *word,
+               struct err *err)
+{
+	text_list names = {0};
+	const char *meant;
+
+	for (; *flags; flags++)
+		*VEC_PUSH(arena, &names) = (*flags)->name;
+	meant = spelling_nearest(name_in(word), &names);
+	return meant ? err_set(err, ERR_INVALID, "unknown flag '%s' (did you mean --%s?)", word,
+	                       meant)
+	             : err_set(err, ERR_INVALID, "unknown flag '%s'", word);
+}
+
+/* Terraform's users write -steps, which getopt would take for `-s teps`. */
+static int
+check_dashes(const struct flag *const *flags, const char *word, struct err *err)
+{
+	for (; strspn(word, "-") == 1 && *flags; flags++) {
+		if (str_is(name_in(word), (*flags)->name))
+			return err_set(err, ERR_INVALID, "write --%s with two dashes",
+			               (*flags)->name);
+	}
+	return 0;
+}
+
+static int
+refuse(struct arena *arena, const struct flag *const *flags, int code, const char *word,
+       struct err *err)
 {
 	const struct flag *flag = flag_with_code(flags, optopt);
 
@@ -31,7 +70,7 @@ refuse(const struct flag *const *flags, int code, const char *word, struct err *
 		return err_set(err, ERR_INVALID, "--%s takes no value", flag->name);
 	if (optopt)
 		return err_set(err, ERR_INVALID, "unknown flag '-%c'", optopt);
-	return err_set(err, ERR_INVALID, "unknown flag '%s'", word);
+	return refuse_unknown(arena, flags, word, err);
 }
 
 int
@@ -39,8 +78,8 @@ args_parse(struct arena *arena, const struct flag *const *flags, int argc, char 
            struct args *args, struct err *err)
 {
 	VEC(struct option) options = {0};
-	const char *letters = "-:"; /* return words in order, and leave the messages to us */
-	int code;
+	/* Return words in order, leave the messages to us, and let -#2 through. */
+	const char *letters = "-:#::";
 
 	for (int i = 0; flags[i]; i++) {
 		*VEC_PUSH(arena, &options) = (struct option){
@@ -53,21 +92,42 @@ args_parse(struct arena *arena, const struct flag *const *flags, int argc, char 
 	*VEC_PUSH(arena, &options) = (struct option){0};
 	*args = (struct args){0};
 	optind = 0;
-	while ((code = getopt_long(argc, argv, letters, options.items, NULL)) != -1) {
-		const struct flag *flag = flag_with_code(flags, code);
+	for (;;) {
+		const struct flag *flag;
+		int code;
 
-		if (code == GETOPT_WORD)
-			*VEC_PUSH(arena, &args->words) = optarg;
+		if (MAX(optind, 1) < argc && check_dashes(flags, argv[MAX(optind, 1)], err) < 0)
+			return -1;
+		code = getopt_long(argc, argv, letters, options.items, NULL);
+		if (code == -1)
+			break;
+		flag = flag_with_code(flags, code);
+		if (code == GETOPT_WORD || code == '#')
+			*VEC_PUSH(arena, &args->words) = argv[optind - 1];
 		else if (flag)
 			*VEC_PUSH(arena, &args->flags) =
 				(struct flag_use){flag, optarg ? optarg : ""};
 		else
-			return refuse(flags, code, argv[optind - 1], err);
+			return refuse(arena, flags, code, argv[optind - 1], err);
 	}
 	args->words_after_dashes = (size_t)(argc - optind);
 	while (optind < argc)
 		*VEC_PUSH(arena, &args->words) = argv[optind++];
 	return 0;
+}
+
+const struct flag *
+args_find_other(const struct args *args, const struct flag *const *allowed)
+{
+	VEC_EACH(use, &args->flags) {
+		const struct flag *const *flag = allowed;
+
+		while (*flag && *flag != use->flag)
+			flag++;
+		if (!*flag)
+			return use->flag;
+	}
+	return NULL;
 }
 
 const char *

@@ -23,9 +23,14 @@ struct args {
 	size_t words_after_dashes;  /* how many of them follow "--" */
 };
 
-/* `flags` ends with NULL. Flags may stand anywhere before "--". argv[0] is skipped. */
+/*
+ * `flags` ends with NULL. Flags may stand anywhere before "--". argv[0] is skipped. "-" and "-#2"
+ * are words. After a failure, `args` has what came before the mistake.
+ */
 int args_parse(struct arena *arena, const struct flag *const *flags, int argc, char **argv,
                struct args *args, struct err *err);
+/* The first flag given that is not among `allowed`, or NULL. */
+const struct flag *args_find_other(const struct args *args, const struct flag *const *allowed);
 /* The flag's last value, or NULL if it was not given. */
 const char *args_get(const struct args *args, const struct flag *flag);
 /* These leave `number` alone if the flag was not given. */
