@@ -5,8 +5,8 @@
 #include "store/sqlite.h"
 
 /* A mistyped URL, or libpq's other syntax, must not become a file named after a password. */
-static bool
-is_path(const char *location)
+bool
+store_is_file(const char *location)
 {
 	return !strstr(location, ":/") && !strstr(location, "password=");
 }
@@ -14,15 +14,15 @@ is_path(const char *location)
 const char *
 store_location_shown(struct arena *arena, const char *location)
 {
-	return is_path(location) ? location : postgres_url_shown(arena, location);
+	return store_is_file(location) ? location : postgres_url_shown(arena, location);
 }
 
 int
 db_connect(const char *location, enum db_opening opening, struct store **store, struct err *err)
 {
 	*store = NULL;
-	return is_path(location) ? sqlite_open(location, opening, store, err)
-	                         : postgres_open(location, store, err);
+	return store_is_file(location) ? sqlite_open(location, opening, store, err)
+	                               : postgres_open(location, store, err);
 }
 
 int

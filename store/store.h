@@ -16,6 +16,8 @@ enum store_access {
 	STORE_WRITE, /* one at a time, across all connections */
 };
 
+/* False for the address of a database server. */
+bool store_is_file(const char *location);
 /* `location` is a file's path or a postgresql:// URL. Creates or migrates the schema as needed. */
 int store_open(const char *location, struct store **store, struct err *err);
 void store_close(struct store *store);

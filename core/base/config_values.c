@@ -98,3 +98,26 @@ config_get_list(const struct config_node *map, const char *name, config_nodes *i
 	*items = (config_nodes){node->children.items, node->children.count, node->children.count};
 	return 0;
 }
+
+const char *
+config_path(struct arena *arena, const struct config_node *node)
+{
+	struct str folder = str_of(node->file), file;
+
+	if (str_starts(str_of(node->text), "/") || !str_take_last(&folder, "/", &file))
+		return node->text;
+	return arena_printf(arena, "%.*s/%s", STR_ARG(folder), node->text);
+}
+
+int
+config_get_path(struct arena *arena, const struct config_node *map, const char *name,
+                const char **path, struct err *err)
+{
+	const struct config_node *node = config_find(map, name);
+
+	if (config_get_text(map, name, path, err) < 0)
+		return -1;
+	if (node)
+		*path = config_path(arena, node);
+	return 0;
+}

@@ -14,6 +14,11 @@ int config_get_decimal(const struct config_node *map, const char *name, double m
 /* "90s", "1h30m", "30d"; a bare number is seconds. */
 int config_get_duration(const struct config_node *map, const char *name, msec *duration,
                         struct err *err);
+/* A node's text as a path. A relative one starts at the file's folder, wherever the program runs.
+ */
+const char *config_path(struct arena *arena, const struct config_node *node);
+int config_get_path(struct arena *arena, const struct config_node *map, const char *name,
+                    const char **path, struct err *err);
 /* Appends one text, or a list of them. */
 int config_get_texts(struct arena *arena, const struct config_node *map, const char *name,
                      text_list *texts, struct err *err);

@@ -33,7 +33,7 @@ read_file(struct arena *arena, struct secret *secret, struct err *err)
 {
 	const struct config_node *node = secret->node;
 	char *bytes = arena_alloc(arena, VALUE_MAX_BYTES + 1, 1);
-	FILE *file = fopen(node->text, "re");
+	FILE *file = fopen(config_path(arena, node), "re");
 	size_t len = file ? fread(bytes, 1, VALUE_MAX_BYTES + 1, file) : 0;
 	int cause = !file || ferror(file) ? errno : 0;
 
