@@ -94,7 +94,8 @@ store_list_series(struct store *store, struct arena *arena, struct page page,
 	if (DB_QUERY(store, arena, &rows, err,
 	             "SELECT s.id, s.name, s.run_count,"
 	             " (SELECT count(*) FROM alerts a WHERE a.series_id = s.id AND a.state <= "
-	             "1), " SUMMARY_COLUMNS " FROM series s JOIN runs r ON r.series_id = s.id"
+	             "1), " SUMMARY_COLUMNS " FROM series s LEFT JOIN runs r"
+	             " ON r.series_id = s.id"
 	             " AND r.number = (SELECT max(number) FROM runs WHERE series_id = s.id)"
 	             " WHERE s.id > $1 ORDER BY s.id LIMIT $2",
 	             db_int(page.after), db_int(page.limit + 1)) < 0)

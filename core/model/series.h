@@ -40,7 +40,7 @@ struct series_summary {
 	const char *name;
 	int64_t run_count;
 	int64_t open_alerts;
-	struct run_summary latest;
+	struct run_summary latest; /* its number is 0 when every run was deleted */
 };
 
 /* Which part of a list is wanted. Lists are in ascending order. */

@@ -54,7 +54,10 @@ series_as_json(struct buffer *out, const struct series_page *page)
 		json_text(json, "name", series->name);
 		json_integer(json, "runs", series->run_count);
 		json_integer(json, "open_alerts", series->open_alerts);
-		write_run(json, "latest", series->name, &series->latest);
+		if (series->latest.number)
+			write_run(json, "latest", series->name, &series->latest);
+		else
+			json_text(json, "latest", NULL);
 		json_end_object(json);
 	}
 	close_list(json, page->next);

@@ -40,7 +40,7 @@ series_as_text(struct buffer *out, const struct series_page *page)
 	VEC_EACH(series, &page->series)
 		buffer_printf(out, "%-*s  %6" PRId64 "  %6" PRId64 "  %-9s  %9s  %s\n", width,
 		              series->name, series->run_count, series->open_alerts,
-		              verdict_name(series->latest.verdict),
+		              series->latest.number ? verdict_name(series->latest.verdict) : "-",
 		              msec_format(series->latest.duration).text,
 		              to_the_second(series->latest.received_at).text);
 }
@@ -57,9 +57,14 @@ standing(const struct run_summary *run)
 void
 runs_as_text(struct buffer *out, const char *series, const struct run_page *page)
 {
-	struct arena *scratch = arena_open();
 	int width = (int)strlen("RUN");
+	struct arena *scratch;
 
+	if (page->runs.count == 0) {
+		buffer_puts(out, "No runs.\n");
+		return;
+	}
+	scratch = arena_open();
 	VEC_EACH(run, &page->runs)
 		width = MAX(width, (int)strlen(run_name_text(scratch, series, run->number)));
 	buffer_printf(out, "%-*s  %-9s  %-10s  %9s  %6s  %-20s  %-8s  %s\n", width, "RUN",
@@ -108,6 +113,10 @@ trend_as_text(struct buffer *out, const struct trend *trend)
 {
 	msec shortest = MSEC_UNKNOWN, longest = MSEC_UNKNOWN;
 
+	if (trend->points.count == 0) {
+		buffer_puts(out, "No runs.\n");
+		return;
+	}
 	VEC_EACH(point, &trend->points) {
 		if (point->finished) {
 			shortest = msec_min(shortest, point->duration);
@@ -116,7 +125,7 @@ trend_as_text(struct buffer *out, const struct trend *trend)
 	}
 	buffer_printf(out, "%s in %s", trend->key ? trend->key : "Wall time", trend->series);
 	if (msec_known(longest))
-		buffer_printf(out, ": from %s to %s", msec_format(shortest).text,
+		buffer_printf(out, ": fastest %s, slowest %s", msec_format(shortest).text,
 		              msec_format(longest).text);
 	buffer_putc(out, '\n');
 	longest = msec_max(longest, 1);

@@ -38,9 +38,12 @@ write_series(struct buffer *out, const struct series_page *all)
 		buffer_printf(out, "lapwing_open_alerts{series=\"%s\"} %" PRId64 "\n", series->name,
 		              series->open_alerts);
 	buffer_puts(out, "# TYPE lapwing_latest_run_timestamp_seconds gauge\n");
-	VEC_EACH(series, &all->series)
-		buffer_printf(out, "lapwing_latest_run_timestamp_seconds{series=\"%s\"} %s\n",
-		              series->name, msec_format_seconds(series->latest.received_at).text);
+	VEC_EACH(series, &all->series) {
+		if (series->latest.number)
+			buffer_printf(
+				out, "lapwing_latest_run_timestamp_seconds{series=\"%s\"} %s\n",
+				series->name, msec_format_seconds(series->latest.received_at).text);
+	}
 	buffer_puts(out, "# TYPE lapwing_latest_run_duration_seconds gauge\n");
 	VEC_EACH(series, &all->series) {
 		if (msec_known(series->latest.duration))
@@ -74,7 +77,7 @@ refuse_in_text(struct http_exchange *exchange, const struct err *err)
 	exchange->response.type = "text/plain; charset=utf-8";
 	buffer_printf(&exchange->response.body, "%s\n",
 	              exchange->response.status >= 500 ? "unavailable; see the server's log"
-	                                               : err->text);
+	                                               : http_reason_of(exchange->arena, err));
 }
 
 static const struct route routes[] = {

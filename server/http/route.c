@@ -3,6 +3,7 @@
 #include <event2/http.h>
 #include <stdlib.h>
 
+#include "core/base/text.h"
 #include "server/http/browser.h"
 #include "server/http/inputs.h"
 #include "server/service/access.h"
@@ -118,4 +119,14 @@ http_status_of(const struct err *err)
 	};
 
 	return statuses[err->kind];
+}
+
+const char *
+http_reason_of(struct arena *arena, const struct err *err)
+{
+	struct str whole = str_of(err->text), reason = whole, advice;
+	bool for_shell = str_take_last(&reason, "; ", &advice) &&
+	                 (str_starts(advice, "see `lapwing") || str_starts(advice, "set LAPWING_"));
+
+	return text_clean(arena, for_shell ? reason : whole, sizeof(err->text));
 }

@@ -72,3 +72,5 @@ const struct route_table *route_find(struct http_exchange *exchange, const char 
 int route_serve(const struct route *route, struct call *call, struct http_exchange *exchange,
                 struct err *err);
 int http_status_of(const struct err *err);
+/* The error as clean text, without the service's advice for the command line. */
+const char *http_reason_of(struct arena *arena, const struct err *err);

@@ -37,9 +37,10 @@ put_row(struct view *view, const struct series_summary *series, const struct run
 	}
 	PUT(view, "overview-row", {"series", series->name},
 	    {"verdict", verdict_name(series->latest.verdict)},
-	    {"number", as_number(view, series->latest.number)},
+	    {"number", series->latest.number ? as_number(view, series->latest.number) : NULL},
+	    {"emptied", as_flag(!series->latest.number)},
 	    {"took", as_time(view, series->latest.duration)},
-	    {"no_clock", as_flag(!msec_known(series->latest.duration))});
+	    {"no_clock", as_flag(series->latest.number && !msec_known(series->latest.duration))});
 	put_sparkline(view, times, count);
 	PUT(view, "overview-row-end", {"series", series->name},
 	    {"alerts", series->open_alerts

@@ -76,6 +76,16 @@ put_runs(struct view *view, const struct plot *plot)
 	PUT_PLAIN(view, "runs-end");
 }
 
+static int
+serve_emptied(struct call *call, struct http_exchange *exchange, const char *series)
+{
+	struct view view = view_open(call, exchange);
+
+	PUT(&view, "series-emptied", {"series", series});
+	view_finish(&view, TAB_NONE, series);
+	return 0;
+}
+
 int
 serve_series(struct call *call, struct http_exchange *exchange, struct err *err)
 {
@@ -83,8 +93,13 @@ serve_series(struct call *call, struct http_exchange *exchange, struct err *err)
 	struct plot plot = {{series}};
 	struct run_record *latest;
 	struct ranking ranking;
+	struct run_page any;
 	struct view view;
 
+	if (service_list_runs(call, series, (struct page){.limit = 1}, &any, err) < 0)
+		return -1;
+	if (any.runs.count == 0)
+		return serve_emptied(call, exchange, series);
 	if (plot_load_asked(call, exchange, &plot, err) < 0 ||
 	    service_find_run(call, (struct run_name){series, SELECT_LATEST}, &latest, err) < 0 ||
 	    service_rank_steps(call, series, &plot.window, &ranking, err) < 0)

@@ -33,6 +33,8 @@ def example(path):
 
 
 def assert_conforms(value, schema):
+    if "anyOf" in schema:
+        [schema] = [one for one in schema["anyOf"] if (one == {"type": "null"}) == (value is None)]
     if "$ref" in schema:
         schema = SPEC["components"]["schemas"][schema["$ref"].rsplit("/")[-1]]
     if "type" in schema:
