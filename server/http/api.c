@@ -228,7 +228,7 @@ refuse_in_json(struct http_exchange *exchange, const struct err *err)
 
 	json_integer(json, "schema", JSON_SCHEMA);
 	json_integer(json, "status", exchange->response.status);
-	json_text(json, "error", text_clean(exchange->arena, str_of(err->text), sizeof(err->text)));
+	json_text(json, "error", http_reason_of(exchange->arena, err));
 	json_close(json);
 }
 

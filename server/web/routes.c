@@ -1,5 +1,4 @@
 /* The addresses of the pages, signing in and out, and the page of an error. */
-#include "core/base/text.h"
 #include "server/http/browser.h"
 #include "server/service/access.h"
 #include "server/web/pages.h"
@@ -62,7 +61,7 @@ static void
 refuse_as_page(struct http_exchange *exchange, const struct err *err)
 {
 	const struct http_request *request = &exchange->request;
-	const char *reason = text_clean(exchange->arena, str_of(err->text), sizeof(err->text));
+	const char *reason = http_reason_of(exchange->arena, err);
 	int status = exchange->response.status;
 	const char *title = status == 403   ? "Not allowed"
 	                    : status == 404 ? "Not found"
