@@ -9,9 +9,10 @@ describe_run(struct html *html, const struct run *run)
 	if (run->outcome == RUN_OK && run->steps.count == 0)
 		return "Nothing to do";
 	if (!msec_known(run->duration))
-		return "No wall time: the log has no clock";
+		return run->outcome == RUN_OK ? "Succeeded; no wall time, as the log has no clock"
+		                              : "No wall time: the log has no clock";
 	return arena_printf(html->arena, "%s %s",
-	                    run->outcome == RUN_OK       ? "Took"
+	                    run->outcome == RUN_OK       ? "Succeeded in"
 	                    : run->outcome == RUN_FAILED ? "Failed after"
 	                                                 : "Breaks off after",
 	                    wall);
@@ -28,9 +29,11 @@ put_header(struct html *html, const struct show_report *report)
 		periodic += step->background && !step->group;
 	}
 	buffer_puts(html->out, "<header class=\"headline\"><h1>");
-	html_element(html, "span", run->outcome == RUN_OK ? "badge good" : "badge bad",
-	             run_outcome_name(run->outcome));
-	buffer_putc(html->out, ' ');
+	/* A green "ok" would read as a verdict, and a run that succeeded may still be slower. */
+	if (run->outcome != RUN_OK) {
+		html_element(html, "span", "badge bad", run_outcome_name(run->outcome));
+		buffer_putc(html->out, ' ');
+	}
 	html_escape(html->out, describe_run(html, run));
 	buffer_puts(html->out, "</h1><dl class=\"facts\">");
 	html_fact(html, "run", report->name);

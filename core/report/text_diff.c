@@ -225,7 +225,7 @@ describe_scope(struct page *page, const struct cause *cause)
 	case SCOPE_UNREACHED:
 		return "work that the run never reached";
 	default:
-		return "unexplained";
+		return "not traced to any step";
 	}
 }
 
@@ -268,6 +268,10 @@ add_general_cause(struct page *page, struct table *table, const struct diff *dif
 	row->cost = cause->delta;
 	if (cause->scope == SCOPE_WAITS && cause->delta > 0)
 		explain_waiting(page, row, diff);
+	else if (cause->scope == SCOPE_REMAINDER)
+		row_remark(page, row, "%s",
+		           has_history(diff) ? "medians do not add up exactly"
+		                             : "the logs round their times");
 }
 
 static void

@@ -1,4 +1,5 @@
 /* The text of `show`: how a run ended, its timeline, and its longest steps and waits. */
+#include "core/base/map.h"
 #include "core/report/text.h"
 
 enum {
@@ -275,32 +276,73 @@ put_retries(struct page *page, const struct run *run)
 	page_table(page, &table);
 }
 
+/* A note, and the other steps that have the same text, as after a cache miss. */
+struct finding {
+	struct note first;
+	size_t other_steps;
+};
+
+typedef VEC(struct finding) finding_list;
+
 static int
-compare_notes(const void *left, const void *right)
+compare_findings(const void *left, const void *right)
 {
-	const struct note *a = left, *b = right;
+	const struct note *a = &((const struct finding *)left)->first;
+	const struct note *b = &((const struct finding *)right)->first;
 
 	if (a->count != b->count)
 		return COMPARE(b->count, a->count);
 	return a->line != b->line ? COMPARE(a->line, b->line) : strcmp(a->text, b->text);
 }
 
-static void
-put_notes(struct page *page, const struct run *run)
+static finding_list
+gather_findings(struct page *page, const struct run *run)
 {
-	struct table table = {.title = "Warnings in the log"};
-	size_t count = run->notes.count;
-	struct note *notes = arena_copy(page->arena, run->notes.items, count, sizeof(*notes));
+	finding_list findings = {
+		.items = ARENA_ARRAY(page->arena, struct finding, run->notes.count)};
+	struct map by_text = {0};
 
-	sort_items(notes, count, sizeof(*notes), compare_notes);
-	for (size_t i = 0; i < count && !table_is_full(page, &table, MOST_NOTES, count); i++) {
-		struct row *row = table_add(
-			page, &table, arena_printf(page->arena, "%ux", MAX(notes[i].count, 1)),
-			notes[i].step == NO_STEP ? "the run" : run->steps.items[notes[i].step].key);
+	VEC_EACH(note, &run->notes) {
+		void **slot = map_slot_borrowed(page->arena, &by_text, str_of(note->text));
+		struct finding *same = page->style->all_steps ? NULL : *slot;
+		uint32_t count = MAX(note->count, 1);
 
-		if (notes[i].line > 0)
-			row_remark(page, row, "line %u", notes[i].line);
-		row_detail(page, row, "%s", notes[i].text);
+		if (!same) {
+			same = *slot = &findings.items[findings.count++];
+			same->first = *note;
+		} else {
+			count += MIN(same->first.count, UINT32_MAX - count);
+			same->other_steps += note->step != same->first.step;
+			if (note->line > 0 && note->line < same->first.line)
+				same->first = *note;
+		}
+		same->first.count = count;
+	}
+	VEC_SORT(&findings, compare_findings);
+	return findings;
+}
+
+static void
+put_findings(struct page *page, const struct run *run)
+{
+	struct table table = {.title = "Findings in the log"};
+	finding_list findings = gather_findings(page, run);
+
+	VEC_EACH(finding, &findings) {
+		const struct note *note = &finding->first;
+		struct row *row;
+
+		if (table_is_full(page, &table, MOST_NOTES, findings.count))
+			break;
+		row = table_add(page, &table, arena_printf(page->arena, "%ux", note->count),
+		                note->step == NO_STEP ? "the run"
+		                                      : run->steps.items[note->step].key);
+		if (note->line > 0)
+			row_remark(page, row, "line %u", note->line);
+		if (finding->other_steps > 0)
+			row_remark(page, row, "also in %s",
+			           phrase_count(page, finding->other_steps, "other step"));
+		row_detail(page, row, "%s", note->text);
 	}
 	page_table(page, &table);
 }
@@ -312,7 +354,7 @@ text_show_lists(struct page *page, const struct profile *profile)
 	put_waits(page, profile);
 	put_gaps(page, profile);
 	put_retries(page, profile->run);
-	put_notes(page, profile->run);
+	put_findings(page, profile->run);
 }
 
 void
