@@ -29,12 +29,19 @@ struct invocation {
 	const struct renderer *renderer;
 	struct report_style style;
 	struct rpc *rpc;   /* opened on first use */
+	struct log *input; /* standard input, once it has been read */
 	struct buffer out; /* for standard output; see output_flush */
 	int status;        /* the exit status, unless the command fails */
 	bool anonymous;    /* it sends no run, so logs are read without a digest */
 };
 
 #define ANY_NUMBER SIZE_MAX
+
+/* Help for a shared flag that means something else in one command. */
+struct flag_help {
+	const struct flag *flag;
+	const char *help;
+};
 
 struct command {
 	const char *name;
@@ -44,9 +51,11 @@ struct command {
 	const char *examples;
 	size_t least_words;
 	size_t most_words;
-	bool any_output;                 /* it takes every --output, not only text and json */
-	bool loads_settings;             /* itself, as it must outlive a mistake in them */
-	const struct flag *const *flags; /* beside the common ones; ends with NULL */
+	bool any_output;                  /* it takes every --output, not only text and json */
+	bool takes_command;               /* its words follow "--" */
+	bool loads_settings;              /* itself, as it must outlive a mistake in them */
+	const struct flag *const *flags;  /* beside the common ones; ends with NULL */
+	const struct flag_help *own_help; /* may be NULL; ends with an empty one */
 	int (*run)(struct invocation *invocation, struct err *err);
 };
 

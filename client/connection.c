@@ -188,6 +188,9 @@ explain(const struct connection *connection, int status, struct err *err)
 	if (status == NNG_ECONNRESET || status == NNG_ECONNSHUT || status == NNG_ECLOSED ||
 	    status == NNG_EPROTO)
 		advice = "it may be stopping or out of connections, or TLS is on at one end only";
+	if (status == NNG_ETIMEDOUT)
+		advice = "start lapwingd, or check that this is its --listen port and not that of "
+		         "its pages";
 	return err_set(
 		err, ERR_UNAVAILABLE, "no answer from the server at %s: %s; %s", connection->url,
 		status == NNG_EADDRINVAL ? "Unknown host or port" : nng_strerror(status), advice);

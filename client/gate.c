@@ -1,7 +1,9 @@
 #include "client/gate.h"
 
+#include "client/output.h"
+
 const struct flag fail_on_flag = {"fail-on", "VERDICT",
-                                  "exit 1 on: slower, regressed, failed or never"};
+                                  "exit 1 on: slower, regressed, failed or never (default)"};
 
 int
 gate_from_args(const struct args *args, enum gate *gate, struct err *err)
@@ -28,4 +30,13 @@ gate_apply(enum gate gate, enum verdict verdict, int *status)
 		*status = EXIT_GATE_REACHED;
 	else if (verdict == VERDICT_UNKNOWN && gate != GATE_NEVER && *status == EXIT_OK)
 		*status = EXIT_NO_JUDGEMENT;
+}
+
+void
+gate_warn_without_history(enum gate gate)
+{
+	if (gate == GATE_REGRESSED)
+		output_notice(
+			"warning: only a run that is submitted to a series can be regressed, so "
+			"this gate lets any slow-down pass; use --fail-on slower");
 }

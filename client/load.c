@@ -1,5 +1,6 @@
 #include "client/load.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -89,15 +90,37 @@ mention_other_runs(const struct log *log, size_t chosen, const char *path)
 }
 
 static int
+find_format(const char *name, const struct format **format, struct err *err)
+{
+	const struct renderer *renderer;
+	struct err ignored;
+
+	if (format_find(name, format, err) == 0)
+		return 0;
+	if (renderer_find(name, &renderer, &ignored) == 0)
+		return err_set(err, ERR_INVALID,
+		               "--format names the tool that wrote the log (see `lapwing "
+		               "formats`); to write %s, pass -o %s",
+		               name, name);
+	return -1;
+}
+
+static int
 read_log(struct invocation *invocation, const char *path, struct log *log, struct err *err)
 {
 	const char *format = args_get(&invocation->args, &format_flag);
 	struct log_options options = {.anonymous = invocation->anonymous};
 	struct progress progress;
 	int64_t mebibytes = 0;
+	bool is_input = strcmp(path, "-") == 0;
 	int result;
 
-	if ((format && format_find(format, &options.format, err) < 0) ||
+	/* It can be read only once, and `diff -#1 -#2` names it twice. */
+	if (is_input && invocation->input) {
+		*log = *invocation->input;
+		return 0;
+	}
+	if ((format && find_format(format, &options.format, err) < 0) ||
 	    args_get_integer(&invocation->args, &max_unpacked_flag, 1, INT32_MAX, &mebibytes, err) <
 	            0)
 		return -1;
@@ -108,6 +131,8 @@ read_log(struct invocation *invocation, const char *path, struct log *log, struc
 	}
 	result = read_log_with_rules(invocation, path, options, log, err);
 	progress_end(&progress);
+	if (is_input && result == 0)
+		invocation->input = arena_copy(invocation->arena, log, 1, sizeof(*log));
 	return result;
 }
 
@@ -136,6 +161,9 @@ load_file(struct invocation *invocation, const char *path, int64_t number, const
 
 	if (read_log(invocation, path, &log, err) < 0)
 		return -1;
+	if (log.runs.count == 1 && (number == 0 || number > 1))
+		return err_set(err, ERR_NOT_FOUND, "'%s' holds only one run; leave out #%" PRId64,
+		               path, number);
 	if (number == 0 || number > (int64_t)log.runs.count)
 		return err_set(err, ERR_NOT_FOUND,
 		               "'%s' has no run %" PRId64 "; pick one from 1 to %zu", path, number,
@@ -158,25 +186,44 @@ exists(const char *path)
 	return strcmp(path, "-") == 0 || access(path, F_OK) == 0;
 }
 
+/* A word with no folder or extension, or with an @, was likely meant as a stored run. */
+static int
+explain_missing(const char *argument, struct err *err)
+{
+	struct str series = {argument, strcspn(argument, "@")};
+
+	if (!str_only(series, SERIES_NAME_LETTERS) ||
+	    (!strchr(argument, '@') && strchr(argument, '.')))
+		return -1;
+	return err_set(err, ERR_NOT_FOUND,
+	               "cannot open '%s': %s; a stored run is named like %.*s@7, %.*s@latest or "
+	               "%.*s@baseline",
+	               argument, strerror(ENOENT), STR_ARG(series), STR_ARG(series),
+	               STR_ARG(series));
+}
+
 static int
 load_any(struct invocation *invocation, const char *argument, int64_t wanted, loaded_runs *runs,
          struct err *err)
 {
 	struct arena *arena = invocation->arena;
 	struct str path = str_of(argument), suffix;
-	const char *name =
-		str_is(path, "-") ? "standard input" : text_clean(arena, path, TEXT_MAX_BYTES);
+	const char *name = text_clean(arena, path, TEXT_MAX_BYTES);
 	struct loaded_run *loaded;
 	struct run_name stored;
 	int64_t number;
 
+	if (str_is(path, "-") || str_starts(path, "-#"))
+		name = arena_printf(arena, "standard input%s", name + 1);
 	if (exists(argument))
 		return load_file(invocation, argument, wanted, name, runs, err);
 	if (str_take_last(&path, "#", &suffix) && str_take_number(&suffix, &number) &&
 	    suffix.len == 0)
 		return load_file(invocation, arena_str(arena, path), number, name, runs, err);
 	if (!run_name_parse(arena, argument, &stored))
-		return load_file(invocation, argument, wanted, name, runs, err);
+		return load_file(invocation, argument, wanted, name, runs, err) < 0
+		               ? explain_missing(argument, err)
+		               : 0;
 	loaded = VEC_PUSH(arena, runs);
 	loaded->name = name;
 	return load_stored(invocation, stored, loaded, err);

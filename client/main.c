@@ -1,120 +1,54 @@
 /* lapwing: finds the command, reads its flags and runs it. */
+#include <unistd.h>
+
+#include "client/commands.h"
 #include "client/output.h"
 #include "client/settings.h"
-#include "client/token.h"
 #include "core/base/version.h"
 
-extern const struct command show_command;
-extern const struct command diff_command;
-extern const struct command submit_command;
-extern const struct command run_command;
-extern const struct command flush_command;
-extern const struct command series_command;
-extern const struct command runs_command;
-extern const struct command history_command;
-extern const struct command baseline_command;
-extern const struct command alerts_command;
-extern const struct command delete_command;
-extern const struct command rename_command;
-extern const struct command replay_command;
-extern const struct command formats_command;
-
-static const struct command *const commands[] = {
-	&show_command,   &diff_command,   &submit_command,  &run_command,      &flush_command,
-	&series_command, &runs_command,   &history_command, &baseline_command, &alerts_command,
-	&delete_command, &rename_command, &replay_command,  &formats_command,
-};
-
-static const struct flag output_flag = {
-	"output", "FORMAT",
-	"text (default) or json; for reports also html, markdown, junit, csv, trace, otlp", 'o'};
-static const struct flag help_flag = {"help", NULL, "print this help", 'h'};
-static const struct flag version_flag = {"version", NULL, "print the version"};
-static const struct flag *const common_flags[] = {&output_flag, &server_flag,     &ca_flag,
-                                                  &token_flag,  &token_file_flag, &config_flag,
-                                                  &help_flag,   &version_flag,    NULL};
-
-typedef VEC(const struct flag *) flag_list;
-
-static void
-add_flags(struct arena *arena, flag_list *list, const struct flag *const *flags)
-{
-	for (; flags && *flags; flags++) {
-		bool listed = false;
-
-		VEC_EACH(flag, list)
-			listed |= *flag == *flags;
-		if (!listed)
-			*VEC_PUSH(arena, list) = *flags;
-	}
-}
-
-/* The flags of one command or, with NULL, of all. */
-static const struct flag *const *
-flags_of(struct arena *arena, const struct command *command)
-{
-	flag_list list = {0};
-
-	for (size_t i = 0; i < COUNT_OF(commands); i++) {
-		if (!command || command == commands[i])
-			add_flags(arena, &list, commands[i]->flags);
-	}
-	add_flags(arena, &list, common_flags);
-	*VEC_PUSH(arena, &list) = NULL;
-	return list.items;
-}
-
-static void
-describe_all(struct buffer *out)
-{
-	buffer_puts(out, "Usage: lapwing COMMAND [FLAGS] [ARGUMENTS]\n\n"
-	                 "Tells why a deployment got slower, from its logs.\n\nCommands:\n");
-	for (size_t i = 0; i < COUNT_OF(commands); i++)
-		buffer_printf(out, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
-	buffer_puts(out, "\n" RUN_HELP "\nExample:\n  lapwing diff monday.log tuesday.log\n\n"
-	                 "`lapwing COMMAND --help` tells more.\n");
-}
-
-static void
-describe(struct arena *arena, struct buffer *out, const struct command *command)
-{
-	buffer_printf(out, "Usage: lapwing %s [FLAGS] %s\n\n%s\nFlags:\n", command->name,
-	              command->arguments, command->details);
-	flags_describe(out, flags_of(arena, command));
-	buffer_printf(out, "\nExample:\n%s", command->examples);
-}
-
 static int
-find_command(const char *name, const struct command **command, struct err *err)
+refuse_command(struct arena *arena, const char *name, struct err *err)
 {
-	for (size_t i = 0; i < COUNT_OF(commands); i++) {
-		*command = commands[i];
-		if (strcmp(name, commands[i]->name) == 0)
-			return 0;
-	}
+	const char *meant = command_nearest(arena, name);
+
+	if (!meant && access(name, F_OK) == 0)
+		return err_set(err, ERR_INVALID, "name a command first, as in `lapwing show %s`",
+		               name);
+	if (meant)
+		return err_set(err, ERR_INVALID,
+		               "unknown command '%s' (did you mean %s?); see `lapwing --help`",
+		               name, meant);
 	return err_set(err, ERR_INVALID, "unknown command '%s'; see `lapwing --help`", name);
+}
+
+/* Without the dashes, a flag such as Ansible's -l would be taken for ours. */
+static int
+check_dashes(const struct invocation *invocation, const struct command *command, struct err *err)
+{
+	const struct args *args = &invocation->args;
+
+	if (command && command->takes_command && args->words.count > args->words_after_dashes)
+		return err_set(err, ERR_INVALID, "put -- before the command: %s",
+		               command_usage(invocation->arena, command));
+	return 0;
 }
 
 static int
 check_usage(const struct invocation *invocation, const struct command *command, struct err *err)
 {
-	const struct flag *const *allowed = flags_of(invocation->arena, command);
+	struct arena *arena = invocation->arena;
+	const struct flag *other =
+		args_find_other(&invocation->args, command_flags(arena, command));
 	size_t words = invocation->args.words.count;
+	const char *example = command->examples + strspn(command->examples, " ");
 
-	VEC_EACH(use, &invocation->args.flags) {
-		const struct flag *const *flag = allowed;
-
-		while (*flag && *flag != use->flag)
-			flag++;
-		if (!*flag)
-			return err_set(err, ERR_INVALID,
-			               "%s has no flag --%s; see `lapwing %s --help`",
-			               command->name, use->flag->name, command->name);
-	}
+	if (other)
+		return err_set(err, ERR_INVALID, "%s has no flag --%s; see `lapwing %s --help`",
+		               command->name, other->name, command->name);
 	if (words < command->least_words || words > command->most_words)
-		return err_set(err, ERR_INVALID, "too %s arguments; usage: lapwing %s [FLAGS] %s",
-		               words < command->least_words ? "few" : "many", command->name,
-		               command->arguments);
+		return err_set(err, ERR_INVALID, "too %s arguments; usage: %s, as in `%.*s`",
+		               words < command->least_words ? "few" : "many",
+		               command_usage(arena, command), (int)strcspn(example, "\n"), example);
 	return 0;
 }
 
@@ -124,6 +58,9 @@ choose_output(struct invocation *invocation, const struct command *command, stru
 	const char *name = args_get(&invocation->args, &output_flag);
 
 	invocation->style = output_style(&invocation->args);
+	if (name && strpbrk(name, "./"))
+		return err_set(err, ERR_INVALID,
+		               "-o takes a format, not a file; write `-o FORMAT > %s`", name);
 	if (renderer_find(name ? name : "text", &invocation->renderer, err) < 0)
 		return -1;
 	if (!command->any_output && invocation->renderer != &text_renderer &&
@@ -147,30 +84,34 @@ run(struct invocation *invocation, int argc, char **argv, struct err *err)
 {
 	struct arena *arena = invocation->arena;
 	struct args *args = &invocation->args;
+	struct err mistake;
+	bool parsed =
+		args_parse(arena, command_flags(arena, NULL), argc, argv, args, &mistake) == 0;
+	const char *name = take_word(&args->words);
+	bool help = name && strcmp(name, "help") == 0;
 	const struct command *command;
-	const char *name;
-	bool help;
 
-	if (args_parse(arena, flags_of(arena, NULL), argc, argv, args, err) < 0)
-		return err_set(err, ERR_INVALID, "%s; see `lapwing --help`",
-		               arena_str(arena, str_of(err->text)));
-	name = take_word(&args->words);
-	help = name && strcmp(name, "help") == 0;
 	if (help)
 		name = take_word(&args->words);
 	help |= args_get(args, &help_flag) != NULL;
+	command = name ? command_find(name) : NULL;
+	if (check_dashes(invocation, command, err) < 0)
+		return -1;
+	if (!parsed)
+		return err_set(err, ERR_INVALID, "%s; see `lapwing %s%s--help`", mistake.text,
+		               command ? command->name : "", command ? " " : "");
 	if (args_get(args, &version_flag)) {
 		buffer_puts(&invocation->out, "lapwing " LAPWING_VERSION "\n");
 		return 0;
 	}
 	if (!name) {
-		describe_all(&invocation->out);
+		commands_describe(&invocation->out);
 		return help ? 0 : err_set(err, ERR_INVALID, "name a command");
 	}
-	if (find_command(name, &command, err) < 0)
-		return -1;
+	if (!command)
+		return refuse_command(arena, name, err);
 	if (help) {
-		describe(arena, &invocation->out, command);
+		command_describe(arena, &invocation->out, command);
 		return 0;
 	}
 	if (check_usage(invocation, command, err) < 0 ||

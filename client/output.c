@@ -39,12 +39,12 @@ output_flush(struct invocation *invocation, struct err *err)
 }
 
 void
-output_done(struct invocation *invocation, const char *what, const char *name)
+output_done(struct invocation *invocation, const char *what, const char *name, const char *sentence)
 {
 	if (wants_json(invocation))
 		done_as_json(&invocation->out, what, name);
 	else
-		buffer_printf(&invocation->out, "%s: %s\n", what, name);
+		buffer_printf(&invocation->out, "%s\n", sentence);
 }
 
 void
@@ -65,4 +65,20 @@ output_warnings(const char *about, const text_list *warnings)
 {
 	VEC_EACH(warning, warnings)
 		output_notice("warning: %s%s%s", about ? about : "", about ? ": " : "", *warning);
+}
+
+bool
+diff_mixes_formats(const struct diff *diff)
+{
+	return diff->verdict == VERDICT_UNKNOWN && diff->baseline &&
+	       !str_is(str_of(diff->baseline->usual->format), diff->profile->run->format);
+}
+
+void
+output_diff_warnings(const struct diff *diff)
+{
+	output_warnings(NULL, &diff->warnings);
+	if (diff_mixes_formats(diff))
+		output_notice("warning: this run's format is %s, and the baseline's is %s",
+		              diff->profile->run->format, diff->baseline->usual->format);
 }

@@ -9,10 +9,14 @@ struct report_style output_style(const struct args *args);
 /* Writes and empties `invocation->out`. A result that cannot be written is an error. */
 int output_flush(struct invocation *invocation, struct err *err);
 
-/* The result of a command that only changes something. `name` is clean text. */
-void output_done(struct invocation *invocation, const char *what, const char *name);
+/* The result of a change: {what: name} as JSON, and the sentence as text. All is clean text. */
+void output_done(struct invocation *invocation, const char *what, const char *name,
+                 const char *sentence);
 
 /* One line, "lapwing: ...", in which text from a log or a server cannot move the cursor. */
 void output_notice(const char *format, ...) PRINTF_LIKE(1, 2);
 /* `about` names the run, or is NULL. */
 void output_warnings(const char *about, const text_list *warnings);
+/* True when nothing could be compared, and the two sides are logs of different tools. */
+bool diff_mixes_formats(const struct diff *diff);
+void output_diff_warnings(const struct diff *diff);

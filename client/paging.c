@@ -20,13 +20,17 @@ paging_from_args(const struct invocation *invocation, struct page *page, struct 
 	return args_get_integer(args, &after_flag, 0, INT64_MAX, &page->after, err);
 }
 
-void
-paging_hint(const struct invocation *invocation, struct page page, size_t count, int64_t next)
+int
+paging_finish(struct invocation *invocation, struct page page, size_t count, int64_t next,
+              struct err *err)
 {
+	if (output_flush(invocation, err) < 0)
+		return -1;
 	if (wants_json(invocation))
-		return;
+		return 0;
 	if (next)
 		output_notice("there are more; go on with --after %" PRId64, next);
 	else if (page.last && count == (size_t)page.limit)
 		output_notice("these are the last %zu; begin at the first with --after 0", count);
+	return 0;
 }

@@ -9,5 +9,6 @@ extern const struct flag after_flag;
 
 /* With neither flag, text shows the end of a list, which is what people want to see. */
 int paging_from_args(const struct invocation *invocation, struct page *page, struct err *err);
-/* Tells a person that the list goes on, before or after the `count` items of this page. */
-void paging_hint(const struct invocation *invocation, struct page page, size_t count, int64_t next);
+/* Writes the `count` items of this page, and then tells a person if the list has more. */
+int paging_finish(struct invocation *invocation, struct page page, size_t count, int64_t next,
+                  struct err *err);

@@ -94,7 +94,12 @@ report_receipt(struct arena *arena, const Wire__Receipt *receipt, const struct l
 	if (receipt->duplicate)
 		output_notice("%s was stored before, as %s; to store it again, pass a new --id",
 		              loaded->name, report->stored_as);
-	output_warnings(NULL, &diff->warnings);
+	else if (receipt->number == 1)
+		output_notice("this run begins a new series, '%s'", report->series);
+	output_diff_warnings(diff);
+	if (diff_mixes_formats(diff))
+		output_notice("if it went to the wrong series, `lapwing delete %s` takes it out",
+		              report->stored_as);
 	return 0;
 }
 

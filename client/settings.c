@@ -6,6 +6,7 @@
 #include "client/token.h"
 #include "core/base/config_values.h"
 #include "core/base/paths.h"
+#include "core/model/series.h"
 #include "proto/wire.h"
 
 const struct flag server_flag = {
@@ -16,7 +17,7 @@ const struct flag ca_flag = {
 	"for tls+tcp://, the authorities to trust (LAPWING_CA; default the system's)"};
 const struct flag spool_flag = {
 	"spool", "FOLDER", "where runs wait (LAPWING_SPOOL; default ~/.local/state/lapwing/spool)"};
-const struct flag series_flag = {"series", "NAME", "the series of runs", 's'};
+const struct flag series_flag = {"series", "NAME", "the series of runs (LAPWING_SERIES)", 's'};
 const struct flag config_flag = {
 	"config", "FILE", "settings (LAPWING_CONFIG; default ~/.config/lapwing/lapwing.yaml)"};
 const struct flag rules_flag = {"rules", "FILE",
@@ -73,20 +74,6 @@ choose_servers(struct arena *arena, const struct args *args, text_list *servers,
 	return 0;
 }
 
-/* A relative path starts at the folder of the settings, wherever the command runs. */
-static int
-read_path(struct arena *arena, const struct config_node *root, const char *name, const char **path,
-          struct err *err)
-{
-	struct str folder = str_of(root->file), file;
-
-	if (config_get_text(root, name, path, err) < 0)
-		return -1;
-	if (*path && **path != '/' && str_take_last(&folder, "/", &file))
-		*path = arena_printf(arena, "%.*s/%s", STR_ARG(folder), *path);
-	return 0;
-}
-
 static int
 read_file(struct arena *arena, const struct config_node *root, struct client_settings *settings,
           struct err *err)
@@ -96,9 +83,9 @@ read_file(struct arena *arena, const struct config_node *root, struct client_set
 
 	if (config_expect_map(root, keys, err) < 0 ||
 	    config_get_bool(root, "excerpts", &settings->excerpts, err) < 0 ||
-	    read_path(arena, root, "rules", &settings->rules, err) < 0 ||
-	    read_path(arena, root, "ca", &settings->ca, err) < 0 ||
-	    read_path(arena, root, "spool", &settings->spool, err) < 0 ||
+	    config_get_path(arena, root, "rules", &settings->rules, err) < 0 ||
+	    config_get_path(arena, root, "ca", &settings->ca, err) < 0 ||
+	    config_get_path(arena, root, "spool", &settings->spool, err) < 0 ||
 	    config_get_texts(arena, root, "server", &settings->servers, err) < 0)
 		return -1;
 	return config_get_text(root, "series", &settings->series, err);
@@ -129,4 +116,19 @@ settings_load(struct arena *arena, const struct args *args, struct client_settin
 	if (args_get(args, &no_excerpts_flag))
 		settings->excerpts = false;
 	return token_find(arena, args, root, &settings->token, err);
+}
+
+int
+settings_take_series(struct invocation *invocation, const char **series, struct err *err)
+{
+	text_list *words = &invocation->args.words;
+
+	*series = invocation->settings.series;
+	if (words->count > 0 && !args_get(&invocation->args, &series_flag)) {
+		*series = *words->items++;
+		words->count--;
+	}
+	if (!*series)
+		return err_set(err, ERR_INVALID, "name a series; `lapwing series` lists them");
+	return series_check_name(*series, err);
 }

@@ -13,3 +13,5 @@ extern const struct flag no_excerpts_flag;
 
 int settings_load(struct arena *arena, const struct args *args, struct client_settings *settings,
                   struct err *err);
+/* The series is --series, or else the first word, which is taken off, or else the setting. */
+int settings_take_series(struct invocation *invocation, const char **series, struct err *err);

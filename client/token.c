@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/base/config_values.h"
+
 enum {
 	TOKEN_FILE_BYTES = 256
 };
@@ -18,7 +20,8 @@ read_token(struct arena *arena, const char *path, const char **token, struct err
 	FILE *file = fopen(path, "re");
 
 	if (!file)
-		return err_set(err, ERR_INVALID, "cannot open '%s': %s", path, strerror(errno));
+		return err_set(err, ERR_INVALID, "cannot open the token file '%s': %s", path,
+		               strerror(errno));
 	*token = fgets(text, TOKEN_FILE_BYTES, file);
 	fclose(file);
 	return *token ? 0 : err_set(err, ERR_INVALID, "'%s' holds no token", path);
@@ -35,7 +38,7 @@ token_find(struct arena *arena, const struct args *args, const struct config_nod
 		*token = getenv("LAPWING_TOKEN");
 	if (!*token && !path && settings &&
 	    (config_get_text(settings, "token", token, err) < 0 ||
-	     config_get_text(settings, "token_file", &path, err) < 0))
+	     config_get_path(arena, settings, "token_file", &path, err) < 0))
 		return -1;
 	if (!*token && path && read_token(arena, path, token, err) < 0)
 		return -1;

@@ -29,8 +29,7 @@ list_alerts(struct invocation *invocation, struct err *err)
 		return -1;
 	list = alert_page_from_message(arena, response->alerts);
 	(wants_json(invocation) ? alerts_as_json : alerts_as_text)(&invocation->out, &list);
-	paging_hint(invocation, page, list.alerts.count, list.next);
-	return 0;
+	return paging_finish(invocation, page, list.alerts.count, list.next, err);
 }
 
 static int
@@ -47,7 +46,9 @@ change_alert(struct invocation *invocation, struct err *err)
 
 	if (!alert_verb_parse(words->items[0], &state) || !str_take_number(&id_text, &id) ||
 	    id_text.len > 0)
-		return err_set(err, ERR_INVALID, "usage: lapwing alerts ack|accept|dismiss ID");
+		return err_set(err, ERR_INVALID,
+		               "usage: lapwing alerts ack|accept|dismiss ID; to list the alerts of "
+		               "one series, pass --series NAME");
 	request->change_alert = WIRE_NEW(arena, change_alert);
 	WIRE_SET(request->change_alert, id, id);
 	WIRE_SET(request->change_alert, state, (Wire__Alert__State)state);
@@ -83,6 +84,12 @@ static const struct flag *const flags[] = {&series_flag,      &open_flag,  &foll
                                            &cursor_file_flag, &limit_flag, &after_flag,
                                            &note_flag,        NULL};
 
+static const struct flag_help own_help[] = {
+	{&series_flag, "only the alerts of this series"},
+	{&follow_flag, "print the open alerts, and then each change"},
+	{0},
+};
+
 const struct command alerts_command = {
 	.name = "alerts",
 	.arguments = "[ack|accept|dismiss ID]",
@@ -97,5 +104,6 @@ const struct command alerts_command = {
 		    "  lapwing alerts accept 3 --note 'the database is now multi-zone'\n"
 		    "  lapwing alerts --follow --cursor-file alerts.cursor -o json\n",
 	.flags = flags,
+	.own_help = own_help,
 	.run = run_alerts,
 };

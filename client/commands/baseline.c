@@ -1,5 +1,6 @@
 /* lapwing baseline: see and change the runs that a series is judged against. */
 #include "client/rpc.h"
+#include "client/settings.h"
 #include "core/report/lists.h"
 #include "proto/lists.h"
 
@@ -36,6 +37,7 @@ read_selection(struct invocation *invocation, struct selection *selection, struc
 {
 	const text_list *words = &invocation->args.words;
 
+	selection->series = args_get(&invocation->args, &series_flag);
 	for (size_t i = 1; i < words->count; i++) {
 		struct str numbers = str_of(words->items[i]), series;
 
@@ -64,7 +66,7 @@ make_request(struct arena *arena, const char *verb, const struct selection *sele
 	enum baseline_action action;
 	Wire__ChangeBaseline *change = WIRE_NEW(arena, change_baseline);
 
-	if (strcmp(verb, "show") == 0) {
+	if (!baseline_action_parse(verb, &action)) {
 		*request = rpc_new_request(arena, WIRE__REQUEST__CALL_LIST_RUNS);
 		(*request)->list_runs = WIRE_NEW(arena, list_runs);
 		(*request)->list_runs->series = wire_text(selection->series);
@@ -73,9 +75,6 @@ make_request(struct arena *arena, const char *verb, const struct selection *sele
 		               ? err_set(err, ERR_INVALID, "show takes a series alone")
 		               : 0;
 	}
-	if (!baseline_action_parse(verb, &action))
-		return err_set(err, ERR_INVALID,
-		               "'%s' is none of show, pin, unpin, exclude and include", verb);
 	change->series = wire_text(selection->series);
 	WIRE_SET(change, action, (Wire__ChangeBaseline__Action)action);
 	change->numbers = selection->numbers.items;
@@ -86,16 +85,30 @@ make_request(struct arena *arena, const char *verb, const struct selection *sele
 }
 
 static int
+check_verb(const char *verb, struct err *err)
+{
+	enum baseline_action action;
+
+	if (strcmp(verb, "show") == 0 || baseline_action_parse(verb, &action))
+		return 0;
+	return err_set(err, ERR_INVALID,
+	               "'%s' is none of show, pin, unpin, exclude and include; one of them comes "
+	               "first, as in `lapwing baseline show SERIES`",
+	               verb);
+}
+
+static int
 run_baseline(struct invocation *invocation, struct err *err)
 {
 	struct arena *arena = invocation->arena;
+	const char *verb = invocation->args.words.items[0];
 	struct selection selection = {0};
 	Wire__Response *response;
 	Wire__Request *request;
 	struct run_page runs;
 
-	if (read_selection(invocation, &selection, err) < 0 ||
-	    make_request(arena, invocation->args.words.items[0], &selection, &request, err) < 0 ||
+	if (check_verb(verb, err) < 0 || read_selection(invocation, &selection, err) < 0 ||
+	    make_request(arena, verb, &selection, &request, err) < 0 ||
 	    rpc_call(invocation, arena, request, WIRE__RESPONSE__RESULT_RUNS, &response, err) < 0)
 		return -1;
 	runs = run_page_from_message(arena, response->runs);
@@ -103,6 +116,8 @@ run_baseline(struct invocation *invocation, struct err *err)
 	                                                           selection.series, &runs);
 	return 0;
 }
+
+static const struct flag *const flags[] = {&series_flag, NULL};
 
 const struct command baseline_command = {
 	.name = "baseline",
@@ -112,8 +127,11 @@ const struct command baseline_command = {
 		"show lists the baseline. pin fixes it to the runs named, or as it is now; unpin\n"
 		"lets it roll again. exclude keeps runs out of it and out of alerts; include\n"
 		"undoes that. Each prints the baseline that results.\n",
-	.examples = "  lapwing baseline pin prod-eu@11-20\n  lapwing baseline exclude prod-eu@42\n",
+	.examples = "  lapwing baseline show prod-eu\n"
+		    "  lapwing baseline pin prod-eu@11-20\n"
+		    "  lapwing baseline exclude prod-eu@42\n",
 	.least_words = 1,
 	.most_words = ANY_NUMBER,
+	.flags = flags,
 	.run = run_baseline,
 };

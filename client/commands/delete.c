@@ -17,6 +17,8 @@ run_delete(struct invocation *invocation, struct err *err)
 	if (one_run && name.selector != SELECT_NUMBER)
 		return err_set(err, ERR_INVALID,
 		               "name the run by its number; see `lapwing runs %s`", name.series);
+	if (!one_run && strchr(word, '@'))
+		return err_set(err, ERR_INVALID, "delete takes one run, as SERIES@7, or a series");
 	if (!one_run && series_check_name(word, err) < 0)
 		return -1;
 	request->remove = WIRE_NEW(arena, remove);
@@ -29,7 +31,11 @@ run_delete(struct invocation *invocation, struct err *err)
 		request->remove->whole_series = true;
 	if (rpc_call(invocation, arena, request, WIRE__RESPONSE__RESULT_DONE, &response, err) < 0)
 		return -1;
-	output_done(invocation, "deleted", word);
+	output_done(invocation, "deleted", word,
+	            arena_printf(arena,
+	                         one_run ? "Deleted the run %s."
+	                                 : "Deleted the series %s, with its runs and alerts.",
+	                         word));
 	return 0;
 }
 
@@ -37,8 +43,9 @@ const struct command delete_command = {
 	.name = "delete",
 	.arguments = "SERIES@N|SERIES",
 	.summary = "delete a run, or a series with its runs and alerts",
-	.details = "Deletes a stored run, whose number is not used again, or a whole series. It\n"
-		   "cannot be undone.\n",
+	.details = "Deletes a stored run, whose number is not used again, or a whole series. A "
+                   "series\n"
+		   "outlasts its runs until it is deleted itself. Neither can be undone.\n",
 	.examples = "  lapwing delete prod-eu@42\n",
 	.least_words = 1,
 	.most_words = 1,

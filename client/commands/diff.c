@@ -6,9 +6,10 @@
 #include "core/analysis/baseline.h"
 #include "core/analysis/threshold_flags.h"
 
+/* `first_start` gets the date of the earliest BEFORE that has one. */
 static int
 load_baseline(struct invocation *invocation, struct diff_report *report,
-              const struct baseline **baseline, struct err *err)
+              const struct baseline **baseline, msec *first_start, struct err *err)
 {
 	size_t count = invocation->args.words.count - 1;
 	VEC(const struct run *) runs = {0};
@@ -30,6 +31,7 @@ load_baseline(struct invocation *invocation, struct diff_report *report,
 			                                            : "it did not succeed");
 			continue;
 		}
+		*first_start = msec_min(*first_start, before.run->started_at);
 		*VEC_PUSH(invocation->arena, &runs) = before.run;
 		report->before_name = runs.count == 1 ? before.name : NULL;
 	}
@@ -46,12 +48,13 @@ run_diff(struct invocation *invocation, struct err *err)
 	struct diff_report report = {0};
 	const struct baseline *baseline;
 	enum gate gate = GATE_SLOWER;
+	msec first_start = MSEC_UNKNOWN;
 	struct loaded_run after;
 
 	invocation->anonymous = true;
 	if (gate_from_args(&invocation->args, &gate, err) < 0 ||
 	    thresholds_from_args(&invocation->args, &thresholds, err) < 0 ||
-	    load_baseline(invocation, &report, &baseline, err) < 0 ||
+	    load_baseline(invocation, &report, &baseline, &first_start, err) < 0 ||
 	    load_run(invocation, words->items[words->count - 1], &after, err) < 0 ||
 	    renderer_check(invocation->renderer, after.run, after.name, err) < 0)
 		return -1;
@@ -61,7 +64,14 @@ run_diff(struct invocation *invocation, struct err *err)
 		return -1;
 	report.diff = diff_run(invocation->arena, baseline, after.run, thresholds);
 	report.after_name = after.name;
-	output_warnings(NULL, &report.diff->warnings);
+	output_diff_warnings(report.diff);
+	/* With the arguments swapped, a slow-down reads as `faster` and passes the gate. */
+	if (report.diff->verdict == VERDICT_FASTER && msec_known(after.run->started_at) &&
+	    after.run->started_at < first_start)
+		output_notice("warning: %s is the oldest of these runs, but comes last and so is "
+		              "taken for AFTER",
+		              after.name);
+	gate_warn_without_history(gate);
 	invocation->renderer->diff(&invocation->out, &report, &invocation->style);
 	gate_apply(gate, report.diff->verdict, &invocation->status);
 	return 0;
@@ -70,6 +80,11 @@ run_diff(struct invocation *invocation, struct err *err)
 static const struct flag *const flags[] = {
 	&fail_on_flag, &min_percent_flag, &min_seconds_flag,  &all_steps_flag,
 	&format_flag,  &rules_flag,       &max_unpacked_flag, NULL};
+
+static const struct flag_help own_help[] = {
+	{&fail_on_flag, "exit 1 on: slower (default), failed or never"},
+	{0},
+};
 
 const struct command diff_command = {
 	.name = "diff",
@@ -83,5 +98,6 @@ const struct command diff_command = {
 	.most_words = ANY_NUMBER,
 	.any_output = true,
 	.flags = flags,
+	.own_help = own_help,
 	.run = run_diff,
 };

@@ -15,7 +15,9 @@ run_rename(struct invocation *invocation, struct err *err)
 	request->rename->new_name = wire_text(words->items[1]);
 	if (rpc_call(invocation, arena, request, WIRE__RESPONSE__RESULT_DONE, &response, err) < 0)
 		return -1;
-	output_done(invocation, "renamed", words->items[1]);
+	output_done(invocation, "renamed", words->items[1],
+	            arena_printf(arena, "Renamed the series %s to %s.", words->items[0],
+	                         words->items[1]));
 	return 0;
 }
 

@@ -5,6 +5,7 @@
 
 #include "client/load.h"
 #include "client/output.h"
+#include "client/settings.h"
 #include "core/analysis/threshold_flags.h"
 #include "core/report/replay.h"
 
@@ -79,8 +80,9 @@ run_replay(struct invocation *invocation, struct err *err)
 	return 0;
 }
 
-static const struct flag *const flags[] = {&pin_flag,    &min_percent_flag,  &min_seconds_flag,
-                                           &format_flag, &max_unpacked_flag, NULL};
+static const struct flag *const flags[] = {&pin_flag,    &min_percent_flag, &min_seconds_flag,
+                                           &format_flag, &rules_flag,       &max_unpacked_flag,
+                                           NULL};
 
 const struct command replay_command = {
 	.name = "replay",

@@ -108,12 +108,13 @@ report_locally(struct errand *errand, const struct loaded_run *loaded,
 	if (thresholds_from_args(&invocation->args, &thresholds, err) < 0)
 		return -1;
 	report.diff = diff_run(invocation->arena, baseline, loaded->run, thresholds);
+	gate_warn_without_history(errand->gate);
 	gate_apply(errand->gate, report.diff->verdict, &invocation->status);
 	if (baseline && invocation->renderer->draws_baseline &&
 	    renderer_check(invocation->renderer, baseline->usual, "the baseline", err) < 0)
 		return -1;
 	if (baseline) {
-		output_warnings(NULL, &report.diff->warnings);
+		output_diff_warnings(report.diff);
 		invocation->renderer->diff(&invocation->out, &report, &invocation->style);
 	} else {
 		invocation->renderer->show(
@@ -239,10 +240,6 @@ run_run(struct invocation *invocation, struct err *err)
 	char **argv = ARENA_ARRAY(invocation->arena, char *, words->count + 1);
 	int judged;
 
-	/* Without the dashes, a flag such as Ansible's -l would be taken for ours. */
-	if (invocation->args.words_after_dashes != words->count)
-		return err_set(err, ERR_INVALID,
-		               "put -- before the command: lapwing run [FLAGS] -- COMMAND...");
 	if (gate_from_args(&invocation->args, &errand.gate, err) < 0)
 		return -1;
 	memcpy(argv, words->items, words->count * sizeof(*argv));
@@ -292,6 +289,7 @@ const struct command run_command = {
 	.least_words = 1,
 	.most_words = ANY_NUMBER,
 	.any_output = true,
+	.takes_command = true,
 	.loads_settings = true,
 	.flags = flags,
 	.run = run_run,

@@ -1,23 +1,24 @@
 /* lapwing runs: the stored runs of one series. */
 #include "client/paging.h"
 #include "client/rpc.h"
+#include "client/settings.h"
 #include "core/report/lists.h"
 
 static int
 run_runs(struct invocation *invocation, struct err *err)
 {
-	const text_list *words = &invocation->args.words;
-	const char *series = words->count ? words->items[0] : invocation->settings.series;
 	struct arena *arena = invocation->arena;
 	Wire__Request *request = rpc_new_request(arena, WIRE__REQUEST__CALL_LIST_RUNS);
 	Wire__Response *response;
 	struct run_page list;
+	const char *series;
 	struct page page;
 
-	if (!series)
-		return err_set(err, ERR_INVALID, "name a series; `lapwing series` lists them");
-	if (series_check_name(series, err) < 0 || paging_from_args(invocation, &page, err) < 0)
+	if (settings_take_series(invocation, &series, err) < 0 ||
+	    paging_from_args(invocation, &page, err) < 0)
 		return -1;
+	if (invocation->args.words.count > 0)
+		return err_set(err, ERR_INVALID, "name the series once, with or without --series");
 	request->list_runs = WIRE_NEW(arena, list_runs);
 	request->list_runs->series = wire_text(series);
 	request->list_runs->page = page_to_message(arena, page);
@@ -25,11 +26,10 @@ run_runs(struct invocation *invocation, struct err *err)
 		return -1;
 	list = run_page_from_message(arena, response->runs);
 	(wants_json(invocation) ? runs_as_json : runs_as_text)(&invocation->out, series, &list);
-	paging_hint(invocation, page, list.runs.count, list.next);
-	return 0;
+	return paging_finish(invocation, page, list.runs.count, list.next, err);
 }
 
-static const struct flag *const flags[] = {&limit_flag, &after_flag, NULL};
+static const struct flag *const flags[] = {&series_flag, &limit_flag, &after_flag, NULL};
 
 const struct command runs_command = {
 	.name = "runs",

@@ -21,8 +21,7 @@ run_series(struct invocation *invocation, struct err *err)
 		return -1;
 	list = series_page_from_message(arena, response->series);
 	(wants_json(invocation) ? series_as_json : series_as_text)(&invocation->out, &list);
-	paging_hint(invocation, page, list.series.count, list.next);
-	return 0;
+	return paging_finish(invocation, page, list.series.count, list.next, err);
 }
 
 static const struct flag *const flags[] = {&limit_flag, &after_flag, NULL};

@@ -18,8 +18,10 @@ follow_if_asked(struct invocation *invocation, struct err *err)
 	VEC_EACH(use, &args->flags) {
 		if (use->flag == &series_flag || use->flag == &baseline_flag ||
 		    use->flag == &label_flag || use->flag == &min_seconds_flag)
-			return err_set(err, ERR_INVALID, "--%s goes with --follow",
-			               use->flag->name);
+			return err_set(
+				err, ERR_INVALID,
+				"--%s goes with --follow; to compare two runs, use `lapwing diff`",
+				use->flag->name);
 	}
 	return 0;
 }
@@ -46,6 +48,16 @@ static const struct flag *const flags[] = {
 	&all_steps_flag, &format_flag,   &rules_flag, &max_unpacked_flag, &follow_flag,
 	&series_flag,    &baseline_flag, &label_flag, &min_seconds_flag,  NULL};
 
+static const struct flag_help own_help[] = {
+	{&follow_flag, "wait for the end of the run in a growing file"},
+	{&series_flag, "with --follow: take the usual times from this series"},
+	{&baseline_flag, "with --follow: take them from this run"},
+	{&label_flag, "with --follow: the run's branch or pull_request, for notifications"},
+	{&min_seconds_flag,
+         "with --follow: an overdue step is at least N seconds late (default 15)"},
+	{0},
+};
+
 const struct command show_command = {
 	.name = "show",
 	.arguments = "RUN",
@@ -61,5 +73,6 @@ const struct command show_command = {
 	.most_words = 1,
 	.any_output = true,
 	.flags = flags,
+	.own_help = own_help,
 	.run = run_show,
 };

@@ -1,16 +1,16 @@
 /* The table of output formats. */
 #include "core/report/report.h"
 
-static const struct renderer *const renderers[] = {
-	&text_renderer,  &json_renderer, &html_renderer,  &markdown_renderer,
-	&junit_renderer, &csv_renderer,  &trace_renderer, &otlp_renderer};
+const struct renderer *const renderers[] = {&text_renderer,     &json_renderer,  &html_renderer,
+                                            &markdown_renderer, &junit_renderer, &csv_renderer,
+                                            &trace_renderer,    &otlp_renderer,  NULL};
 
 int
 renderer_find(const char *name, const struct renderer **renderer, struct err *err)
 {
 	struct buffer known = {0};
 
-	for (size_t i = 0; i < COUNT_OF(renderers); i++) {
+	for (size_t i = 0; renderers[i]; i++) {
 		const char *alias = renderers[i]->alias;
 
 		if (strcmp(renderers[i]->name, name) == 0 || (alias && strcmp(alias, name) == 0)) {
@@ -18,7 +18,7 @@ renderer_find(const char *name, const struct renderer **renderer, struct err *er
 			return 0;
 		}
 	}
-	for (size_t i = 0; i < COUNT_OF(renderers); i++)
+	for (size_t i = 0; renderers[i]; i++)
 		buffer_printf(&known, "%s%s", i ? ", " : "", renderers[i]->name);
 	err_fill(err, ERR_INVALID, "unknown output '%s'; choose one of %s", name, known.data);
 	buffer_free(&known);

@@ -57,6 +57,9 @@ extern const struct renderer trace_renderer;
 extern const struct renderer otlp_renderer;
 extern const struct renderer html_renderer;
 
+/* Ends with NULL. */
+extern const struct renderer *const renderers[];
+
 /* Fails with the list of known names. */
 int renderer_find(const char *name, const struct renderer **renderer, struct err *err);
 /* Fails, with the reason, if the run lacks what the renderer needs. Ask before rendering. */
