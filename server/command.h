@@ -22,3 +22,6 @@ struct admin_command {
 
 /* Ends with NULL. */
 extern const struct admin_command *const admin_commands[];
+
+/* One line on standard error, for the person who typed the command. */
+void admin_notice(struct admin_call *call, const char *text);

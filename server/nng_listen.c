@@ -4,6 +4,7 @@
 #include <mbedtls/pk.h>
 #include <mbedtls/version.h>
 #include <mbedtls/x509_crt.h>
+#include <nng/protocol/reqrep0/rep.h>
 #include <nng/supplemental/tls/tls.h>
 #include <stdio.h>
 
@@ -87,6 +88,41 @@ explain(int status, const char *url, struct err *err)
 	                       : "--listen takes an address such as " WIRE_DEFAULT_URL);
 }
 
+static int
+make_listener(nng_socket socket, const char *url, const struct link_settings *link,
+              nng_listener *listener, struct err *err)
+{
+	/* The default is no limit, and a peer's claim of a size is allocated at once. */
+	int status = nng_socket_set_size(socket, NNG_OPT_RECVMAXSZ, WIRE_MAX_BYTES);
+	struct arena *arena;
+	int result;
+
+	if (status == 0)
+		status = nng_listener_create(listener, socket, url);
+	if (status != 0)
+		return explain(status, url, err);
+	if (!link->tls_cert)
+		return 0;
+	arena = arena_open();
+	result = use_certificate(arena, *listener, link, err);
+	arena_close(arena);
+	return result;
+}
+
+int
+listen_check(const char *url, const struct link_settings *link, struct err *err)
+{
+	nng_listener listener;
+	nng_socket socket;
+	int result = nng_rep0_open(&socket);
+
+	if (result != 0)
+		return err_set(err, ERR_INTERNAL, "cannot open a socket: %s", nng_strerror(result));
+	result = make_listener(socket, url, link, &listener, err);
+	nng_close(socket);
+	return result;
+}
+
 int
 listen_on(nng_socket socket, const char *url, const struct link_settings *link,
           struct buffer *bound, struct err *err)
@@ -95,20 +131,8 @@ listen_on(nng_socket socket, const char *url, const struct link_settings *link,
 	nng_listener listener;
 	int status, port;
 
-	/* The default is no limit, and a peer's claim of a size is allocated at once. */
-	status = nng_socket_set_size(socket, NNG_OPT_RECVMAXSZ, WIRE_MAX_BYTES);
-	if (status == 0)
-		status = nng_listener_create(&listener, socket, url);
-	if (status != 0)
-		return explain(status, url, err);
-	if (link->tls_cert) {
-		struct arena *arena = arena_open();
-		int result = use_certificate(arena, listener, link, err);
-
-		arena_close(arena);
-		if (result < 0)
-			return -1;
-	}
+	if (make_listener(socket, url, link, &listener, err) < 0)
+		return -1;
 	status = nng_listener_start(listener, 0);
 	if (status != 0)
 		return explain(status, url, err);

@@ -14,10 +14,11 @@ const struct flag idle_timeout_flag = {"idle-timeout", "TIME",
                                        "the wait for an agent's whole request (default 60s)"};
 
 int
-link_settings_read(const struct config_node *root, struct link_settings *link, struct err *err)
+link_settings_read(struct arena *arena, const struct config_node *root, struct link_settings *link,
+                   struct err *err)
 {
-	if (config_get_text(root, "tls_cert", &link->tls_cert, err) < 0 ||
-	    config_get_text(root, "tls_key", &link->tls_key, err) < 0 ||
+	if (config_get_path(arena, root, "tls_cert", &link->tls_cert, err) < 0 ||
+	    config_get_path(arena, root, "tls_key", &link->tls_key, err) < 0 ||
 	    config_get_integer(root, "max_connections", 1, MOST_CONNECTIONS, &link->max_connections,
 	                       err) < 0 ||
 	    config_get_duration(root, "idle_timeout", &link->idle_timeout, err) < 0)

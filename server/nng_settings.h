@@ -22,7 +22,8 @@ extern const struct flag tls_key_flag;
 extern const struct flag max_connections_flag;
 extern const struct flag idle_timeout_flag;
 
-int link_settings_read(const struct config_node *root, struct link_settings *link, struct err *err);
+int link_settings_read(struct arena *arena, const struct config_node *root,
+                       struct link_settings *link, struct err *err);
 /* Puts the flags on top, and checks that the result suits the address `url`. */
 int link_settings_finish(const struct args *args, const char *url, struct link_settings *link,
                          struct err *err);

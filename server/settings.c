@@ -6,6 +6,7 @@
 #include "core/base/config_values.h"
 #include "core/base/paths.h"
 #include "proto/wire.h"
+#include "store/store.h"
 
 #define DEFAULT_HTTP "127.0.0.1:7421"
 
@@ -102,6 +103,17 @@ read_series_rule(struct arena *arena, const struct config_node *node, struct ser
 }
 
 static int
+read_database(struct arena *arena, const struct config_node *root, const char **database,
+              struct err *err)
+{
+	if (config_get_text(root, "db", database, err) < 0)
+		return -1;
+	return *database && store_is_file(*database)
+	               ? config_get_path(arena, root, "db", database, err)
+	               : 0;
+}
+
+static int
 read_file(struct arena *arena, const char *path, struct settings *settings, struct err *err)
 {
 	static const char *const keys[] = {"db",
@@ -123,9 +135,9 @@ read_file(struct arena *arena, const char *path, struct settings *settings, stru
 
 	if (config_read_file(arena, path, &root, err) < 0 ||
 	    config_expect_map(root, keys, err) < 0 ||
-	    config_get_text(root, "db", &settings->database, err) < 0 ||
+	    read_database(arena, root, &settings->database, err) < 0 ||
 	    config_get_text(root, "listen", &settings->url, err) < 0 ||
-	    link_settings_read(root, &settings->link, err) < 0 ||
+	    link_settings_read(arena, root, &settings->link, err) < 0 ||
 	    read_thresholds(root, &settings->thresholds, err) < 0 ||
 	    notify_settings_read(arena, root, &settings->notify, err) < 0 ||
 	    config_get_text(root, "http", &settings->http, err) < 0 ||
@@ -151,6 +163,40 @@ override(const char **setting, const struct args *args, const struct flag *flag)
 		*setting = args_get(args, flag);
 }
 
+bool
+address_split(const char *address, struct str *host, uint16_t *port)
+{
+	struct str digits;
+	int64_t number;
+
+	*host = str_of(address);
+	if (!str_take_last(host, ":", &digits) || !str_take_number(&digits, &number) ||
+	    digits.len > 0 || number > UINT16_MAX || str_has(*host, "/"))
+		return false;
+	*port = (uint16_t)number;
+	return true;
+}
+
+static int
+choose_http(const struct args *args, struct settings *settings, struct err *err)
+{
+	struct str host;
+	uint16_t port;
+
+	override(&settings->http, args, &http_flag);
+	settings->default_http = !settings->http;
+	if (settings->default_http)
+		settings->http = DEFAULT_HTTP;
+	else if (strcmp(settings->http, "off") == 0)
+		settings->http = NULL;
+	else if (!address_split(settings->http, &host, &port))
+		return err_set(
+			err, ERR_INVALID,
+			"--http takes HOST:PORT or 'off', not '%s'; write it like " DEFAULT_HTTP,
+			settings->http);
+	return 0;
+}
+
 int
 settings_load(struct arena *arena, const struct args *args, struct settings *settings,
               struct err *err)
@@ -166,14 +212,9 @@ settings_load(struct arena *arena, const struct args *args, struct settings *set
 		return -1;
 	override(&settings->database, args, &db_flag);
 	override(&settings->url, args, &listen_flag);
-	override(&settings->http, args, &http_flag);
-	settings->default_http = !settings->http;
-	if (settings->default_http)
-		settings->http = DEFAULT_HTTP;
-	else if (strcmp(settings->http, "off") == 0)
-		settings->http = NULL;
 	settings->allow_anonymous |= args_get(args, &allow_anonymous_flag) != NULL;
-	if (link_settings_finish(args, settings->url, &settings->link, err) < 0)
+	if (choose_http(args, settings, err) < 0 ||
+	    link_settings_finish(args, settings->url, &settings->link, err) < 0)
 		return -1;
 	settings->default_database = !settings->database;
 	if (settings->default_database)

@@ -41,6 +41,9 @@ extern const struct flag listen_flag;
 extern const struct flag http_flag;
 extern const struct flag allow_anonymous_flag;
 
+/* False unless the address is HOST:PORT. The host keeps its brackets, and may be empty. */
+bool address_split(const char *address, struct str *host, uint16_t *port);
+
 int settings_load(struct arena *arena, const struct args *args, struct settings *settings,
                   struct err *err);
 int settings_make_folder(struct arena *arena, const struct settings *settings, struct err *err);

@@ -1,4 +1,6 @@
 /* lapwingd token: makes, lists and revokes tokens, also beside a running server. */
+#include <unistd.h>
+
 #include "server/command.h"
 #include "server/service/access.h"
 #include "store/tokens.h"
@@ -78,6 +80,10 @@ list(struct admin_call *call, struct store *store, struct err *err)
 
 	if (store_list_tokens(store, call->arena, &tokens, err) < 0)
 		return -1;
+	if (tokens.count == 0) {
+		buffer_puts(&call->out, "No tokens, so requests need none.\n");
+		return 0;
+	}
 	buffer_printf(&call->out, "%-20s  %-7s  %-10s  %-18s  %s\n", "NAME", "STATE", "CREATED",
 	              "ROLES", "SERIES");
 	VEC_EACH(token, &tokens) {
@@ -116,15 +122,27 @@ act(struct admin_call *call, struct store *store, struct err *err)
 static int
 run_token(struct admin_call *call, struct err *err)
 {
+	const char *database = call->settings->database;
+	bool creates = strcmp(call->args.words.items[0], "create") == 0;
 	struct store *store;
 	int result = 0;
 
-	if (store_open(call->settings->database, &store, err) < 0)
+	if (!creates && store_is_file(database) && access(database, F_OK) != 0)
+		return err_set(err, ERR_NOT_FOUND,
+		               "cannot find the database '%s'; pass the server's --config or --db",
+		               database);
+	if (store_open(database, &store, err) < 0)
 		return -1;
 	if (store_begin(store, STORE_WRITE, err) < 0 || act(call, store, err) < 0 ||
 	    store_commit(store, err) < 0) {
 		buffer_truncate(&call->out, 0); /* the secret of a token that was not stored */
 		result = -1;
+	} else if (creates) {
+		/* A token in another database than the server's leaves that server open. */
+		admin_notice(call, arena_printf(call->arena,
+		                                "the token is for the server that uses %s; its "
+		                                "secret is shown only now",
+		                                store_location_shown(call->arena, database)));
 	}
 	store_close(store);
 	return result;

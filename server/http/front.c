@@ -221,23 +221,20 @@ pause_accepting(struct evconnlistener *listener, void *context)
 static int
 listen_on(struct http_front *front, const char *address, struct err *err)
 {
-	struct str host = str_of(address), port_text, bare;
+	struct str host, bare;
 	struct evhttp_bound_socket *bound;
 	struct sockaddr_storage name;
 	socklen_t len = sizeof(name);
 	char text[NI_MAXHOST];
-	int64_t port;
+	uint16_t port = 0;
 
-	if (!str_take_last(&host, ":", &port_text) || !str_take_number(&port_text, &port) ||
-	    port_text.len > 0 || port > UINT16_MAX || str_has(host, "/"))
-		return err_set(err, ERR_INVALID, "--http takes HOST:PORT or 'off', not '%s'",
-		               address);
+	address_split(address, &host, &port); /* the settings have checked its form */
 	bare = host;
 	if (str_take(&bare, "["))
 		str_take_suffix(&bare, "]");
 	snprintf(text, sizeof(text), "%.*s", STR_ARG(bare));
 	errno = EADDRNOTAVAIL; /* a name that does not resolve sets none */
-	bound = evhttp_bind_socket_with_handle(front->http, text[0] ? text : NULL, (uint16_t)port);
+	bound = evhttp_bind_socket_with_handle(front->http, text[0] ? text : NULL, port);
 	if (!bound ||
 	    getsockname(evhttp_bound_socket_get_fd(bound), (struct sockaddr *)&name, &len) != 0 ||
 	    getnameinfo((struct sockaddr *)&name, len, NULL, 0, text, sizeof(text),

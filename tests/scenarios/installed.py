@@ -14,6 +14,12 @@ def run(*command, status=0, **options):
     return done.stdout
 
 
+def make_certificate(folder):
+    """Writes cert.pem and key.pem."""
+    run("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
+        "-subj", "/CN=localhost", "-keyout", folder / "key.pem", "-out", folder / "cert.pem")
+
+
 def check_main_job(prefix, settings, logs):
     """A token, submits, a diff and an alert, with only the installed programs on the PATH."""
     folder = logs.folder

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from harness import BUILD, ROOT, environment, lapwing
-from installed import check_main_job, run
+from installed import check_main_job, make_certificate, run
 
 
 def make(*args):
@@ -119,6 +119,7 @@ def switched_on(prefix, name, folder):
 
 def test_every_setting_of_the_servers_example_is_valid(prefix, tmp_path):
     settings = switched_on(prefix, "lapwingd.yaml", tmp_path)
+    make_certificate(tmp_path)
     assert "valid" in run(prefix / "bin/lapwingd", "--config", settings, "--check-config",
                           env=environment())
 
