@@ -1,5 +1,5 @@
 # Settings of lapwing, for ~/.config/lapwing/lapwing.yaml. To use one, remove the # in front of it.
-# Flags and LAPWING_ variables come before this file.
+# Flags and LAPWING_ variables come before this file. A relative path starts at its folder.
 
 # One address, or a list to fail over.
 server: tcp://127.0.0.1:7420
@@ -16,7 +16,7 @@ server: tcp://127.0.0.1:7420
 # The series to submit to, when --series names none.
 #series: prod-eu
 
-# Rules that rename or ignore steps. A relative path starts at this file's folder.
+# Rules that rename or ignore steps.
 #rules: rules.yaml
 
 # Send no errors or notes from the log.

@@ -1,6 +1,7 @@
 # Settings of lapwingd. To use one, remove the # in front of it.
 # Check them with `lapwingd --config FILE --check-config`; apply them with SIGHUP.
 # A change to the database, an address or its settings needs a restart.
+# A relative path starts at this file's folder.
 
 # A SQLite file, or a URL such as postgresql://lapwing@db.example.com/lapwing.
 db: /var/lib/lapwing/lapwing.db

@@ -1,4 +1,11 @@
 # Needs a runner that has terraform and lapwing.
+#
+# While the server is away, a run waits in the runner's spool. The next submit delivers it, or:
+#   lapwing flush
+# On a runner that is thrown away, set LAPWING_SPOOL to a folder that outlasts the job.
+#
+# To hear of a step that hangs, drop the last step, move its env to Deploy, and deploy with:
+#   lapwing run --series prod-eu -- terraform apply -auto-approve
 name: Deploy
 on:
   push:

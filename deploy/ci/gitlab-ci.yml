@@ -1,6 +1,19 @@
 # Needs a runner that has bash, terraform and lapwing, and the CI/CD variables LAPWING_SERVER and
 # LAPWING_TOKEN (masked).
+#
+# While the server is away, a run waits in the spool, which the cache carries to the next job. That
+# job's submit delivers it, or:
+#   lapwing flush
+#
+# To hear of a step that hangs, drop after_script and artifacts, and deploy with:
+#   lapwing run --series prod-eu -- terraform apply -auto-approve
 deploy:
+  variables:
+    LAPWING_SPOOL: $CI_PROJECT_DIR/.lapwing-spool
+  cache:
+    key: lapwing-spool
+    paths: [.lapwing-spool]
+    when: always
   script:
     - set -o pipefail
     - terraform init -input=false
