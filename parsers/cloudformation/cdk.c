@@ -261,7 +261,7 @@ read_cross(struct parse *parse, struct reader *reader, struct str text, const st
 	target->end = line->stamp.at;
 }
 
-static bool
+static inline bool
 read_printed(struct str text, const char *label, msec *duration)
 {
 	str_take(&text, SPARKLES);
@@ -314,7 +314,7 @@ bid(const struct line *line)
 	bool destroys;
 	msec printed;
 
-	if (read_row(line->text, &row))
+	if (str_has(line->text, "|") && read_row(line->text, &row))
 		return str_starts(row.reason, "User Initiated") ? BID_SURE : BID_HINT;
 	if (read_printed(line->text, "Synthesis time: ", &printed))
 		return BID_SURE;

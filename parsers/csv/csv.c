@@ -73,10 +73,12 @@ header_delimiter(const struct line *line)
 {
 	static const char *const delimiters[] = {",", ";", "\t"};
 
-	if (line->stamp.kind != STAMP_NONE || line->whole.len > HEADER_MAX_BYTES)
+	if (line->stamp.kind != STAMP_NONE || line->whole.len == 0 ||
+	    line->whole.len > HEADER_MAX_BYTES)
 		return 0;
 	for (size_t i = 0; i < COUNT_OF(delimiters); i++) {
-		if (is_header(line->whole, delimiters[i]))
+		if (memchr(line->whole.data, delimiters[i][0], line->whole.len) &&
+		    is_header(line->whole, delimiters[i]))
 			return delimiters[i][0];
 	}
 	return 0;

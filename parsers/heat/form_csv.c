@@ -21,11 +21,11 @@ struct csv_reader {
 static char
 delimiter_of_header(struct str text)
 {
-	if (str_starts(text, "|") || !heat_is_header(text))
+	if (text.len == 0 || str_starts(text, "|"))
 		return '\0';
 	for (const char *delimiter = ",;\t"; *delimiter; delimiter++) {
 		if (memchr(text.data, *delimiter, text.len))
-			return *delimiter;
+			return heat_is_header(text) ? *delimiter : '\0';
 	}
 	return '\0';
 }

@@ -63,7 +63,9 @@ bid(const struct line *line)
 {
 	struct str text = line->text, name, status, reason, time, after;
 
-	return take_opening(&text, &name, &status) && split_at_time(text, &reason, &time, &after)
+	/* Every time has a T, and most lines of other tools have none. */
+	return str_has(text, "T") && take_opening(&text, &name, &status) &&
+	                       split_at_time(text, &reason, &time, &after)
 	               ? BID_SURE
 	               : BID_NONE;
 }

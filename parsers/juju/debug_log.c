@@ -95,9 +95,12 @@ is_uniter(struct str module)
 static int
 bid(const struct line *line)
 {
-	struct line_history history = {0};
+	struct line_history history;
 	struct record record;
 
+	if (!str_has(line->text, "juju."))
+		return BID_NONE;
+	history = (struct line_history){0};
 	if (!parse_record(line, &history, &record))
 		return BID_NONE;
 	if (is_uniter(record.module))

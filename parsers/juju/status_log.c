@@ -55,6 +55,13 @@ is_agent_type(struct str type)
 }
 
 static bool
+may_begin_type(struct str text)
+{
+	return str_starts(text, "juju-unit") || str_starts(text, "agent") ||
+	       str_starts(text, "workload");
+}
+
+static bool
 is_type(struct str type)
 {
 	return is_agent_type(type) || str_is(type, "workload");
@@ -214,7 +221,8 @@ parse_table_row(const struct line *line, struct row *row)
 	*row = (struct row){.stamp = line->stamp, .line = line->number};
 	if (text.len > 0 && is_digit(text.data[0]) && !take_table_time(&text, &row->stamp))
 		return false;
-	if (row->stamp.kind == STAMP_NONE)
+	text = str_trim_left(text);
+	if (row->stamp.kind == STAMP_NONE || !may_begin_type(text))
 		return false;
 	row->type = str_take_word(&text);
 	row->status = str_take_word(&text);

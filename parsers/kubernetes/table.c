@@ -325,8 +325,10 @@ bid(const struct line *line)
 	struct layout layout;
 	struct raw_event raw;
 
-	if (read_header(line->text, &layout))
+	if (str_has(line->text, "MESSAGE") && read_header(line->text, &layout))
 		return BID_SURE;
+	if (!str_has(line->text, "Normal") && !str_has(line->text, "Warning"))
+		return BID_NONE;
 	return read_bare_row(line->text, &raw) ? BID_LIKELY : BID_NONE;
 }
 
