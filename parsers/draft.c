@@ -132,24 +132,6 @@ draft_add_note(struct draft *draft, struct span_note note, struct str text)
 	*VEC_PUSH(draft->parse->arena, &draft->notes) = note;
 }
 
-msec
-draft_clock(struct draft *draft, struct stamp stamp)
-{
-	if (stamp.kind != STAMP_NONE) {
-		draft->resolution = msec_max(draft->resolution, stamp.resolution);
-		draft->dated = stamp.kind == STAMP_DATED;
-	}
-	return stamp.at;
-}
-
-msec
-draft_tick(struct draft *draft, struct stamp stamp)
-{
-	draft->start = msec_min(draft->start, stamp.at);
-	draft->end = msec_max(draft->end, stamp.at);
-	return draft_clock(draft, stamp);
-}
-
 const char *
 draft_excerpt(struct draft *draft, struct str text)
 {

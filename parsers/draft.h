@@ -114,9 +114,24 @@ void draft_add_note(struct draft *draft, struct span_note note, struct str text)
 void draft_warn(struct draft *draft, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Notes the clock's resolution and returns the stamp's time, which is unknown for NO_STAMP. */
-msec draft_clock(struct draft *draft, struct stamp stamp);
+static inline msec
+draft_clock(struct draft *draft, struct stamp stamp)
+{
+	if (stamp.kind != STAMP_NONE) {
+		draft->resolution = msec_max(draft->resolution, stamp.resolution);
+		draft->dated = stamp.kind == STAMP_DATED;
+	}
+	return stamp.at;
+}
+
 /* The same, and stretches the run from `start` to `end` to include that time. */
-msec draft_tick(struct draft *draft, struct stamp stamp);
+static inline msec
+draft_tick(struct draft *draft, struct stamp stamp)
+{
+	draft->start = msec_min(draft->start, stamp.at);
+	draft->end = msec_max(draft->end, stamp.at);
+	return draft_clock(draft, stamp);
+}
 
 /* These set the outcome to failed and, unless it is empty, keep an excerpt of `error`. */
 void draft_fail(struct draft *draft, struct str error);

@@ -124,7 +124,7 @@ feed_lines(struct reading *reading, struct lines *lines, struct err *err)
 
 	while (reading->parse.error.kind == ERR_NONE &&
 	       (result = lines_next(lines, &line, err)) > 0) {
-		if (one_program)
+		if (one_program && (line.origin.len > 0 || journal.current))
 			journal_feed(&journal, &line);
 		else
 			reading->form->line(&reading->parse, reading->state, &line);

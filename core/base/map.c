@@ -1,5 +1,6 @@
 #include "core/base/map.h"
 
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 struct map_entry {
@@ -15,7 +16,7 @@ hash_of(struct str key)
 	return (uint32_t)XXH3_64bits(key.data, key.len);
 }
 
-static struct map_entry *
+static inline struct map_entry *
 probe(const struct map *map, struct str key, uint32_t hash)
 {
 	size_t mask = map->capacity - 1;

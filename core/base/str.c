@@ -4,7 +4,7 @@
 
 /* Below this, memmem spends longer on preparing its table than on the search. */
 enum {
-	SHORT_TEXT_BYTES = 64
+	SHORT_TEXT_BYTES = 256
 };
 
 const char *

@@ -53,9 +53,9 @@ str_starts(struct str s, const char *prefix)
 {
 	size_t len = strlen(prefix);
 
-	/* The first byte settles most cases, also where the compiler leaves memcmp a call. */
-	return s.len >= len &&
-	       (len == 0 || (s.data[0] == prefix[0] && memcmp(s.data, prefix, len) == 0));
+	/* The first byte settles most cases, and a row of such tests reads it only once. */
+	return len == 0 || (s.len > 0 && s.data[0] == prefix[0] && s.len >= len &&
+	                    memcmp(s.data, prefix, len) == 0);
 }
 
 static inline bool

@@ -13,14 +13,12 @@ enum {
 struct window {
 	char *bytes;
 	size_t used;
-	VEC(struct line) lines;
+	VEC(struct line) lines; /* with room for WINDOW_LINES */
 };
 
 struct candidate {
 	const struct format *format;
 	const struct form *form;
-	long sum;
-	bool likely;   /* hints alone add up in any long output */
 	bool admitted; /* its format is a guest */
 };
 
@@ -29,6 +27,8 @@ struct guests {
 	VEC(struct candidate) candidates;
 	guest_list present;
 	struct window current, previous;
+	const struct line *unclaimed[WINDOW_LINES]; /* those of `current` that no guest knows */
+	size_t unclaimed_count;
 };
 
 static void
@@ -39,14 +39,21 @@ invite(struct guests *guests, const struct format *format)
 			(struct candidate){format, *form};
 }
 
+static struct window
+new_window(struct arena *arena)
+{
+	return (struct window){.bytes = ARENA_ARRAY(arena, char, WINDOW_BYTES),
+	                       .lines.items = ARENA_ARRAY(arena, struct line, WINDOW_LINES)};
+}
+
 struct guests *
 guests_open(struct parse *host)
 {
 	struct guests *guests = ARENA_NEW(host->arena, struct guests);
 
 	guests->host = host;
-	guests->current.bytes = ARENA_ARRAY(host->arena, char, WINDOW_BYTES);
-	guests->previous.bytes = ARENA_ARRAY(host->arena, char, WINDOW_BYTES);
+	guests->current = new_window(host->arena);
+	guests->previous = new_window(host->arena);
 	if (host->extra_format)
 		invite(guests, host->extra_format);
 	for (size_t i = 0; formats[i]; i++)
@@ -64,29 +71,40 @@ is_claimed(const struct guests *guests, const struct line *line)
 	return false;
 }
 
+static bool
+wants_unclaimed(const struct guests *guests, const struct form *form, long *sum)
+{
+	int best = BID_NONE;
+	long total = 0;
+
+	for (size_t i = 0; i < guests->unclaimed_count; i++) {
+		int bid = form_bid(form, guests->unclaimed[i]);
+
+		total += bid;
+		best = MAX(best, bid);
+	}
+	*sum = total;
+	return best >= BID_LIKELY; /* hints alone add up in any long output */
+}
+
 /* NULL when no further format wants the window. */
 static const struct candidate *
 find_winner(struct guests *guests)
 {
 	const struct candidate *winner = NULL;
+	long to_beat = BID_SURE - 1, sum;
 
-	VEC_EACH(candidate, &guests->candidates) {
-		candidate->sum = 0;
-		candidate->likely = false;
-	}
+	guests->unclaimed_count = 0;
 	VEC_EACH(line, &guests->current.lines) {
-		if (line->text.len == 0 || is_claimed(guests, line))
-			continue;
-		VEC_EACH(candidate, &guests->candidates) {
-			int bid = candidate->admitted ? BID_NONE : form_bid(candidate->form, line);
-
-			candidate->sum += bid;
-			candidate->likely |= bid >= BID_LIKELY;
-		}
+		if (line->text.len > 0 && !is_claimed(guests, line))
+			guests->unclaimed[guests->unclaimed_count++] = line;
 	}
 	VEC_EACH(candidate, &guests->candidates) {
-		if (candidate->likely && candidate->sum >= (winner ? winner->sum + 1 : BID_SURE))
+		if (!candidate->admitted && wants_unclaimed(guests, candidate->form, &sum) &&
+		    sum > to_beat) {
 			winner = candidate;
+			to_beat = sum;
+		}
 	}
 	return winner;
 }
@@ -160,7 +178,7 @@ guests_feed(struct guests *guests, const struct line *line)
 	if (line->whole.len > 0)
 		memcpy(copy, line->whole.data, line->whole.len);
 	window->used += line->whole.len;
-	held = VEC_PUSH(guests->host->arena, &window->lines);
+	held = &window->lines.items[window->lines.count++];
 	*held = *line;
 	held->whole.data = copy;
 	held->text = in_copy(line->text, line->whole, copy);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/base/attributes.h"
 #include "parsers/input/escapes.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -104,10 +105,13 @@ take_system_log_origin(struct str *s, struct line *line)
 	size_t len = 0;
 	int64_t pid;
 
+	/* Tools' lines often begin with a long name, which this saves reading. */
+	if (s->len == 0 || !is_host_character(s->data[0]) || !str_has(*s, "]:"))
+		return;
 	while (len < s->len && is_host_character(s->data[len]))
 		len++;
 	rest = str_skip(*s, len);
-	if (len == 0 || !str_take(&rest, " "))
+	if (!str_take(&rest, " "))
 		return;
 	for (len = 0; len < rest.len && rest.data[len] != '[' && rest.data[len] != ' ';)
 		len++;
@@ -247,7 +251,7 @@ take_wrappers(struct line *line, struct line_history *history, bool may_have_tab
 	return wrapper;
 }
 
-static void
+OUT_OF_LINE static void
 read_wrappers(struct line *line, struct line_history *history, bool may_have_tab)
 {
 	int count = 0;
@@ -273,7 +277,8 @@ unwrap(struct line *line, struct str raw, struct line_history *history, bool may
 	line->whole = raw;
 	line->indented = without_listing_row(str_trim_right(raw));
 	line->text = skip_blanks(line->indented);
-	line->stamp = line->outer = NO_STAMP;
+	line->stamp = NO_STAMP;
+	line->outer = NO_STAMP;
 	line->origin = (struct str){0};
 	line->pid = 0;
 	if (line->text.len > 0 && (may_have_tab || may_begin_wrapper(line->text)))

@@ -117,7 +117,7 @@ unread(const struct lines *lines)
 	return str_skip((struct str){lines->bytes.data, lines->bytes.len}, lines->at.offset);
 }
 
-static void
+OUT_OF_LINE static void
 add_to_digest(struct lines *lines, struct str raw)
 {
 	lines->at.digest = XXH3_64bits(raw.data, raw.len) + lines->at.digest * XXH_PRIME64_1;
@@ -242,7 +242,7 @@ join_continuations(struct lines *lines, struct str *raw, bool *terminated, struc
 	return result;
 }
 
-static int
+OUT_OF_LINE static int
 take_any(struct lines *lines, struct line *line, struct err *err)
 {
 	bool terminated, plain;

@@ -31,53 +31,73 @@ take_level(struct str *s, bool console, enum level *level)
 	return false;
 }
 
-/* `s` follows the opening quote. False if the closing one is missing. */
-static inline bool
-unquote(struct str s, struct entry_room *room, struct str *text)
+/* The first `plain` bytes of `s` hold no escape. */
+OUT_OF_LINE static bool
+unescape(struct entry *entry, struct str s, size_t plain, struct entry_room *room)
 {
-	const char *quote = s.len ? memchr(s.data, '"', s.len) : NULL;
-	const char *escape;
-	size_t len;
+	const size_t size = sizeof(room->text);
+	size_t len = MIN(plain, size);
 
-	if (!quote)
-		return false;
-	*text = str_first(s, (size_t)(quote - s.data));
-	escape = str_find(*text, "\\");
-	if (!escape)
-		return true;
-	len = MIN((size_t)(escape - s.data), sizeof(room->text));
 	memcpy(room->text, s.data, len);
-	for (size_t i = len; i < s.len && len < sizeof(room->text); i++) {
+	for (size_t i = len; i < s.len && len < size; i++) {
 		char c = s.data[i];
 
 		if (c == '"') {
-			*text = (struct str){room->text, len};
+			entry->message = (struct str){room->text, len};
 			return true;
 		}
 		if (c == '\\' && ++i < s.len) {
 			c = s.data[i];
+			entry->multiline |= c == 'n';
 			if (c == 'n' || c == 't' || c == 'r')
 				c = c == 'n' ? '\n' : ' ';
-			else if (c != '"' && c != '\\' && len + 1 < sizeof(room->text))
+			else if (c != '"' && c != '\\' && len + 1 < size)
 				room->text[len++] = '\\';
 		}
 		room->text[len++] = c;
 	}
-	*text = (struct str){room->text, len};
-	return len == sizeof(room->text);
+	entry->message = (struct str){room->text, len};
+	return len == size;
+}
+
+/* `s` follows the opening quote. False if the closing one is missing. */
+static inline bool
+unquote(struct entry *entry, struct str s, struct entry_room *room)
+{
+	struct str rest = s, quoted, plain;
+
+	if (!str_take_until(&rest, "\"", &quoted))
+		return false;
+	entry->message = quoted;
+	return !str_take_until(&quoted, "\\", &plain) || unescape(entry, s, plain.len, room);
+}
+
+/* Takes the time and the level. */
+static inline bool
+take_head(struct str *s, struct entry *entry, struct entry_room *room)
+{
+	if (str_take(s, "time=\"")) {
+		if (!stamp_take_next(s, &room->memo, &entry->stamp) || !str_take(s, "\" "))
+			return false;
+		*s = str_trim_left(*s);
+	}
+	if (!str_take(s, "level=") || !take_level(s, false, &entry->level))
+		return false;
+	*s = str_trim_left(*s);
+	return true;
 }
 
 static inline bool
 read_fields(struct entry *entry, struct str s, const struct line *line, struct entry_room *room)
 {
-	if (!str_take(&s, "level=") || !take_level(&s, false, &entry->level))
+	if (!take_head(&s, entry, room))
 		return false;
-	s = str_trim_left(s);
 	/* Cut off before its message, it may be the first line of a much later command. */
 	if (!str_take(&s, "msg=") || s.len == 0)
 		return !line->unterminated;
-	entry->rest = entry->message = s;
-	return !str_take(&s, "\"") || unquote(s, room, &entry->message) || line->cut;
+	entry->message = s;
+	entry->rest = s;
+	return !str_take(&s, "\"") || unquote(entry, s, room) || line->cut;
 }
 
 enum entry_result
@@ -86,11 +106,7 @@ entry_read(struct entry *entry, const struct line *line, struct entry_room *room
 	struct str s = line->text;
 
 	*entry = (struct entry){.stamp = line->stamp, .line = line->number};
-	if (str_take(&s, "time=\"")) {
-		if (!stamp_take(&s, &entry->stamp) || !str_take(&s, "\" ") ||
-		    !read_fields(entry, str_trim_left(s), line, room))
-			return ENTRY_BROKEN;
-	} else if (str_starts(s, "level=")) {
+	if (str_starts(s, "time=\"") || str_starts(s, "level=")) {
 		if (!read_fields(entry, s, line, room))
 			return ENTRY_BROKEN;
 	} else if (take_level(&s, true, &entry->level)) {

@@ -20,6 +20,7 @@ struct entry {
 	uint32_t line;
 	enum level level;
 	bool indented;
+	bool multiline; /* the message holds line feeds */
 };
 
 enum entry_result {
@@ -28,8 +29,10 @@ enum entry_result {
 	ENTRY_BROKEN, /* it begins like a line of the log file */
 };
 
-/* Holds a message that has escapes. A longer one is cut: those are dumps of Ignition files. */
+/* `text` holds a message that has escapes. A longer one is cut: those are dumps of Ignition files.
+ */
 struct entry_room {
+	struct stamp_memo memo; /* zero it to start */
 	char text[8192];
 };
 

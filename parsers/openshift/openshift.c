@@ -242,7 +242,7 @@ read_progress(struct commands *commands, const struct entry *entry)
 	}
 }
 
-static void
+OUT_OF_LINE static void
 read_entry(struct commands *commands, const struct entry *entry)
 {
 	struct command *command = &commands->current;
@@ -266,6 +266,23 @@ read_entry(struct commands *commands, const struct entry *entry)
 		command->ended = true;
 }
 
+/*
+ * Most of a long log is what Terraform prints. Of the installer's own debug lines, only those of
+ * another command can matter then without beginning with a capital.
+ */
+static inline bool
+is_terraform_output(const struct command *command, const struct entry *entry)
+{
+	const struct job *job = command->job;
+	char first = entry->message.len > 0 ? entry->message.data[0] : ' ';
+
+	if (entry->level != LEVEL_DEBUG || (first >= 'A' && first <= 'Z') || !job ||
+	    !job->terraform || job->kind != JOB_CREATE || job->agent || command->ended ||
+	    command->succeeded || command->in_summary)
+		return false;
+	return first < 'a' || (!agent_speaks(entry) && !destroy_speaks(entry, true));
+}
+
 static void
 read_line(struct parse *parse, void *state, const struct line *line)
 {
@@ -274,10 +291,15 @@ read_line(struct parse *parse, void *state, const struct line *line)
 	enum entry_result result = entry_read(&entry, line, &reader->room);
 
 	reader->commands.parse = parse;
-	if (result == ENTRY_READ)
+	if (result != ENTRY_READ) {
+		if (result == ENTRY_BROKEN && reader->broken++ == 0)
+			reader->first_broken = line->number;
+	} else if (is_terraform_output(&reader->commands.current, &entry)) {
+		command_tick(&reader->commands, &entry);
+		provision_read(reader->commands.current.job, &entry);
+	} else {
 		read_entry(&reader->commands, &entry);
-	else if (result == ENTRY_BROKEN && reader->broken++ == 0)
-		reader->first_broken = line->number;
+	}
 }
 
 static void
@@ -307,6 +329,7 @@ bid(const struct line *line)
 	struct entry_room room;
 	struct entry entry;
 
+	room.memo = (struct stamp_memo){0};
 	if (entry_read(&entry, line, &room) != ENTRY_READ)
 		return BID_NONE;
 	if (ENTRY_STARTS(&entry, own))

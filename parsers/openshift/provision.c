@@ -19,14 +19,18 @@ provision_close(struct job *job, enum step_outcome outcome)
 	job->apply = NULL;
 }
 
+static inline bool
+may_name_stage(struct str message)
+{
+	return str_starts(message, "[INFO] running Terraform command") ||
+	       str_starts(message, "Symlinking plugin ");
+}
+
 static bool
 names_stage(struct str message, struct str *name)
 {
 	struct str before, digits;
 
-	if (!str_starts(message, "[INFO] running Terraform command") &&
-	    !str_starts(message, "Symlinking plugin "))
-		return false;
 	while (str_take_until(&message, "/openshift-install-", &before)) {
 		struct str rest = str_first(message, 80);
 
@@ -76,19 +80,28 @@ provision_listed(struct job *job, struct str name)
 	return apply;
 }
 
-static void
-follow_applies(struct job *job, struct str message)
+OUT_OF_LINE static void
+read_stage_name(struct job *job, struct str message)
 {
 	struct str name;
-	bool named = names_stage(message, &name);
-	bool begins = str_starts(message, "Initializing ") ||
-	              (named && !(job->apply && str_is(name, job->apply->key)));
 
-	if (begins && (!job->apply || job->apply_complete))
+	if (!names_stage(message, &name))
+		return;
+	if (!job->apply || (job->apply_complete && !str_is(name, job->apply->key)))
 		begin_apply(job);
-	if (named && job->apply && job->apply->dropped)
+	if (job->apply->dropped)
 		name_apply(job, job->apply, name);
-	if (str_starts(message, "Apply complete!")) {
+}
+
+static inline void
+follow_applies(struct job *job, struct str message)
+{
+	if (may_name_stage(message)) {
+		read_stage_name(job, message);
+	} else if (str_starts(message, "Initializing ")) {
+		if (!job->apply || job->apply_complete)
+			begin_apply(job);
+	} else if (str_starts(message, "Apply complete!")) {
 		job->apply_complete = true;
 		job->applied = job->now;
 	}
@@ -110,7 +123,7 @@ provision_read(struct job *job, const struct entry *entry)
 	if (!job->terraform)
 		job->terraform =
 			terraform_human_open(job->draft, job->apply ? job->apply : stage->span);
-	while (str_take_until(&text, "\n", &part))
+	while (entry->multiline && str_take_until(&text, "\n", &part))
 		terraform_human_line(job->terraform, part, job->now, entry->line);
 	terraform_human_line(job->terraform, text, job->now, entry->line);
 }

@@ -1,5 +1,7 @@
 #include "parsers/terraform/address.h"
 
+#include "core/base/attributes.h"
+
 static bool
 is_name_start(char c)
 {
@@ -119,6 +121,48 @@ address_scan(struct str text, struct address *address)
 	address->resource = str_first(text, text.len - rest.len);
 	address->index = take_index(&rest);
 	return text.len - rest.len;
+}
+
+static inline bool
+ends_address(char c)
+{
+	return c == ':' || c == ' ';
+}
+
+static inline struct str
+moved(struct str part, const char *from, const char *to)
+{
+	return (struct str){part.len ? to + (part.data - from) : NULL, part.len};
+}
+
+/* For an equal text in another place. */
+static inline void
+move_address(struct address *copy, const struct address *address, const char *to)
+{
+	const char *from = address->resource.data;
+
+	*copy = (struct address){moved(address->resource, from, to),
+	                         moved(address->local, from, to), moved(address->index, from, to),
+	                         address->mode};
+}
+
+size_t
+address_scan_next(struct str text, struct address_memo *memo, struct address *address)
+{
+	size_t len = memo->len;
+
+	if (len > 0 && text.len >= len && text.data[0] == memo->text[0] &&
+	    memcmp(text.data, memo->text, len - 1) == 0 && ends_address(text.data[len - 1])) {
+		move_address(address, &memo->address, text.data);
+		return len - 1;
+	}
+	len = address_scan(text, address);
+	if (len > 0 && len < MIN(text.len, sizeof(memo->text)) && ends_address(text.data[len])) {
+		memcpy(memo->text, text.data, len);
+		memo->len = len + 1;
+		move_address(&memo->address, address, memo->text);
+	}
+	return len;
 }
 
 bool

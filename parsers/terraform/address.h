@@ -17,8 +17,17 @@ struct address {
 	enum address_mode mode;
 };
 
+/* A provisioner's output comes in bursts, with the same address before each line. Zero it. */
+struct address_memo {
+	char text[256];
+	size_t len;             /* with the blank or colon that ends the address */
+	struct address address; /* within `text` */
+};
+
 /* The length of the address that begins `text`; 0 for other references, such as var.region. */
 size_t address_scan(struct str text, struct address *address);
+/* The same, sooner when the address is that of the call before. The slices point into `text`. */
+size_t address_scan_next(struct str text, struct address_memo *memo, struct address *address);
 /* For a text that holds nothing else. */
 bool address_parse(struct str text, struct address *address);
 /* The length of the string in double quotes that begins `s`, with them; 0 if there is none. */

@@ -22,7 +22,12 @@ terraform_human_line(struct terraform_human *human, struct str text, msec at, ui
 {
 	struct event event;
 
-	wording_read(&human->wording, str_trim(text), &event);
+	text = str_trim(text);
+	if (wording_ignores(&human->wording, text))
+		return false;
+	wording_read(&human->wording, text, &event);
+	if (event.kind == EVENT_NONE && event.detail.len == 0)
+		return false;
 	event.at = at;
 	event.line = line;
 	ledger_record(&human->ledger, &event);

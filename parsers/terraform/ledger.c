@@ -19,7 +19,7 @@ struct key {
 	size_t len;
 };
 
-static void
+static inline void
 key_add(struct key *key, struct str part)
 {
 	part = str_first(part, sizeof(key->text) - key->len);
@@ -44,7 +44,8 @@ key_of(struct key *key, const struct address *address, enum action action)
 		key_add(key, address->index);
 		key_add(key, str_of("]"));
 	}
-	key_add(key, str_of(suffixes[action]));
+	if (suffixes[action])
+		key_add(key, str_of(suffixes[action]));
 	return (struct str){key->text, key->len};
 }
 
@@ -335,7 +336,8 @@ ledger_record(struct ledger *ledger, const struct event *event)
 	default:
 		break;
 	}
-	diagnostic_add_detail(&ledger->diagnostic, event->detail);
+	if (event->detail.len > 0)
+		diagnostic_add_detail(&ledger->diagnostic, event->detail);
 }
 
 static bool

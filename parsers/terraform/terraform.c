@@ -76,7 +76,7 @@ take_line(struct str *text)
 	return str_trim_right(first);
 }
 
-static void
+OUT_OF_LINE static void
 read_record(struct reader *reader, struct unit *unit, const struct line *line, bool wrapped)
 {
 	struct runs *runs = &reader->runs;
@@ -125,8 +125,9 @@ read_trace(struct reader *reader, struct unit *unit, const struct line *line, bo
 	if (wrapped && stamp_take(&message, &inner))
 		message = str_trim_left(message);
 	if (line->stamp.kind == STAMP_NONE || !trace_take_level(&message))
-		return unit->active && trace_continuation(reader->runs.parse, &unit->trace,
-		                                          line->indented, line->number);
+		return unit->active && unit->trace.in_listing &&
+		       trace_continuation(reader->runs.parse, &unit->trace, line->indented,
+		                          line->number);
 	if (line->unterminated && !str_has(message, "\""))
 		return true;
 	/* Other programs write these levels too. */
@@ -232,7 +233,7 @@ read_wrapper_message(struct runs *runs, struct unit *unit, const struct wrapped 
 	}
 }
 
-static void
+OUT_OF_LINE static void
 read_wrapped(struct reader *reader, const struct wrapped *wrapped, const struct line *line)
 {
 	struct unit *unit = runs_unit(&reader->runs, terragrunt_unit(wrapped->unit));
@@ -273,14 +274,14 @@ unwrap_record(struct reader *reader, const struct line *line, struct wrapped *wr
 static bool
 unwrap_module_prefix(const struct reader *reader, const struct line *line, struct wrapped *wrapped)
 {
-	struct str rest = line->text, probe = rest;
+	struct str rest = line->text, probe = rest, unit;
 
-	*wrapped = (struct wrapped){.stamp = line->stamp, .from_terraform = true};
 	if (!(str_starts(rest, "[/") || reader->runs.command.units_announced > 0) ||
 	    trace_take_level(&probe) || !str_take(&rest, "[") ||
-	    !str_take_until(&rest, "] ", &wrapped->unit))
+	    !str_take_until(&rest, "] ", &unit))
 		return false;
-	wrapped->text = rest;
+	*wrapped = (struct wrapped){
+		.unit = unit, .text = rest, .stamp = line->stamp, .from_terraform = true};
 	return true;
 }
 
@@ -293,10 +294,9 @@ begin_file(struct parse *parse, void *state)
 	reader->unnamed = runs_unit(&reader->runs, str_of(""));
 }
 
-static void
-read_line(struct parse *parse, void *state, const struct line *line)
+OUT_OF_LINE static void
+read_any_line(struct parse *parse, struct reader *reader, const struct line *line)
 {
-	struct reader *reader = state;
 	struct wrapped wrapped;
 	struct line whole;
 
@@ -313,13 +313,25 @@ read_line(struct parse *parse, void *state, const struct line *line)
 		whole.number = reader->spread.line;
 		line = &whole;
 	}
-	if (terragrunt_unwrap(line, &wrapped) || unwrap_record(reader, line, &wrapped) ||
-	    unwrap_module_prefix(reader, line, &wrapped)) {
+	if ((terragrunt_may_wrap(line->text) && terragrunt_unwrap(line, &wrapped)) ||
+	    unwrap_record(reader, line, &wrapped) || unwrap_module_prefix(reader, line, &wrapped)) {
 		read_wrapped(reader, &wrapped, line);
 	} else if (!read_output(reader, reader->unnamed, line, false)) {
 		read_echo(&reader->runs, line);
 		read_unit_list(&reader->runs, line->indented);
 	}
+}
+
+/* At the margin, "+ " is a shell's echo and "- " an item in Terragrunt's list of units. */
+static void
+read_line(struct parse *parse, void *state, const struct line *line)
+{
+	struct reader *reader = state;
+
+	if (line->text.len == line->indented.len ||
+	    !wording_ignores(&reader->unnamed->wording, line->text) || reader->spread.open ||
+	    reader->unnamed->trace.in_listing)
+		read_any_line(parse, reader, line);
 }
 
 static void
@@ -336,6 +348,8 @@ bid_on_wording(struct str text)
 {
 	struct str place = text;
 
+	if (wording_is_plan_body(text))
+		return BID_NONE;
 	switch (wording_read_alone(text).kind) {
 	case EVENT_NONE:
 		str_take(&place, "│");
@@ -394,7 +408,7 @@ bid_terragrunt(const struct line *line)
 		return str_has(rest, "\"tf-path\":") ? BID_SURE : BID_HINT;
 	if (str_take(&rest, "[/") && str_take_until(&rest, "] ", &unit))
 		return bid_on_wording(str_trim_left(rest));
-	if (!terragrunt_unwrap(line, &wrapped) ||
+	if (!terragrunt_may_wrap(line->text) || !terragrunt_unwrap(line, &wrapped) ||
 	    (!wrapped.from_terraform && wrapped.unit.len == 0))
 		return BID_NONE;
 	return bid_on_wording(str_trim_left(wrapped.text));

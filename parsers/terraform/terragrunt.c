@@ -98,11 +98,7 @@ terragrunt_unwrap(const struct line *line, struct wrapped *wrapped)
 	*wrapped = (struct wrapped){.stamp = line->stamp};
 	if (str_take(&text, "time="))
 		return unwrap_key_value(text, wrapped);
-	if (text.len < 5 || text.data[1] < 'A' || text.data[1] > 'Z')
-		return false;
-	if (text.data[4] == '[')
-		return unwrap_bare(text, wrapped);
-	return text.data[0] != '[' && unwrap_pretty(text, wrapped);
+	return text.data[4] == '[' ? unwrap_bare(text, wrapped) : unwrap_pretty(text, wrapped);
 }
 
 struct str

@@ -298,8 +298,6 @@ trace_continuation(struct parse *parse, struct trace *trace, struct str indented
 	struct vertex *vertex;
 	size_t indent;
 
-	if (!trace->in_listing)
-		return false;
 	name = str_trim_left(indented);
 	indent = indented.len - name.len;
 	if (!str_take_last(&name, " - ", &go_type) ||

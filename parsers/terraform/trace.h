@@ -37,7 +37,7 @@ bool trace_is_typical(struct str message);
 /* `message` is the first line of a record, without its level. `at` must be known. */
 void trace_message(struct parse *parse, struct trace *trace, struct str message, msec at,
                    uint32_t line);
-/* True when `indented`, which has no level, was part of a graph listing. */
+/* Call it while `in_listing`. True when `indented`, which has no level, was part of that. */
 bool trace_continuation(struct parse *parse, struct trace *trace, struct str indented,
                         uint32_t line);
 /* Adds what the trace knows to the ledger: times, edges and how the command ended. */

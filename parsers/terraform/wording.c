@@ -59,7 +59,6 @@ static const struct phrase resource_phrases[] = {
 	{"Refreshing state...", EVENT_PREPARING, ACTION_REFRESH},
 	{"Preparing import...", EVENT_PREPARING, ACTION_REFRESH},
 	{"Provisioning with ", EVENT_PROVISIONING, ACTION_APPLY},
-	{0},
 };
 
 /* After "# ADDRESS ". */
@@ -71,14 +70,13 @@ static const struct phrase plan_phrases[] = {
 	{"will be replaced", EVENT_PLANNED, ACTION_REPLACE},
 	{"must be replaced", EVENT_PLANNED, ACTION_REPLACE},
 	{"is tainted, so ", EVENT_PLANNED, ACTION_REPLACE},
-	{0},
 };
 
 /* Before an address. */
 static const struct phrase terse_plan_phrases[] = {
 	{"+ ", EVENT_PLANNED, ACTION_APPLY},     {"~ ", EVENT_PLANNED, ACTION_APPLY},
 	{"- ", EVENT_PLANNED, ACTION_DESTROY},   {"<= ", EVENT_PLANNED, ACTION_READ},
-	{"-/+ ", EVENT_PLANNED, ACTION_REPLACE}, {0},
+	{"-/+ ", EVENT_PLANNED, ACTION_REPLACE},
 };
 
 static const struct phrase command_phrases[] = {
@@ -105,7 +103,6 @@ static const struct phrase command_phrases[] = {
 	{"Do you really want to destroy", EVENT_PROMPT, ACTION_APPLY},
 	{"Interrupt received.", EVENT_INTERRUPTED, ACTION_APPLY},
 	{"Two interrupts received.", EVENT_INTERRUPTED, ACTION_APPLY},
-	{0},
 };
 
 /* Before an address. */
@@ -113,17 +110,18 @@ static const struct phrase invocation_phrases[] = {
 	{"Action started: ", EVENT_START, ACTION_INVOKE},
 	{"Action complete: ", EVENT_COMPLETE, ACTION_INVOKE},
 	{"Action failed: ", EVENT_ERRORED, ACTION_INVOKE},
-	{0},
 };
 
-static inline bool
-take_phrase(struct str *s, const struct phrase *phrase, struct event *event)
+#define TAKE_PHRASE(s, phrases, event) take_phrase(s, phrases, COUNT_OF(phrases), event)
+
+IN_LINE static inline bool
+take_phrase(struct str *s, const struct phrase *phrases, size_t count, struct event *event)
 {
-	/* No phrase is shorter than two bytes. */
-	for (; s->len >= 2 && phrase->words; phrase++) {
-		if (memcmp(phrase->words, s->data, 2) == 0 && str_take(s, phrase->words)) {
-			event->kind = phrase->kind;
-			event->action = phrase->action;
+#pragma GCC unroll 32 /* so that this compares with constants */
+	for (size_t i = 0; i < count; i++) {
+		if (str_take(s, phrases[i].words)) {
+			event->kind = phrases[i].kind;
+			event->action = phrases[i].action;
 			return true;
 		}
 	}
@@ -176,13 +174,18 @@ read_resource_line(struct str rest, struct event *event)
 {
 	struct str provisioner;
 
+	/* The two built-in provisioners that print can write most of a log. */
+	if (str_starts(rest, " (local-exec):") || str_starts(rest, " (remote-exec):")) {
+		event->kind = EVENT_PROVISIONING;
+		return;
+	}
 	event->deposed = take_deposed(&rest);
 	if (str_take(&rest, " (")) {
 		if (str_take_until(&rest, "):", &provisioner) && !str_has(provisioner, " "))
 			event->kind = EVENT_PROVISIONING;
 		return;
 	}
-	if (!str_take(&rest, ": ") || !take_phrase(&rest, resource_phrases, event))
+	if (!str_take(&rest, ": ") || !TAKE_PHRASE(&rest, resource_phrases, event))
 		return;
 	if (event->kind == EVENT_PROGRESS) {
 		event->elapsed = elapsed_in_progress(rest);
@@ -214,26 +217,29 @@ count_changes(struct str totals)
 }
 
 static void
-read_alone(struct str text, struct event *event)
+read_alone(struct str text, struct address_memo *memo, struct event *event)
 {
+	size_t len;
+
 	*event = NO_EVENT;
 	if (str_take(&text, "# ")) {
 		if (address_take(&text, &event->address)) {
 			event->deposed = take_deposed(&text);
 			if (str_take(&text, " "))
-				take_phrase(&text, plan_phrases, event);
+				TAKE_PHRASE(&text, plan_phrases, event);
 		}
-	} else if (address_take(&text, &event->address)) {
-		read_resource_line(text, event);
+	} else if ((len = memo ? address_scan_next(text, memo, &event->address)
+	                       : address_scan(text, &event->address))) {
+		read_resource_line(str_skip(text, len), event);
 	} else if (text.len == 0 || text.data[0] < 'A' || text.data[0] > 'Z') {
 		return;
 	} else if (str_take(&text, "Plan: ")) {
 		if (str_has(text, " to add, "))
 			event->kind = EVENT_PLAN_TOTAL;
-	} else if (take_phrase(&text, invocation_phrases, event)) {
+	} else if (TAKE_PHRASE(&text, invocation_phrases, event)) {
 		if (!address_take(&text, &event->address))
 			event->kind = EVENT_NONE;
-	} else if (take_phrase(&text, command_phrases, event)) {
+	} else if (TAKE_PHRASE(&text, command_phrases, event)) {
 		if (event->kind == EVENT_APPLIED)
 			event->changes = count_changes(text);
 		if (event->kind == EVENT_BANNER && !str_has(text, "Output will stream here"))
@@ -246,7 +252,7 @@ wording_read_alone(struct str text)
 {
 	struct event event;
 
-	read_alone(text, &event);
+	read_alone(text, NULL, &event);
 	return event;
 }
 
@@ -366,7 +372,7 @@ read_detail(struct wording *wording, struct str text, bool boxed)
 	return text;
 }
 
-static void
+OUT_OF_LINE static void
 read_diagnostic(struct wording *wording, struct str text, struct event *event)
 {
 	bool boxed = str_take(&text, "│");
@@ -399,23 +405,31 @@ read_diagnostic(struct wording *wording, struct str text, struct event *event)
 	}
 }
 
+/* Outside an error, no other line matters. */
+static inline bool
+may_begin_error(struct str text)
+{
+	return str_starts(text, "Error") || str_starts(text, "│");
+}
+
 void
 wording_read(struct wording *wording, struct str text, struct event *event)
 {
 	struct str rest = text;
 
-	read_alone(text, event);
+	read_alone(text, &wording->memo, event);
 	if (event->kind != EVENT_NONE) {
 		wording->in_terse_plan = event->kind == EVENT_PLAN_BEGINS;
 		wording->in_error = false;
 		wording->detail = DETAIL_NONE;
 		return;
 	}
-	if (wording->in_terse_plan && take_phrase(&rest, terse_plan_phrases, event) &&
+	if (wording->in_terse_plan && TAKE_PHRASE(&rest, terse_plan_phrases, event) &&
 	    address_take(&rest, &event->address) && (rest.len == 0 || str_starts(rest, " (")))
 		return;
 	*event = NO_EVENT;
-	read_diagnostic(wording, text, event);
+	if (wording->in_error || wording->detail != DETAIL_NONE || may_begin_error(text))
+		read_diagnostic(wording, text, event);
 	wording->has_detail |= event->detail.len > 0 && !wording->in_error;
 	wording->blank_lines = text.len == 0 ? wording->blank_lines + 1 : 0;
 }

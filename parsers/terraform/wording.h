@@ -18,11 +18,31 @@ struct wording {
 	enum detail_state detail;
 	bool has_detail;      /* some has followed the error's place */
 	unsigned blank_lines; /* in a row, just before */
+	struct address_memo memo;
 	size_t error_len;
 	char error[TEXT_MAX_BYTES];
 };
 
-/* The event borrows from `text` and `wording`. Its time and line are left unknown. */
+/* True for an attribute or a closing bracket, as most lines of a plan are. */
+static inline bool
+wording_is_plan_body(struct str text)
+{
+	if (text.len == 0 || (text.len > 1 && text.data[1] != ' ' && text.data[1] != ','))
+		return false;
+	return text.data[0] == '+' || text.data[0] == '-' || text.data[0] == '~' ||
+	       text.data[0] == '}' || text.data[0] == ']';
+}
+
+/* True for a line that wording_read need not see: it would give and change nothing. */
+static inline bool
+wording_ignores(const struct wording *wording, struct str text)
+{
+	return wording_is_plan_body(text) && !wording->in_terse_plan && !wording->in_error &&
+	       wording->detail == DETAIL_NONE;
+}
+
+/* The event borrows from `text` and `wording`. Its time and line are left unknown.
+ * `text` has no indent. */
 void wording_read(struct wording *wording, struct str text, struct event *event);
 /* The same for the lines that mean something on their own. */
 struct event wording_read_alone(struct str text);
