@@ -48,15 +48,15 @@ static inline bool
 take_indented_line(struct str *bytes, struct str *text)
 {
 	struct str rest = *bytes;
+	size_t indent = 0;
 
-	if (!str_starts(rest, " "))
+	if (!str_starts(rest, " ") || !str_take_until(&rest, "\n", text) || str_ends(*text, " "))
 		return false;
-	while (str_take(&rest, "    "))
-		continue;
-	while (str_take(&rest, " "))
-		continue;
-	if (!str_take_until(&rest, "\n", text) || text->len == 0 || str_ends(*text, " "))
-		return false;
+	while (indent + 4 < text->len && memcmp(text->data + indent, "    ", 4) == 0)
+		indent += 4;
+	while (text->data[indent] == ' ')
+		indent++;
+	*text = (struct str){text->data + indent, text->len - indent};
 	*bytes = rest;
 	return true;
 }

@@ -2,11 +2,10 @@
 #include "parsers/kubernetes/events.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "parsers/kubernetes/join.h"
 
-#define HEX_DIGITS "0123456789abcdef"
+#define NAME_SUFFIX_DIGITS 16
 #define NANOSECONDS_PER_MSEC 1000000
 
 /* The first match wins. Wording drifts between versions, so a message is used only if it must. */
@@ -66,15 +65,21 @@ kind_of(const struct raw_event *raw)
 static struct moment
 refined_by_name(struct moment first, struct str name)
 {
-	char digits[17] = {0};
+	uint64_t nanoseconds = 0;
 	struct str suffix;
 	msec at;
 
 	if (first.resolution != SECOND || !str_take_last(&name, ".", &suffix) ||
-	    suffix.len != sizeof(digits) - 1 || !str_only(suffix, HEX_DIGITS))
+	    suffix.len != NAME_SUFFIX_DIGITS)
 		return first;
-	memcpy(digits, suffix.data, suffix.len);
-	at = (msec)(strtoull(digits, NULL, 16) / NANOSECONDS_PER_MSEC);
+	for (size_t i = 0; i < suffix.len; i++) {
+		char c = suffix.data[i];
+
+		if (!is_digit(c) && (c < 'a' || c > 'f'))
+			return first;
+		nanoseconds = nanoseconds * 16 + (uint64_t)(is_digit(c) ? c - '0' : c - 'a' + 10);
+	}
+	at = (msec)(nanoseconds / NANOSECONDS_PER_MSEC);
 	return at >= first.at && at < first.at + SECOND ? (struct moment){at, 1} : first;
 }
 
@@ -187,7 +192,8 @@ describe(struct arena *arena, struct event *event, const struct raw_event *raw)
 static struct object *
 object_of(struct event_store *store, const struct raw_event *raw)
 {
-	struct str kind = str_is_nocase(raw->kind, "pod") ? str_of("Pod") : raw->kind;
+	bool is_pod = str_is_nocase(raw->kind, "pod");
+	struct str kind = is_pod ? str_of("Pod") : raw->kind;
 	struct arena *arena = store->arena;
 	struct joined identity;
 	struct object *object;
@@ -200,6 +206,7 @@ object_of(struct event_store *store, const struct raw_event *raw)
 	*slot = object = ARENA_NEW(arena, struct object);
 	object->kind = arena_str(arena, raw->kind);
 	keep(arena, &object->namespace, raw->namespace);
+	object->is_pod = is_pod;
 	object->name = arena_str(arena, raw->object);
 	*VEC_PUSH(arena, &store->objects) = object;
 	return object;
@@ -211,7 +218,7 @@ place_for(struct parse *parse, struct event_store *store, const struct raw_event
 {
 	struct object *object = object_of(store, raw);
 	void *none = NULL;
-	void **slot = raw->uid.len ? map_slot(store->index_arena, &store->events_by_uid, raw->uid)
+	void **slot = raw->uid.len ? map_slot(store->index_arena, &object->events_by_uid, raw->uid)
 	                           : &none;
 	struct event *event = *slot;
 

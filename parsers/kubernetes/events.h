@@ -65,14 +65,15 @@ struct event {
 struct object {
 	const char *kind, *namespace, *name;
 	const char *host; /* or NULL */
+	bool is_pod;
 	VEC(struct event *) events;
+	struct map events_by_uid; /* in the store's index_arena */
 };
 
 /* Set both arenas before the first event. The runs keep nothing that is in either. */
 struct event_store {
 	struct arena *arena;
-	struct arena *index_arena; /* of the two maps, which only events_add needs */
-	struct map events_by_uid;
+	struct arena *index_arena; /* of the maps, which only events_add needs */
 	struct map objects_by_identity;
 	VEC(struct object *) objects;
 	const char *namespace; /* for a table that has no such column */
@@ -87,11 +88,5 @@ void events_add(struct parse *parse, struct event_store *store, const struct raw
 void events_to_runs(struct parse *parse, struct event_store *store);
 /* For one rollout, with each object's events in order. False if they show no step. */
 bool rollout_to_run(struct parse *parse, struct event_store *store);
-
-static inline bool
-object_is_pod(const struct object *object)
-{
-	return str_is_nocase(str_of(object->kind), "pod");
-}
 
 extern const struct form kubernetes_json_form, kubernetes_yaml_form, kubernetes_table_form;

@@ -118,7 +118,7 @@ group_activities(struct splitter *s)
 		}
 		*map_slot_borrowed(s->scratch, &workloads, str_of(activity->workload)) = activity;
 		end = msec_max(end, activity->end);
-		if (object_is_pod(activity->object))
+		if (activity->object->is_pod)
 			*VEC_PUSH(arena, &store->objects) = activity->object;
 	}
 }
@@ -150,8 +150,8 @@ give_event(struct event_store *store, const struct object *object, struct event 
 
 	if (!copy || copy->name != object->name) {
 		*VEC_PUSH(arena, &store->objects) = copy = ARENA_NEW(arena, struct object);
-		*copy = (struct object){object->kind, object->namespace, object->name,
-		                        object->host};
+		*copy = (struct object){object->kind, object->namespace, object->name, object->host,
+		                        object->is_pod};
 	}
 	*VEC_PUSH(arena, &copy->events) = event;
 }
@@ -173,7 +173,7 @@ share_out(struct splitter *s, const struct object *object)
 static bool
 is_deployed_pod(const struct object *object)
 {
-	return object_is_pod(object) && pod_has_steps(object);
+	return object->is_pod && pod_has_steps(object);
 }
 
 void

@@ -332,11 +332,11 @@ static void
 add_steps(struct cluster *cluster)
 {
 	VEC_EACH(object, &cluster->store->objects) {
-		if (!object_is_pod(*object))
+		if (!(*object)->is_pod)
 			read_owner(cluster, *object);
 	}
 	VEC_EACH(object, &cluster->store->objects) {
-		if (object_is_pod(*object) && pod_has_steps(*object))
+		if ((*object)->is_pod && pod_has_steps(*object))
 			add_member(cluster, *object);
 	}
 	VEC_SORT(&cluster->members, compare_members);
@@ -363,7 +363,7 @@ rollout_to_run(struct parse *parse, struct event_store *store)
 		return false;
 	measure_run(&cluster);
 	VEC_EACH(object, &store->objects) {
-		if (!object_is_pod(*object) || !pod_has_steps(*object))
+		if (!(*object)->is_pod || !pod_has_steps(*object))
 			add_loose_notes(&cluster, *object);
 	}
 	add_warnings(&cluster);

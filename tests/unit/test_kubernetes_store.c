@@ -47,11 +47,28 @@ repeats_and_idle_events_take_no_memory(void **state)
 	arena_close(arena);
 }
 
+/* Where events have no uid their names stand in, and those are unique only in a namespace. */
+static void
+events_of_two_objects_are_never_one(void **state)
+{
+	struct event_store store = {.arena = *state, .index_arena = *state};
+	struct parse parse = {.arena = *state};
+	struct raw_event raw = pod_event("web-0.1", "Started", "", 1);
+
+	events_add(&parse, &store, &raw);
+	raw.namespace = str_of("other");
+	events_add(&parse, &store, &raw);
+	assert_int_equal(store.objects.count, 2);
+	VEC_EACH(object, &store.objects)
+		assert_int_equal((*object)->events.count, 1);
+}
+
 int
 main(void)
 {
 	const struct CMUnitTest tests[] = {
 		ARENA_TEST(repeats_and_idle_events_take_no_memory),
+		ARENA_TEST(events_of_two_objects_are_never_one),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
