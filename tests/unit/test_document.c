@@ -138,7 +138,7 @@ static bool
 check_line_number(void *count, const struct node *node)
 {
 	struct str value = node->value;
-	int64_t line;
+	int64_t line = 0;
 
 	if (node->kind == NODE_SCALAR) {
 		assert_true(str_take_number(&value, &line));
