@@ -3,7 +3,9 @@
 
 #include <assert.h>
 
+#include "core/analysis/measures.h"
 #include "core/analysis/spread.h"
+#include "core/analysis/step_finder.h"
 
 /* One of the runs behind the baseline. */
 struct member {
@@ -20,7 +22,6 @@ struct sighting {
 
 /* What is known of one step of `usual`. */
 struct column {
-	int32_t place;
 	uint32_t depth;
 	uint32_t count;
 	struct sighting *sightings;
@@ -32,10 +33,11 @@ struct summary {
 	struct arena *scratch;
 	struct run *usual;
 	VEC(struct member) members; /* newest first */
-	VEC(struct column *) columns;
-	struct map by_key; /* of the first columns; see find_column */
+	VEC(struct column) columns;
+	struct step_finder finder; /* in `usual` */
 	size_t typical_count;
-	/* Each has room for one time from each member. */
+	/* Each has room for one item from each member. */
+	struct measures *measures;
 	msec *sample;
 	msec *room;
 };
@@ -75,16 +77,14 @@ static int32_t
 add_column(struct summary *s, const struct member *member, const struct step *step)
 {
 	int32_t parent = step->parent == NO_STEP ? NO_STEP : member->places[step->parent];
+	uint32_t depth = parent == NO_STEP ? 0 : s->columns.items[parent].depth + 1;
 	struct column *column;
 	struct step *usual;
 
 	if (s->columns.count == RUN_MAX_STEPS)
 		return NO_STEP;
-	column = ARENA_NEW(s->scratch, struct column);
-	column->place = (int32_t)s->columns.count;
-	if (parent != NO_STEP && s->columns.items[parent]->depth + 1 < RUN_MAX_DEPTH)
-		column->depth = s->columns.items[parent]->depth + 1;
-	*VEC_PUSH(s->scratch, &s->columns) = column;
+	column = VEC_PUSH(s->scratch, &s->columns);
+	column->depth = depth < RUN_MAX_DEPTH ? depth : 0;
 	usual = run_add_step(s->arena, s->usual, step->key);
 	usual->parent = column->depth ? parent : NO_STEP;
 	usual->lock = step->lock;
@@ -94,44 +94,26 @@ add_column(struct summary *s, const struct member *member, const struct step *st
 		usual->line = step->line;
 		usual->source = step->source;
 	}
-	return column->place;
-}
-
-/* The index is filled only when it is asked, which runs in the same order never do. */
-static const struct column *
-find_column(struct summary *s, const char *key)
-{
-	map_reserve(s->scratch, &s->by_key, s->columns.count);
-	for (size_t i = s->by_key.count; i < s->columns.count; i++)
-		*map_slot_borrowed(s->scratch, &s->by_key, str_of(s->usual->steps.items[i].key)) =
-			s->columns.items[i];
-	return map_get(&s->by_key, str_of(key));
+	return (int32_t)s->columns.count - 1;
 }
 
 static void
 place_steps(struct summary *s, struct member *member)
 {
-	size_t guess = 0;
-
 	member->places = ARENA_ARRAY(s->scratch, int32_t, member->run->steps.count);
 	for (size_t i = 0; i < member->run->steps.count; i++) {
 		const struct step *step = &member->run->steps.items[i];
-		const struct column *column = NULL;
-		int32_t place;
+		int32_t place = member == s->members.items
+		                        ? NO_STEP
+		                        : step_finder_find(&s->finder, step->key);
 
-		/* Runs mostly list the same keys in the same order, which saves the look-up. */
-		if (guess < s->columns.count &&
-		    strcmp(s->usual->steps.items[guess].key, step->key) == 0)
-			column = s->columns.items[guess];
-		else if (member != s->members.items)
-			column = find_column(s, step->key);
-		place = column ? column->place : add_column(s, member, step);
+		if (place == NO_STEP)
+			place = add_column(s, member, step);
 		member->places[i] = place;
 		if (place == NO_STEP)
 			continue;
-		s->columns.items[place]->count++;
+		s->columns.items[place].count++;
 		member->work += is_work(step);
-		guess = (size_t)place + 1;
 	}
 }
 
@@ -141,15 +123,15 @@ column_of(const struct summary *s, const struct member *member, const struct ste
 {
 	int32_t place = member->places[step - member->run->steps.items];
 
-	return place == NO_STEP ? NULL : s->columns.items[place];
+	return place == NO_STEP ? NULL : &s->columns.items[place];
 }
 
 static void
 gather_sightings(struct summary *s)
 {
 	VEC_EACH(column, &s->columns) {
-		(*column)->sightings = ARENA_ARRAY(s->scratch, struct sighting, (*column)->count);
-		(*column)->count = 0;
+		column->sightings = ARENA_ARRAY(s->scratch, struct sighting, column->count);
+		column->count = 0;
 	}
 	VEC_EACH(member, &s->members) {
 		VEC_EACH(step, &member->run->steps) {
@@ -212,74 +194,65 @@ mark_typical(struct summary *s, const struct member *model)
 	}
 }
 
-enum measure {
-	MEASURE_DURATION,
-	MEASURE_LOWER_BOUND,
-	MEASURE_WAIT,
-	MEASURE_START,
-	MEASURE_ATTEMPTS,
-};
-
+/* What a sighting says of the step's duration, if it is timed in full or else `at_least`. */
 static msec
-measure(const struct sighting *sighting, enum measure what)
+duration_seen(const struct sighting *sighting, bool at_least)
 {
 	const struct step *step = sighting->step;
+	bool usable = at_least ? sighting->member->run->outcome == RUN_OK
+	                       : step->outcome == STEP_OK && !step->lower_bound;
 
-	switch (what) {
-	case MEASURE_DURATION:
-		return step->outcome == STEP_OK && !step->lower_bound ? step->duration
-		                                                      : MSEC_UNKNOWN;
-	case MEASURE_LOWER_BOUND:
-		return sighting->member->run->outcome == RUN_OK ? step->duration : MSEC_UNKNOWN;
-	case MEASURE_WAIT:
-		return step->wait;
-	case MEASURE_START:
-		return sighting->member->typical ? step->start : MSEC_UNKNOWN;
-	default:
-		return step->attempts;
-	}
+	return usable ? step->duration : MSEC_UNKNOWN;
 }
 
-/* Fills `s->sample` with the known values, and counts them. */
+/* Fills `s->measures`, and `s->sample` with the known durations, which it counts. */
 static size_t
-take_sample(struct summary *s, const struct column *column, enum measure what)
+take_measures(struct summary *s, const struct column *column, bool at_least)
 {
 	size_t count = 0;
 
 	for (size_t i = 0; i < column->count; i++) {
-		s->sample[count] = measure(&column->sightings[i], what);
-		count += msec_known(s->sample[count]);
+		const struct sighting *sighting = &column->sightings[i];
+		const struct step *step = sighting->step;
+		msec duration = duration_seen(sighting, at_least);
+		msec start = sighting->member->typical ? step->start : MSEC_UNKNOWN;
+
+		s->measures[i] = (struct measures){{[MEASURE_DURATION] = (double)duration,
+		                                    [MEASURE_WAIT] = (double)step->wait,
+		                                    [MEASURE_START] = (double)start,
+		                                    [MEASURE_ATTEMPTS] = step->attempts}};
+		s->sample[count] = duration;
+		count += msec_known(duration);
 	}
 	return count;
 }
 
 static struct spread
-summarise_step(struct summary *s, const struct column *column)
+summarise_step(struct summary *s, const struct column *column, struct step *usual)
 {
-	struct step *usual = &s->usual->steps.items[column->place];
-	size_t typical = 0, count;
+	size_t typical = 0, runs = column->count, count = take_measures(s, column, false);
 
+	/* A step that is never timed in full is still part of a good run's schedule. */
+	if (count == 0) {
+		count = take_measures(s, column, true);
+		usual->lower_bound = count > 0;
+	}
+	measures_sort(s->measures, runs);
 	usual->outcome = STEP_SKIPPED;
-	for (size_t i = 0; i < column->count; i++) {
+	for (size_t i = 0; i < runs; i++) {
 		typical += column->sightings[i].member->typical;
 		usual->resolution = MAX(usual->resolution, column->sightings[i].step->resolution);
 	}
 	if (typical * 2 > s->typical_count ||
 	    (typical * 2 == s->typical_count && column->in_model)) {
 		usual->outcome = column->sightings[0].step->outcome;
-		usual->start = median_of(s->sample, take_sample(s, column, MEASURE_START));
+		usual->start = measures_median(s->measures, runs, MEASURE_START);
 	}
-	usual->wait = median_of(s->sample, take_sample(s, column, MEASURE_WAIT));
-	if (column->count > 0)
-		usual->attempts =
-			(uint32_t)median_of(s->sample, take_sample(s, column, MEASURE_ATTEMPTS));
-	count = take_sample(s, column, MEASURE_DURATION);
-	/* A step that is never timed in full is still part of a good run's schedule. */
-	if (count == 0) {
-		count = take_sample(s, column, MEASURE_LOWER_BOUND);
-		usual->lower_bound = count > 0;
-	}
-	return spread_of(s->sample, count, s->room, &usual->duration);
+	usual->wait = measures_median(s->measures, runs, MEASURE_WAIT);
+	if (runs > 0)
+		usual->attempts = (uint32_t)measures_median(s->measures, runs, MEASURE_ATTEMPTS);
+	measures_copy_known(s->measures, runs, MEASURE_DURATION, s->room);
+	return spread_of_sorted(s->sample, s->room, count, &usual->duration);
 }
 
 static struct spread
@@ -356,6 +329,7 @@ baseline_from_runs(struct arena *arena, const struct run *const *runs, size_t co
 	choose_members(&s, runs, count);
 	assert(s.members.count > 0);
 	s.usual = start_usual(arena, s.members.items[0].run);
+	s.measures = ARENA_ARRAY(s.scratch, struct measures, s.members.count);
 	s.sample = ARENA_ARRAY(s.scratch, msec, s.members.count);
 	s.room = ARENA_ARRAY(s.scratch, msec, s.members.count);
 	if (s.members.count < count)
@@ -365,14 +339,16 @@ baseline_from_runs(struct arena *arena, const struct run *const *runs, size_t co
 		         count - s.members.count, count);
 	s.usual->steps.capacity = s.members.items[0].run->steps.count;
 	s.usual->steps.items = ARENA_ARRAY(arena, struct step, s.usual->steps.capacity);
-	VEC_EACH(member, &s.members)
-		place_steps(&s, member);
+	place_steps(&s, s.members.items);
+	s.finder = step_finder_open(s.scratch, s.usual);
+	for (size_t i = 1; i < s.members.count; i++)
+		place_steps(&s, &s.members.items[i]);
 	gather_sightings(&s);
 	model = find_model(&s);
 	mark_typical(&s, model);
 	spreads = ARENA_ARRAY(arena, struct spread, s.columns.count);
 	for (size_t i = 0; i < s.columns.count; i++)
-		spreads[i] = summarise_step(&s, s.columns.items[i]);
+		spreads[i] = summarise_step(&s, &s.columns.items[i], &s.usual->steps.items[i]);
 	copy_edges(&s, model);
 	copy_notes(&s);
 	*baseline =

@@ -4,6 +4,7 @@
 
 #include "core/analysis/baseline.h"
 #include "core/analysis/spread.h"
+#include "core/analysis/step_finder.h"
 
 msec
 change_noise(const struct change *change)
@@ -112,25 +113,19 @@ mark_innermost(struct match *match)
 	}
 }
 
-/* A step is mostly in the same place as usual, so `index` is built only when one is not. */
 static const struct step *
-find_usual(struct match *match, struct map *index, size_t place)
+find_usual(struct step_finder *finder, const char *key)
 {
-	const struct run *usual = match->usual;
-	const char *key = match->run->steps.items[place].key;
+	int32_t place = step_finder_find(finder, key);
 
-	if (place < usual->steps.count && strcmp(usual->steps.items[place].key, key) == 0)
-		return &usual->steps.items[place];
-	if (index->count == 0)
-		*index = run_index(match->scratch, usual);
-	return map_get(index, str_of(key));
+	return place == NO_STEP ? NULL : &finder->run->steps.items[place];
 }
 
 void
 match_steps(struct match *match)
 {
 	const struct run *run = match->run, *usual = match->usual;
-	struct map index = {0};
+	struct step_finder finder = step_finder_open(match->scratch, usual);
 	struct diff *diff = match->diff;
 
 	/* Sized at once, as much points into it. */
@@ -142,7 +137,7 @@ match_steps(struct match *match)
 		const struct step *step = &run->steps.items[i];
 
 		if (!step->background)
-			match->of_run[i] = add_change(match, find_usual(match, &index, i), step);
+			match->of_run[i] = add_change(match, find_usual(&finder, step->key), step);
 	}
 	for (size_t i = 0; i < usual->steps.count; i++) {
 		const struct step *step = &usual->steps.items[i];

@@ -2,11 +2,6 @@
 
 #include <stdlib.h>
 
-/* Up to this size, which covers a rolling baseline, sorting by insertion beats qsort. */
-enum {
-	SMALL_SAMPLE = 48
-};
-
 /* An outlier that recurs is taken to lie this many deviations from the median. */
 enum {
 	RECURRING_DEVIATIONS = 2
@@ -21,63 +16,69 @@ compare_times(const void *left, const void *right)
 	return COMPARE(*(const msec *)left, *(const msec *)right);
 }
 
-static void
-sort_times(msec *times, size_t count)
+static msec
+middle_of(const msec *sorted, size_t count)
 {
-	if (count > SMALL_SAMPLE) {
-		sort_items(times, count, sizeof(*times), compare_times);
-		return;
-	}
-	for (size_t i = 1; i < count; i++) {
-		msec time = times[i];
-		size_t at = i;
-
-		for (; at > 0 && times[at - 1] > time; at--)
-			times[at] = times[at - 1];
-		times[at] = time;
-	}
+	return count ? (sorted[(count - 1) / 2] + sorted[count / 2]) / 2 : MSEC_UNKNOWN;
 }
 
 msec
 median_of(msec *times, size_t count)
 {
-	if (count == 0)
-		return MSEC_UNKNOWN;
-	sort_times(times, count);
-	return (times[(count - 1) / 2] + times[count / 2]) / 2;
+	sort_items(times, count, sizeof(*times), compare_times);
+	return middle_of(times, count);
+}
+
+/* The distance from the median within which `rank` + 1 times lie. Those are always neighbours. */
+static msec
+distance_at_rank(const msec *sorted, size_t count, msec median, size_t rank)
+{
+	msec least = INT64_MAX;
+
+	for (size_t i = 0; i + rank < count; i++)
+		least = MIN(least, MAX(median - sorted[i], sorted[i + rank] - median));
+	return least;
 }
 
 /* The second largest of the distances that come before the latest streak of outliers. */
 static msec
-recurring_distance(const msec *distances, size_t count, msec deviation)
+recurring_distance(const msec *times, size_t count, msec median, msec deviation)
 {
 	msec largest = 0, second = 0;
 	size_t at = 0;
 
-	while (at < count && distances[at] > NOISE_DEVIATIONS * deviation)
+	while (at < count && llabs(times[at] - median) > NOISE_DEVIATIONS * deviation)
 		at++;
 	for (; at < count; at++) {
-		second = MAX(second, MIN(largest, distances[at]));
-		largest = MAX(largest, distances[at]);
+		msec distance = llabs(times[at] - median);
+
+		second = MAX(second, MIN(largest, distance));
+		largest = MAX(largest, distance);
 	}
 	return second;
 }
 
 struct spread
-spread_of(msec *times, size_t count, msec *room, msec *median)
+spread_of_sorted(const msec *times, const msec *sorted, size_t count, msec *median)
 {
-	struct spread spread = {(uint32_t)count, MSEC_UNKNOWN, MSEC_UNKNOWN, MSEC_UNKNOWN};
-	msec recurring;
+	msec distance, deviation, recurring;
 
-	*median = median_of(memcpy(room, times, count * sizeof(*times)), count);
+	*median = middle_of(sorted, count);
 	if (count == 0)
-		return spread;
-	spread.fastest = room[0];
-	spread.slowest = room[count - 1];
-	for (size_t i = 0; i < count; i++)
-		room[i] = times[i] = llabs(times[i] - *median);
-	spread.deviation = (msec)((double)median_of(room, count) * MAD_TO_DEVIATION);
-	recurring = recurring_distance(times, count, spread.deviation) / RECURRING_DEVIATIONS;
-	spread.deviation = MAX(spread.deviation, recurring);
-	return spread;
+		return (struct spread){0, MSEC_UNKNOWN, MSEC_UNKNOWN, MSEC_UNKNOWN};
+	distance = (distance_at_rank(sorted, count, *median, (count - 1) / 2) +
+	            distance_at_rank(sorted, count, *median, count / 2)) /
+	           2;
+	deviation = (msec)((double)distance * MAD_TO_DEVIATION);
+	recurring = recurring_distance(times, count, *median, deviation) / RECURRING_DEVIATIONS;
+	return (struct spread){(uint32_t)count, sorted[0], sorted[count - 1],
+	                       MAX(deviation, recurring)};
+}
+
+struct spread
+spread_of(const msec *times, size_t count, msec *room, msec *median)
+{
+	sort_items(memcpy(room, times, count * sizeof(*times)), count, sizeof(*times),
+	           compare_times);
+	return spread_of_sorted(times, room, count, median);
 }

@@ -11,9 +11,11 @@ enum {
 /* Sorts the times. Unknown when there are none. */
 msec median_of(msec *times, size_t count);
 /*
- * The times are newest first, and get overwritten; `room` holds as many. Gives the median too.
+ * The times are newest first; `room` holds as many. Gives the median too.
  * The deviation ignores a single outlier, but is wide enough for those that recur, as in a step
  * that is sometimes cached. The latest unbroken streak of outliers is a change, and does not widen
  * it.
  */
-struct spread spread_of(msec *times, size_t count, msec *room, msec *median);
+struct spread spread_of(const msec *times, size_t count, msec *room, msec *median);
+/* For a caller that has the same times `sorted` too. */
+struct spread spread_of_sorted(const msec *times, const msec *sorted, size_t count, msec *median);

@@ -4,6 +4,7 @@
 
 #include "core/analysis/baseline.h"
 #include "core/analysis/sample.h"
+#include "core/analysis/step_finder.h"
 
 enum {
 	/* A step shows the noise of its series if it is so many times its resolution, */
@@ -54,23 +55,20 @@ window_time(const struct window *window, const struct step *step, const struct c
 }
 
 static void
-fill_column(struct window *window, struct column *column)
+fill_column(struct window *window, struct step_finder *finder, struct column *column)
 {
 	const struct run *run = window->diff->profile->run;
-	size_t shared = 0, guess = 0;
+	msec *cells = window->times + (column - window->columns.items);
+	size_t shared = 0;
 
 	VEC_EACH(step, &column->past.run->steps) {
-		/* Runs mostly list the same keys in the same order, which saves the look-up. */
-		const struct step *own = guess < run->steps.count ? &run->steps.items[guess] : NULL;
+		int32_t row = step_finder_find(finder, step->key);
 
-		if (!own || strcmp(own->key, step->key) != 0)
-			own = map_get(&window->steps, str_of(step->key));
-		if (!own)
+		if (row == NO_STEP)
 			continue;
-		guess = (size_t)(own - run->steps.items) + 1;
 		shared++;
 		if (step->outcome == STEP_OK && !step->lower_bound)
-			row_of(window, own)[column - window->columns.items] = step->duration;
+			cells[(size_t)row * window->columns.count] = step->duration;
 	}
 	column->same_work = is_same_work(shared, run->steps.count, column->past.run->steps.count);
 	/* A series may outgrow its baseline, and still be compared with it. */
@@ -207,6 +205,7 @@ window_fill(struct arena *arena, struct window *window)
 {
 	const struct run *run = window->diff->profile->run;
 	size_t cells = run->steps.count * window->columns.count;
+	struct step_finder finder = step_finder_open(arena, run);
 	struct gauges gauges = {0};
 
 	window->steps = run_index(arena, run);
@@ -214,7 +213,7 @@ window_fill(struct arena *arena, struct window *window)
 	for (size_t i = 0; i < cells; i++)
 		window->times[i] = MSEC_UNKNOWN;
 	VEC_EACH(column, &window->columns)
-		fill_column(window, column);
+		fill_column(window, &finder, column);
 	pick_gauges(arena, window, &gauges);
 	find_factors(window, &gauges);
 	learn_noise(window, &gauges);

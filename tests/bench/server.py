@@ -33,16 +33,18 @@ def compress(data):
 
 
 def healthy_run(seed, steps):
-    """The same steps for every seed, with 8% of noise on each and a clock."""
+    """The same steps for every seed, with 8% of noise on each, in the order of their starts."""
     plan, noise = random.Random(0), random.Random(seed)
-    ends, body = [0] * LANES, b""
+    ends, timed = [0] * LANES, []
     for index in range(steps):
         key = f"module.{plan.choice(WORDS)}.{plan.choice(TYPES)}.{plan.choice(WORDS)}_{index}"
         duration = round(200 * 600 ** plan.random() * noise.lognormvariate(0, 0.08))
         start = ends[index % LANES] + noise.randrange(30)
         ends[index % LANES] = start + duration
-        body += field(8, field(1, key.encode()) + field(3, start) + field(4, duration)
-                      + field(8, 7 * index + noise.randrange(7)))
+        timed.append((start, duration, key))
+    body = b"".join(field(8, field(1, key.encode()) + field(3, start) + field(4, duration)
+                          + field(8, 7 * index + noise.randrange(7)))
+                    for index, (start, duration, key) in enumerate(sorted(timed)))
     return compress(field(1, b"terraform") + field(6, max(ends)) + field(7, 1) + body)
 
 
