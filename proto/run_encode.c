@@ -97,7 +97,8 @@ int
 run_encode(struct arena *arena, const struct run *run, struct str *frame, struct err *err)
 {
 	struct arena *scratch = arena_open();
-	int result = wire_pack_zstd(arena, &run_to_message(scratch, run)->base, frame, err);
+	int result = wire_pack_zstd(arena, &run_to_message(scratch, run)->base, WIRE_TO_KEEP, frame,
+	                            err);
 
 	arena_close(scratch);
 	return result;
@@ -130,7 +131,7 @@ baseline_encode(struct arena *arena, const struct baseline *baseline, struct str
 	message->steps = ARENA_ARRAY(scratch, Wire__Spread *, message->n_steps);
 	for (size_t i = 0; i < message->n_steps; i++)
 		message->steps[i] = spread_to_message(scratch, &baseline->steps[i]);
-	result = wire_pack_zstd(arena, &message->base, frame, err);
+	result = wire_pack_zstd(arena, &message->base, WIRE_TO_PASS, frame, err);
 	arena_close(scratch);
 	return result;
 }

@@ -9,7 +9,6 @@
  */
 #define UNPACKED_RATIO 40
 #define UNPACKED_MAX_BYTES MIB(256)
-#define COMPRESSION_LEVEL 3
 
 struct budget {
 	struct arena *arena;
@@ -79,8 +78,8 @@ refuse_body(const ProtobufCMessageDescriptor *type, struct err *err)
 }
 
 int
-wire_pack_zstd(struct arena *arena, const ProtobufCMessage *message, struct str *frame,
-               struct err *err)
+wire_pack_zstd(struct arena *arena, const ProtobufCMessage *message, enum wire_effort effort,
+               struct str *frame, struct err *err)
 {
 	size_t len = protobuf_c_message_get_packed_size(message), room = ZSTD_compressBound(len);
 	char *bytes;
@@ -89,7 +88,7 @@ wire_pack_zstd(struct arena *arena, const ProtobufCMessage *message, struct str 
 		return refuse_body(message->descriptor, err);
 	bytes = must_have(malloc(len + room));
 	protobuf_c_message_pack(message, (uint8_t *)bytes);
-	frame->len = ZSTD_compress(bytes + len, room, bytes, len, COMPRESSION_LEVEL);
+	frame->len = ZSTD_compress(bytes + len, room, bytes, len, effort);
 	/* With room for the bound, only a lack of memory can fail. */
 	frame->data = arena_copy(arena, must_have(ZSTD_isError(frame->len) ? NULL : bytes + len),
 	                         frame->len, 1);

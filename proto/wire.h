@@ -50,9 +50,15 @@ struct str wire_pack(struct arena *arena, const ProtobufCMessage *message);
 void *wire_unpack(struct arena *arena, const ProtobufCMessageDescriptor *type, struct str bytes,
                   struct err *err);
 
+/* Levels of zstd. */
+enum wire_effort {
+	WIRE_TO_PASS = -1, /* read once, and made while an agent waits */
+	WIRE_TO_KEEP = 3,
+};
+
 /* The same, as one zstd frame. */
-int wire_pack_zstd(struct arena *arena, const ProtobufCMessage *message, struct str *frame,
-                   struct err *err);
+int wire_pack_zstd(struct arena *arena, const ProtobufCMessage *message, enum wire_effort effort,
+                   struct str *frame, struct err *err);
 void *wire_unpack_zstd(struct arena *arena, const ProtobufCMessageDescriptor *type,
                        struct str frame, struct err *err);
 /* The bytes that unpacking would decompress; 0 for a frame that it would refuse at sight. */

@@ -52,8 +52,7 @@ struct slot {
 	struct event *wait_over;
 	nng_pipe pipe;
 	size_t bytes; /* its share of bytes_in_flight */
-	Wire__Request *request;
-	Wire__Response *response;
+	struct exchange exchange;
 	msec wait_until;
 	uint64_t alert_changes_seen;
 };
@@ -122,11 +121,15 @@ start_work(struct slot *slot)
 }
 
 static int
+prepare(struct job *job, struct call *call, struct err *err)
+{
+	return rpc_prepare(call, &((struct slot *)job)->exchange, err);
+}
+
+static int
 serve(struct job *job, struct call *call, struct err *err)
 {
-	struct slot *slot = (struct slot *)job;
-
-	return rpc_serve(call, slot->request, &slot->response, err);
+	return rpc_serve(call, &((struct slot *)job)->exchange, err);
 }
 
 static void
@@ -135,7 +138,8 @@ park(struct slot *slot, msec wait)
 	struct timeval timeout = {wait / SECOND, wait % SECOND * 1000};
 
 	/* From here on the poll must also see an alert that opens and ends between two looks. */
-	WIRE_SET(slot->request->follow_alerts, after, slot->response->events->cursor);
+	WIRE_SET(slot->exchange.request->follow_alerts, after,
+	         slot->exchange.response->events->cursor);
 	if (slot->alert_changes_seen != slot->front->alert_changes) {
 		start_work(slot);
 	} else if (slot->front->parked < MAX_PARKED) {
@@ -167,11 +171,12 @@ work_done(struct job *job)
 
 	if (job->failed)
 		reply(slot, rpc_refusal(job->arena, &job->err));
-	else if (slot->response->result_case == WIRE__RESPONSE__RESULT_EVENTS &&
-	         slot->response->events->n_events == 0 && wait > 0 && !slot->front->draining)
+	else if (slot->exchange.response->result_case == WIRE__RESPONSE__RESULT_EVENTS &&
+	         slot->exchange.response->events->n_events == 0 && wait > 0 &&
+	         !slot->front->draining)
 		park(slot, wait);
 	else
-		reply(slot, slot->response);
+		reply(slot, slot->exchange.response);
 }
 
 static void
@@ -180,7 +185,7 @@ on_wait_over(evutil_socket_t fd, short what, void *context)
 	struct slot *slot = context;
 
 	unpark(slot);
-	reply(slot, slot->response);
+	reply(slot, slot->exchange.response);
 }
 
 static void
@@ -231,7 +236,7 @@ tend_parked(struct nng_front *front)
 		if (slot->state == PARKED && !peers_has(front->peers, slot->pipe))
 			on_wait_over(-1, 0, slot);
 		else if (slot->state == PARKED)
-			oldest = MIN(oldest, slot->request->follow_alerts->after);
+			oldest = MIN(oldest, slot->exchange.request->follow_alerts->after);
 	}
 	if (front->parked == 0 || front->lookout.job.arena)
 		return;
@@ -292,7 +297,7 @@ static int
 reserve_bytes(struct slot *slot, struct err *err)
 {
 	struct nng_front *front = slot->front;
-	const Wire__Request *request = slot->request;
+	const Wire__Request *request = slot->exchange.request;
 	size_t bytes = arena_size(slot->job.arena);
 
 	if (request->call_case == WIRE__REQUEST__CALL_SUBMIT &&
@@ -319,16 +324,21 @@ take_request(struct slot *slot, nng_msg *message)
 	struct err err;
 
 	slot->job = (struct job){.arena = arena_open(), .run = serve, .done = work_done};
+	slot->exchange = (struct exchange){0};
 	slot->wait_until = msec_monotonic();
-	if (rpc_read(slot->job.arena, bytes, &slot->request, &slot->job.access, &err) < 0 ||
+	if (rpc_read(slot->job.arena, bytes, &slot->exchange.request, &slot->job.access, &err) <
+	            0 ||
 	    reserve_bytes(slot, &err) < 0) {
 		reply(slot, rpc_refusal(slot->job.arena, &err));
 		return;
 	}
+	if (slot->exchange.request->call_case == WIRE__REQUEST__CALL_SUBMIT)
+		slot->job.prepare = prepare;
 	/* A padded poll is not parked: it would hold its bytes for the whole wait. */
-	if (slot->request->call_case == WIRE__REQUEST__CALL_FOLLOW_ALERTS && slot->bytes == 0)
+	if (slot->exchange.request->call_case == WIRE__REQUEST__CALL_FOLLOW_ALERTS &&
+	    slot->bytes == 0)
 		slot->wait_until +=
-			MIN(MAX(slot->request->follow_alerts->wait_ms, 0), WIRE_MAX_WAIT);
+			MIN(MAX(slot->exchange.request->follow_alerts->wait_ms, 0), WIRE_MAX_WAIT);
 	start_work(slot);
 }
 

@@ -3,95 +3,20 @@
 #include "core/base/text.h"
 #include "proto/lists.h"
 #include "proto/run.h"
+#include "server/rpc_submit.h"
 #include "server/service/access.h"
 
-enum {
-	CAUSES_IN_RECEIPT = 10
-};
-
 _Static_assert((int)WIRE__ERROR__KIND__INTERNAL == ERR_INTERNAL, "kinds of error");
-
-static int
-encode_baseline(struct arena *arena, const struct baseline *baseline, ProtobufCBinaryData *field,
-                struct err *err)
-{
-	struct str frame;
-
-	if (baseline_encode(arena, baseline, &frame, err) < 0)
-		return -1;
-	*field = wire_bytes(frame);
-	return 0;
-}
-
-static int
-read_submission(struct call *call, const Wire__Submit *message, struct submission *submission,
-                struct err *err)
-{
-	struct run *run = NULL;
-	int result;
-
-	if (message->body_case == WIRE__SUBMIT__BODY_RUN)
-		result = run_from_message(call->arena, message->run, &run, err);
-	else if (message->body_case == WIRE__SUBMIT__BODY_RUN_ZSTD)
-		result = run_decode(call->arena, wire_str(message->run_zstd), &run, err);
-	else
-		result = err_set(err, ERR_INVALID, "the submission holds no run");
-	*submission = (struct submission){
-		.series = message->series,
-		.id = message->id,
-		.run = run,
-		.backfill = message->backfill,
-		.min_percent = message->has_min_percent ? &message->min_percent : NULL,
-		.min_time = message->has_min_time_ms ? &message->min_time_ms : NULL,
-	};
-	return result;
-}
-
-static void
-add_causes(struct arena *arena, Wire__Receipt *message, const struct diff *diff)
-{
-	message->n_causes = MIN(diff->causes.count, CAUSES_IN_RECEIPT);
-	message->causes = ARENA_ARRAY(arena, Wire__Cause *, message->n_causes);
-	for (size_t i = 0; i < message->n_causes; i++) {
-		const struct cause *cause = &diff->causes.items[i];
-		Wire__Cause *item = WIRE_NEW(arena, cause);
-
-		item->kind = wire_text(cause_kind_name(cause->kind));
-		item->key = arena_strdup(arena, cause->key);
-		WIRE_SET(item, delta_ms, cause->delta);
-		message->causes[i] = item;
-	}
-}
 
 static int
 serve_submit(struct call *call, const Wire__Request *request, Wire__Response *response,
              struct err *err)
 {
-	Wire__Receipt *message = WIRE_NEW(call->arena, receipt);
-	struct submission submission;
-	struct receipt receipt;
+	struct ruling ruling;
 
-	if (read_submission(call, request->submit, &submission, err) < 0 ||
-	    service_submit(call, &submission, &receipt, err) < 0)
+	if (rpc_judge(call, request->submit, &ruling, response, err) < 0)
 		return -1;
-	response->result_case = WIRE__RESPONSE__RESULT_RECEIPT;
-	response->receipt = message;
-	WIRE_SET(message, number, receipt.number);
-	WIRE_SET(message, duplicate, receipt.duplicate);
-	WIRE_SET(message, verdict, (Wire__Verdict)receipt.diff->verdict);
-	WIRE_SET(message, min_percent, receipt.thresholds.percent);
-	WIRE_SET(message, min_time_ms, receipt.thresholds.time);
-	message->reason = arena_strdup(call->arena, receipt.diff->reason);
-	message->left_out = wire_text(receipt.left_out);
-	if (call->settings->notify.public_url)
-		message->url = arena_printf(
-			call->arena, "%s/diff?after=%s", call->settings->notify.public_url,
-			run_name_text(call->arena, submission.series, receipt.number));
-	add_causes(call->arena, message, receipt.diff);
-	if (!receipt.diff->baseline)
-		return 0;
-	message->has_baseline_zstd = true;
-	return encode_baseline(call->arena, receipt.diff->baseline, &message->baseline_zstd, err);
+	return service_record(call, &ruling, err);
 }
 
 static int
@@ -109,13 +34,15 @@ serve_get_run(struct call *call, const Wire__Request *request, Wire__Response *r
 	response->result_case = WIRE__RESPONSE__RESULT_STORED_RUN;
 	response->stored_run = message;
 	if (get->baseline) {
-		if (service_get_baseline(call, get->series, &baseline, err) < 0)
+		if (service_get_baseline(call, get->series, &baseline, err) < 0 ||
+		    baseline_encode(call->arena, baseline, &body, err) < 0)
 			return -1;
 		message->body_case = WIRE__STORED_RUN__BODY_BASELINE_ZSTD;
-		return encode_baseline(call->arena, baseline, &message->baseline_zstd, err);
+		message->baseline_zstd = wire_bytes(body);
+		return 0;
 	}
 	if (service_find_run(call, name, &record, err) < 0 ||
-	    store_read_body(call->store, call->arena, record, &body, err) < 0)
+	    store_read_body(call->store, call->arena, record->body, &body, err) < 0)
 		return -1;
 	WIRE_SET(message, number, record->summary.number);
 	message->body_case = WIRE__STORED_RUN__BODY_RUN_ZSTD;
@@ -333,21 +260,45 @@ new_response(struct arena *arena)
 	return response;
 }
 
-int
-rpc_serve(struct call *call, const Wire__Request *request, Wire__Response **response,
-          struct err *err)
+/* The agent would see only a dropped connection. */
+static int
+check_size(const Wire__Response *response, struct err *err)
 {
-	const struct handler *handler = find_handler(request, err);
-
-	*response = new_response(call->arena);
-	if (!handler || service_authenticate(call, request->token, err) < 0 ||
-	    handler->serve(call, request, *response, err) < 0)
-		return -1;
-	/* The agent would see only a dropped connection. */
-	if (wire__response__get_packed_size(*response) > WIRE_MAX_BYTES)
+	if (wire__response__get_packed_size(response) > WIRE_MAX_BYTES)
 		return err_set(err, ERR_LIMIT, "the answer would be larger than %zu MiB",
 		               WIRE_MAX_BYTES >> 20);
 	return 0;
+}
+
+int
+rpc_prepare(struct call *call, struct exchange *exchange, struct err *err)
+{
+	const Wire__Request *request = exchange->request;
+
+	exchange->response = new_response(call->arena);
+	exchange->ruling = ARENA_NEW(call->arena, struct ruling);
+	if (service_authenticate(call, request->token, err) < 0 ||
+	    rpc_judge(call, request->submit, exchange->ruling, exchange->response, err) < 0)
+		return -1;
+	return check_size(exchange->response, err);
+}
+
+int
+rpc_serve(struct call *call, struct exchange *exchange, struct err *err)
+{
+	const Wire__Request *request = exchange->request;
+	const struct handler *handler = find_handler(request, err);
+	bool prepared = false;
+
+	if (exchange->ruling && service_check_ruling(call, exchange->ruling, &prepared, err) < 0)
+		return -1;
+	if (prepared)
+		return service_record(call, exchange->ruling, err);
+	exchange->response = new_response(call->arena);
+	if (!handler || service_authenticate(call, request->token, err) < 0 ||
+	    handler->serve(call, request, exchange->response, err) < 0)
+		return -1;
+	return check_size(exchange->response, err);
 }
 
 Wire__Response *

@@ -2,12 +2,18 @@
 #pragma once
 
 #include "proto/wire.h"
-#include "server/service/service.h"
+#include "server/service/submit.h"
+
+struct exchange {
+	Wire__Request *request;
+	Wire__Response *response; /* borrows nothing from the call's loans */
+	struct ruling *ruling;    /* left by rpc_prepare, or NULL */
+};
 
 /* Fails unless the bytes are a request that this server knows. */
 int rpc_read(struct arena *arena, struct str bytes, Wire__Request **request,
              enum store_access *access, struct err *err);
-/* The response borrows nothing from the call's cache. */
-int rpc_serve(struct call *call, const Wire__Request *request, Wire__Response **response,
-              struct err *err);
+/* For a Submit only: judges it in a reading transaction, which mostly spares rpc_serve that. */
+int rpc_prepare(struct call *call, struct exchange *exchange, struct err *err);
+int rpc_serve(struct call *call, struct exchange *exchange, struct err *err);
 Wire__Response *rpc_refusal(struct arena *arena, const struct err *err);

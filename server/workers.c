@@ -2,18 +2,27 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "server/log.h"
 
 enum {
 	READERS = 2,
-	THREADS = 1 + READERS,
+	/* One for each processor, up to this: the writer could not keep up with more. */
+	MOST_PREPARERS = 4,
 	/* Bounds how long the first job of a transaction waits for the last. */
 	JOBS_PER_COMMIT = 32,
 };
 
-#define WRITER_CACHE_BYTES MIB(64)
-#define READER_CACHE_BYTES MIB(8)
+#define CACHE_BYTES MIB(64)
+
+/* In the order in which they stop, since the first hands jobs on. */
+enum lane {
+	LANE_PREPARE,
+	LANE_WRITE,
+	LANE_READ,
+	LANE_COUNT
+};
 
 struct queue {
 	struct job *first;
@@ -22,9 +31,9 @@ struct queue {
 
 struct worker {
 	struct workers *workers;
-	enum store_access access;
+	enum lane lane;
 	struct store *store;
-	struct run_cache *cache;
+	struct run_loans *loans;
 	pthread_t thread;
 	bool started;
 };
@@ -37,16 +46,18 @@ struct watcher {
 
 struct workers {
 	_Atomic(const struct settings *) settings;
-	struct worker threads[THREADS];
+	struct worker threads[MOST_PREPARERS + 1 + READERS]; /* by lane */
+	size_t thread_count;
+	struct run_cache *cache;
 	struct event *finished_event;
 	struct watcher *watchers;
 	struct job_counts counts;
 
 	pthread_mutex_t lock; /* guards what follows */
-	pthread_cond_t has_work[2];
-	struct queue waiting[2]; /* for each store_access */
+	pthread_cond_t has_work[LANE_COUNT];
+	struct queue waiting[LANE_COUNT];
+	bool stopping[LANE_COUNT];
 	struct queue finished;
-	bool stopping;
 };
 
 static void
@@ -67,19 +78,34 @@ pop(struct queue *queue)
 	return job;
 }
 
+/* With the lock held. */
+static void
+enter_lane(struct workers *workers, enum lane lane, struct job *job)
+{
+	push(&workers->waiting[lane], job);
+	pthread_cond_signal(&workers->has_work[lane]);
+}
+
+static enum lane
+running_lane(const struct job *job)
+{
+	return job->access == STORE_WRITE ? LANE_WRITE : LANE_READ;
+}
+
 /* Fails only if the whole transaction is lost. */
 static int
 run_job(struct worker *worker, struct job *job, struct err *err)
 {
 	job->call = (struct call){.arena = job->arena,
 	                          .store = worker->store,
-	                          .cache = worker->cache,
+	                          .loans = worker->loans,
 	                          .settings = worker->workers->settings,
 	                          .now = msec_now()};
 	if (store_begin_part(worker->store, err) < 0)
 		return -1;
-	job->failed = job->run(job, &job->call, &job->err) < 0;
-	run_cache_trim(worker->cache);
+	job->failed = (worker->lane == LANE_PREPARE ? job->prepare : job->run)(job, &job->call,
+	                                                                       &job->err) < 0;
+	loans_return(worker->loans);
 	if (store_end_part(worker->store, !job->failed, err) == 0)
 		return 0;
 	if (job->failed)
@@ -91,7 +117,8 @@ static void
 run_batch(struct worker *worker, const struct queue *batch)
 {
 	struct err err;
-	int result = store_begin(worker->store, worker->access, &err);
+	int result = store_begin(worker->store,
+	                         worker->lane == LANE_WRITE ? STORE_WRITE : STORE_READ, &err);
 
 	for (struct job *job = batch->first; job && result == 0; job = job->next)
 		result = run_job(worker, job, &err);
@@ -104,20 +131,34 @@ run_batch(struct worker *worker, const struct queue *batch)
 	}
 }
 
+/* With the lock held. */
+static void
+hand_on(struct worker *worker, struct job *job)
+{
+	struct workers *workers = worker->workers;
+
+	if (worker->lane == LANE_PREPARE && !job->failed) {
+		enter_lane(workers, running_lane(job), job);
+	} else {
+		push(&workers->finished, job);
+		event_active(workers->finished_event, 0, 0);
+	}
+}
+
 static void *
 work(void *context)
 {
 	struct worker *worker = context;
 	struct workers *workers = worker->workers;
-	struct queue *waiting = &workers->waiting[worker->access];
-	int batch_size = worker->access == STORE_WRITE ? JOBS_PER_COMMIT : 1;
+	struct queue *waiting = &workers->waiting[worker->lane];
+	int batch_size = worker->lane == LANE_WRITE ? JOBS_PER_COMMIT : 1;
 
 	pthread_mutex_lock(&workers->lock);
-	while (waiting->first || !workers->stopping) {
+	while (waiting->first || !workers->stopping[worker->lane]) {
 		struct queue batch = {0};
 
 		if (!waiting->first) {
-			pthread_cond_wait(&workers->has_work[worker->access], &workers->lock);
+			pthread_cond_wait(&workers->has_work[worker->lane], &workers->lock);
 			continue;
 		}
 		for (int i = 0; i < batch_size && waiting->first; i++)
@@ -126,8 +167,7 @@ work(void *context)
 		run_batch(worker, &batch);
 		pthread_mutex_lock(&workers->lock);
 		while (batch.first)
-			push(&workers->finished, pop(&batch));
-		event_active(workers->finished_event, 0, 0);
+			hand_on(worker, pop(&batch));
 	}
 	pthread_mutex_unlock(&workers->lock);
 	return NULL;
@@ -163,16 +203,16 @@ report_finished(evutil_socket_t fd, short what, void *context)
 }
 
 static int
-start_worker(struct workers *workers, struct worker *worker, const char *database, struct err *err)
+start_worker(struct workers *workers, enum lane lane, const char *database, struct err *err)
 {
-	bool writes = worker == &workers->threads[0];
+	struct worker *worker = &workers->threads[workers->thread_count++];
 	int status;
 
 	worker->workers = workers;
-	worker->access = writes ? STORE_WRITE : STORE_READ;
+	worker->lane = lane;
+	worker->loans = loans_open(workers->cache);
 	if (store_open(database, &worker->store, err) < 0)
 		return -1;
-	worker->cache = run_cache_open(writes ? WRITER_CACHE_BYTES : READER_CACHE_BYTES);
 	status = pthread_create(&worker->thread, NULL, work, worker);
 	worker->started = status == 0;
 	return status ? err_set(err, ERR_INTERNAL, "cannot start a thread: %s", strerror(status))
@@ -184,39 +224,51 @@ workers_start(struct event_base *loop, const struct settings *settings, struct w
               struct err *err)
 {
 	struct workers *workers = must_calloc(1, sizeof(*workers));
+	const long threads[LANE_COUNT] = {
+		[LANE_PREPARE] = MIN(MAX(sysconf(_SC_NPROCESSORS_ONLN), 1), MOST_PREPARERS),
+		[LANE_WRITE] = 1,
+		[LANE_READ] = READERS,
+	};
 
 	workers->settings = settings;
+	workers->cache = run_cache_open(CACHE_BYTES);
 	workers->finished_event = must_have(event_new(loop, -1, 0, report_finished, workers));
 	pthread_mutex_init(&workers->lock, NULL);
-	pthread_cond_init(&workers->has_work[STORE_READ], NULL);
-	pthread_cond_init(&workers->has_work[STORE_WRITE], NULL);
-	for (size_t i = 0; i < THREADS; i++) {
-		if (start_worker(workers, &workers->threads[i], settings->database, err) < 0) {
-			workers_stop(workers);
-			return -1;
+	for (enum lane lane = 0; lane < LANE_COUNT; lane++)
+		pthread_cond_init(&workers->has_work[lane], NULL);
+	for (enum lane lane = 0; lane < LANE_COUNT; lane++) {
+		for (long i = 0; i < threads[lane]; i++) {
+			if (start_worker(workers, lane, settings->database, err) < 0) {
+				workers_stop(workers);
+				return -1;
+			}
 		}
 	}
 	*out = workers;
 	return 0;
 }
 
+static void
+stop_worker(struct worker *worker)
+{
+	struct workers *workers = worker->workers;
+
+	pthread_mutex_lock(&workers->lock);
+	workers->stopping[worker->lane] = true;
+	pthread_cond_broadcast(&workers->has_work[worker->lane]);
+	pthread_mutex_unlock(&workers->lock);
+	if (worker->started)
+		pthread_join(worker->thread, NULL);
+	loans_close(worker->loans);
+	store_close(worker->store);
+}
+
 void
 workers_stop(struct workers *workers)
 {
-	pthread_mutex_lock(&workers->lock);
-	workers->stopping = true;
-	pthread_cond_broadcast(&workers->has_work[STORE_READ]);
-	pthread_cond_broadcast(&workers->has_work[STORE_WRITE]);
-	pthread_mutex_unlock(&workers->lock);
-	for (size_t i = 0; i < THREADS; i++) {
-		struct worker *worker = &workers->threads[i];
-
-		if (worker->started)
-			pthread_join(worker->thread, NULL);
-		if (worker->cache)
-			run_cache_close(worker->cache);
-		store_close(worker->store);
-	}
+	for (size_t i = 0; i < workers->thread_count; i++)
+		stop_worker(&workers->threads[i]);
+	run_cache_close(workers->cache);
 	while (workers->watchers) {
 		struct watcher *watcher = workers->watchers;
 
@@ -232,8 +284,7 @@ void
 workers_queue(struct workers *workers, struct job *job)
 {
 	pthread_mutex_lock(&workers->lock);
-	push(&workers->waiting[job->access], job);
-	pthread_cond_signal(&workers->has_work[job->access]);
+	enter_lane(workers, job->prepare ? LANE_PREPARE : running_lane(job), job);
 	pthread_mutex_unlock(&workers->lock);
 }
 

@@ -3,7 +3,8 @@
  *
  * One thread writes. It takes all the jobs that are waiting, runs each in a part of one
  * transaction and commits once, so many agents share the cost of reaching the disk. Other threads
- * read. `done` is called exactly once, on the loop, after the commit or the failure.
+ * read, and yet others prepare jobs for the writer, so that a slow page delays no submission.
+ * `done` is called exactly once, on the loop, after the commit or the failure.
  */
 #pragma once
 
@@ -17,6 +18,8 @@ struct job {
 	struct arena *arena;
 	int (*run)(struct job *job, struct call *call, struct err *err);
 	void (*done)(struct job *job);
+	/* May be NULL. Comes before `run`, in a reading transaction; its failure ends the job. */
+	int (*prepare)(struct job *job, struct call *call, struct err *err);
 
 	/* If `failed`, nothing was stored, and whatever `run` prepared must be discarded. */
 	bool failed;

@@ -30,7 +30,7 @@ int
 store_set_pinned(struct store *store, const struct run_record *record, struct err *err)
 {
 	return DB_EXECUTE(store, err, "UPDATE runs SET pinned = 1, excluded = 0 WHERE id = $1",
-	                  db_int(record->id));
+	                  db_int(record->body.run_id));
 }
 
 int
@@ -47,5 +47,5 @@ store_set_excluded(struct store *store, const struct run_record *record, bool ex
 {
 	return DB_EXECUTE(store, err,
 	                  "UPDATE runs SET excluded = $2, pinned = pinned * (1 - $2) WHERE id = $1",
-	                  db_int(record->id), db_int(excluded));
+	                  db_int(record->body.run_id), db_int(excluded));
 }

@@ -15,7 +15,8 @@ int
 store_delete_run(struct store *store, const struct series_record *series,
                  const struct run_record *record, struct err *err)
 {
-	if (DB_EXECUTE(store, err, "DELETE FROM runs WHERE id = $1", db_int(record->id)) < 0)
+	if (DB_EXECUTE(store, err, "DELETE FROM runs WHERE id = $1", db_int(record->body.run_id)) <
+	    0)
 		return -1;
 	return count_fewer_runs(store, series, 1, err);
 }

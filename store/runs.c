@@ -11,9 +11,24 @@
 	"r.branch, r.commit_id, r.job_url, r.in_baseline, r.pinned, r.excluded"
 #define SELECT_RECORDS                                                                             \
 	"SELECT r.id, r.checksum, r.uid, r.reason, r.judged_against, r.kind, "                     \
-	"r.partial, r.counts, r.left_out, " SUMMARY_COLUMNS " FROM runs r WHERE r.series_id = $1 "
+	"r.partial, r.counts, r.left_out, r.series_id, " SUMMARY_COLUMNS                           \
+	" FROM runs r WHERE r.series_id = $1 "
 #define SELECT_USABLE SELECT_RECORDS "AND r.kind = $3 AND r.excluded = 0 "
 #define LATEST_FIRST " ORDER BY r.number DESC LIMIT $2"
+
+struct body_ref
+body_ref_next(const struct series_record *series, struct str body)
+{
+	return (struct body_ref){series->id, series->last_number + 1,
+	                         (int64_t)(XXH3_64bits(body.data, body.len) >> 1)};
+}
+
+bool
+body_ref_same(struct body_ref one, struct body_ref other)
+{
+	return one.series_id == other.series_id && one.number == other.number &&
+	       one.checksum == other.checksum;
+}
 
 static struct run_summary
 summary_from_row(const struct db_value *cell)
@@ -39,15 +54,14 @@ static struct run_record
 record_from_row(struct arena *arena, const struct db_value *cell)
 {
 	struct run_record record = {
-		.id = cell[0].integer,
-		.checksum = cell[1].integer,
+		.body = {cell[9].integer, cell[10].integer, cell[1].integer, cell[0].integer},
 		.uid = cell[2].bytes.data,
 		.reason = cell[3].bytes.data,
 		.kind = db_as_enum(cell[5], RUN_KIND_COUNT),
 		.partial = cell[6].integer,
 		.counts = cell[7].integer,
 		.left_out = cell[8].bytes.data,
-		.summary = summary_from_row(cell + 9),
+		.summary = summary_from_row(cell + 10),
 	};
 	int64_t number;
 
@@ -57,18 +71,29 @@ record_from_row(struct arena *arena, const struct db_value *cell)
 }
 
 int
-store_find_series(struct store *store, struct arena *arena, const char *name,
-                  struct series_record *series, struct err *err)
+store_look_for_series(struct store *store, struct arena *arena, const char *name,
+                      struct series_record *series, struct err *err)
 {
 	struct db_rows rows;
 
 	if (DB_QUERY(store, arena, &rows, err, "SELECT id, last_number FROM series WHERE name = $1",
 	             db_text(name)) < 0)
 		return -1;
-	if (rows.count == 0)
+	*series = rows.count ? (struct series_record){rows.cells[0].integer, name,
+	                                              rows.cells[1].integer}
+	                     : (struct series_record){.name = name};
+	return 0;
+}
+
+int
+store_find_series(struct store *store, struct arena *arena, const char *name,
+                  struct series_record *series, struct err *err)
+{
+	if (store_look_for_series(store, arena, name, series, err) < 0)
+		return -1;
+	if (series->id == 0)
 		return err_set(err, ERR_NOT_FOUND, "there is no series '%s'; see `lapwing series`",
 		               name);
-	*series = (struct series_record){rows.cells[0].integer, name, rows.cells[1].integer};
 	return 0;
 }
 
@@ -131,7 +156,7 @@ store_add_run(struct store *store, struct arena *arena, const struct series_reco
 	const struct run_summary *run = &record->summary;
 	struct db_rows rows;
 
-	record->checksum = (int64_t)(XXH3_64bits(body.data, body.len) >> 1);
+	record->body = body_ref_next(series, body);
 	if (DB_QUERY(store, arena, &rows, err,
 	             "INSERT INTO runs (series_id, number, uid, checksum, received_at, outcome,"
 	             " started_at, duration, step_count, branch, commit_id, job_url, in_baseline,"
@@ -139,7 +164,7 @@ store_add_run(struct store *store, struct arena *arena, const struct series_reco
 	             " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15,"
 	             " $16, $17, $18, $19, $20) RETURNING id",
 	             db_int(series->id), db_int(run->number), db_text(record->uid),
-	             db_int(record->checksum), db_time(run->received_at), db_int(run->outcome),
+	             db_int(record->body.checksum), db_time(run->received_at), db_int(run->outcome),
 	             db_time(run->started_at), db_time(run->duration), db_int(run->step_count),
 	             db_text(run->branch), db_text(run->commit), db_text(run->job_url),
 	             db_int(run->in_baseline), db_int(run->verdict), db_text(record->reason),
@@ -147,9 +172,9 @@ store_add_run(struct store *store, struct arena *arena, const struct series_reco
 	             db_int(record->partial), db_int(record->counts),
 	             db_text(record->left_out)) < 0)
 		return -1;
-	record->id = rows.cells[0].integer;
+	record->body.run_id = rows.cells[0].integer;
 	if (DB_EXECUTE(store, err, "INSERT INTO run_bodies (run_id, body) VALUES ($1, $2)",
-	               db_int(record->id), db_blob(body)) < 0)
+	               db_int(record->body.run_id), db_blob(body)) < 0)
 		return -1;
 	return DB_EXECUTE(
 		store, err,
@@ -190,17 +215,17 @@ store_find_run_by_uid(struct store *store, struct arena *arena, const struct ser
 }
 
 int
-store_read_body(struct store *store, struct arena *arena, const struct run_record *record,
-                struct str *body, struct err *err)
+store_read_body(struct store *store, struct arena *arena, struct body_ref ref, struct str *body,
+                struct err *err)
 {
 	struct db_rows rows;
 
 	if (DB_QUERY(store, arena, &rows, err, "SELECT body FROM run_bodies WHERE run_id = $1",
-	             db_int(record->id)) < 0)
+	             db_int(ref.run_id)) < 0)
 		return -1;
 	if (rows.count == 0)
 		return err_set(err, ERR_INTERNAL, "the database has lost the steps of run %" PRId64,
-		               record->summary.number);
+		               ref.number);
 	*body = rows.cells[0].bytes;
 	return 0;
 }
@@ -213,10 +238,7 @@ store_latest_runs(struct store *store, struct arena *arena, const struct series_
 	static const char *const queries[] = {
 		[RUNS_ALL] = SELECT_RECORDS "AND $3 >= 0" LATEST_FIRST,
 		[RUNS_WHOLE] = SELECT_USABLE "AND r.in_baseline = 1 AND r.partial = 0" LATEST_FIRST,
-		[RUNS_PARTIAL] =
-			SELECT_USABLE "AND r.in_baseline = 1 AND r.partial = 1" LATEST_FIRST,
 		[RUNS_PINNED] = SELECT_USABLE "AND r.pinned = 1" LATEST_FIRST,
-		[RUNS_COUNTED] = SELECT_USABLE "AND r.counts = 1" LATEST_FIRST,
 	};
 	struct db_rows rows;
 

@@ -12,9 +12,20 @@ struct series_record {
 
 typedef VEC(int64_t) number_list;
 
+/* Names the steps of a run. They never change, but the ids of deleted rows are used again. */
+struct body_ref {
+	int64_t series_id;
+	int64_t number;
+	int64_t checksum;
+	int64_t run_id; /* 0 until it is stored */
+};
+
+/* The name that `body` has once it is stored as the next run of the series. */
+struct body_ref body_ref_next(const struct series_record *series, struct str body);
+bool body_ref_same(struct body_ref one, struct body_ref other);
+
 struct run_record {
-	int64_t id;
-	int64_t checksum; /* of the body */
+	struct body_ref body;
 	const char *uid;
 	enum run_kind kind;
 	bool partial;
@@ -27,6 +38,9 @@ struct run_record {
 
 typedef VEC(struct run_record) record_list;
 
+/* A series that does not exist has the id 0. */
+int store_look_for_series(struct store *store, struct arena *arena, const char *name,
+                          struct series_record *series, struct err *err);
 /* Fails with ERR_NOT_FOUND. */
 int store_find_series(struct store *store, struct arena *arena, const char *name,
                       struct series_record *series, struct err *err);
@@ -35,7 +49,7 @@ int store_find_or_add_series(struct store *store, struct arena *arena, const cha
 int store_list_series(struct store *store, struct arena *arena, struct page page,
                       struct series_page *out, struct err *err);
 
-/* `record->summary.number` must follow `series->last_number`. Sets the id and the checksum. */
+/* `record->summary.number` must follow `series->last_number`. Sets `record->body`. */
 int store_add_run(struct store *store, struct arena *arena, const struct series_record *series,
                   struct run_record *record, struct str body, struct err *err);
 /* These set `*record` to NULL when there is no such run. */
@@ -44,16 +58,14 @@ int store_find_run(struct store *store, struct arena *arena, const struct series
 int store_find_run_by_uid(struct store *store, struct arena *arena,
                           const struct series_record *series, const char *uid,
                           struct run_record **record, struct err *err);
-int store_read_body(struct store *store, struct arena *arena, const struct run_record *record,
-                    struct str *body, struct err *err);
+int store_read_body(struct store *store, struct arena *arena, struct body_ref ref, struct str *body,
+                    struct err *err);
 
 /* All but the first take only runs of one kind that are not excluded. */
 enum run_filter {
 	RUNS_ALL,
-	RUNS_WHOLE,   /* in the baseline, and not partial */
-	RUNS_PARTIAL, /* in the baseline */
+	RUNS_WHOLE, /* in the baseline, and not partial */
 	RUNS_PINNED,
-	RUNS_COUNTED,
 };
 
 /* The latest `limit` runs that pass the filter, oldest first. */

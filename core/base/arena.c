@@ -14,6 +14,9 @@
 #define BLOCK_BYTES KIB(32)
 #endif
 
+/* Blocks grow with the arena, since thousands of small arenas may be open at once. */
+#define FIRST_BLOCK_BYTES KIB(1)
+
 struct block {
 	struct block *next;
 	alignas(max_align_t) char bytes[];
@@ -23,6 +26,7 @@ struct arena {
 	struct block *blocks;
 	char *free;
 	size_t free_len;
+	size_t block_len; /* of the block that `free` is in */
 	size_t size;
 };
 
@@ -88,8 +92,10 @@ take(struct arena *arena, size_t len, size_t alignment)
 	if (len >= BLOCK_BYTES / 4)
 		return add_block(arena, len);
 	if (!arena->free || padding + len > arena->free_len) {
-		arena->free = add_block(arena, BLOCK_BYTES);
-		arena->free_len = BLOCK_BYTES;
+		size_t wanted = MAX(MAX(arena->block_len, len) * 2, FIRST_BLOCK_BYTES);
+
+		arena->free_len = arena->block_len = MIN(wanted, BLOCK_BYTES);
+		arena->free = add_block(arena, arena->block_len);
 		padding = 0;
 	}
 	bytes = arena->free + padding;

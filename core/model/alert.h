@@ -53,6 +53,8 @@ struct event_page {
 
 /* Open or acknowledged: the regression is still there, and still unwanted. */
 bool alert_is_live(const struct alert *alert);
+/* With their text. */
+alert_list alerts_copy(struct arena *arena, const alert_list *alerts);
 const char *alert_state_name(enum alert_state state);
 /* The state that "ack", "accept" or "dismiss" leads to. */
 bool alert_verb_parse(const char *verb, enum alert_state *state);

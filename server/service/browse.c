@@ -50,9 +50,9 @@ time_step(struct call *call, struct window_request request, struct window_point 
 	struct run_record *record;
 	const struct run *run;
 
-	run_cache_trim(call->cache);
+	loans_return(call->loans);
 	if (service_find_run(call, name, &record, err) < 0 ||
-	    run_cache_get(call->cache, call->store, record, &run, err) < 0)
+	    loans_borrow(call->loans, call->store, record->body, &run, err) < 0)
 		return -1;
 	*point = (struct window_point){point->run, MSEC_UNKNOWN};
 	VEC_EACH(step, &run->steps) {

@@ -27,7 +27,7 @@ load_side(struct call *call, const char *text, struct side *side, struct err *er
 	if (service_find_run(call, side->name, &side->record, err) < 0)
 		return -1;
 	side->title = run_name_text(call->arena, side->name.series, side->record->summary.number);
-	return run_cache_get(call->cache, call->store, side->record, &side->run, err);
+	return loans_borrow(call->loans, call->store, side->record->body, &side->run, err);
 }
 
 int

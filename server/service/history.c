@@ -21,7 +21,7 @@ history_load_records(struct call *call, const record_list *records, past_runs *r
 
 		past->number = record->summary.number;
 		past->verdict = record->summary.verdict;
-		if (run_cache_get(call->cache, call->store, record, &past->run, err) < 0)
+		if (loans_borrow(call->loans, call->store, record->body, &past->run, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -47,30 +47,39 @@ history_find_baseline(struct call *call, const struct series_record *series, rec
 }
 
 int
-history_load(struct call *call, const struct series_record *series, enum run_kind kind,
-             const struct policy *policy, struct history *history, struct err *err)
+history_read(struct call *call, const struct series_record *series, enum run_kind kind,
+             const struct policy *policy, struct stored_history *stored, struct err *err)
 {
-	const struct {
-		enum run_filter filter;
-		int64_t limit;
-		past_runs *runs;
-	} parts[] = {
-		{RUNS_WHOLE, policy->baseline_runs + RECENT_RUNS, &history->whole},
-		{RUNS_PARTIAL, policy->baseline_runs + RECENT_RUNS, &history->partial},
-		{RUNS_PINNED, MAX_BASELINE_RUNS, &history->pinned},
-		{RUNS_COUNTED, RECENT_RUNS, &history->recent},
+	const int64_t limits[PART_COUNT] = {
+		[PART_WHOLE] = policy->baseline_runs + RECENT_RUNS,
+		[PART_PARTIAL] = policy->baseline_runs + RECENT_RUNS,
+		[PART_PINNED] = MAX_BASELINE_RUNS,
+		[PART_COUNTED] = RECENT_RUNS,
 	};
 
-	*history = (struct history){0};
-	for (size_t i = 0; i < COUNT_OF(parts); i++) {
-		record_list records;
+	return store_read_history(call->store, call->arena, series, kind, limits, stored, err);
+}
 
-		if (store_latest_runs(call->store, call->arena, series, parts[i].filter, kind,
-		                      parts[i].limit, &records, err) < 0 ||
-		    history_load_records(call, &records, parts[i].runs, err) < 0)
+int
+history_load(struct call *call, const struct stored_history *stored, struct history *history,
+             struct err *err)
+{
+	past_runs *const parts[PART_COUNT] = {
+		[PART_WHOLE] = &history->whole,
+		[PART_PARTIAL] = &history->partial,
+		[PART_PINNED] = &history->pinned,
+		[PART_COUNTED] = &history->recent,
+	};
+
+	*history = (struct history){.alerts = stored->alerts};
+	VEC_EACH(entry, &stored->entries) {
+		struct past_run past = {.number = entry->body.number, .verdict = entry->verdict};
+
+		if (loans_borrow(call->loans, call->store, entry->body, &past.run, err) < 0)
 			return -1;
+		*VEC_PUSH(call->arena, parts[entry->part]) = past;
 	}
-	return store_standing_alerts(call->store, call->arena, series, kind, &history->alerts, err);
+	return 0;
 }
 
 static int
@@ -99,7 +108,7 @@ history_diff_as_judged(struct call *call, const struct series_record *series,
 	past_runs baseline;
 	struct diff *diff;
 
-	if (run_cache_get(call->cache, call->store, record, &run, err) < 0 ||
+	if (loans_borrow(call->loans, call->store, record->body, &run, err) < 0 ||
 	    load_numbers(call, series, &record->judged_against, &baseline, err) < 0)
 		return -1;
 	diff = diff_run(call->arena, baseline_from_past(call->arena, &baseline), run, thresholds);

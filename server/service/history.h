@@ -2,14 +2,18 @@
 #pragma once
 
 #include "server/service/service.h"
+#include "store/history.h"
 
 /* Checks the name and the caller's role, and fails with ERR_NOT_FOUND if there is no such series.
  */
 int history_find_series(struct call *call, enum role role, const char *name,
                         struct series_record *series, struct err *err);
 
-int history_load(struct call *call, const struct series_record *series, enum run_kind kind,
-                 const struct policy *policy, struct history *history, struct err *err);
+int history_read(struct call *call, const struct series_record *series, enum run_kind kind,
+                 const struct policy *policy, struct stored_history *stored, struct err *err);
+/* The same, with its runs decoded. */
+int history_load(struct call *call, const struct stored_history *stored, struct history *history,
+                 struct err *err);
 /* The baseline of the series' deployments or, if it has none, of the next kind of run. */
 int history_find_baseline(struct call *call, const struct series_record *series,
                           record_list *records, struct err *err);

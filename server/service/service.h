@@ -1,7 +1,7 @@
 /*
  * What the server can do, whatever the transport. Each operation checks its own arguments and the
  * caller's role, and runs on a worker thread, inside a transaction that the worker commits. Results
- * live in the call's arena or its cache, and so must be used before the job ends.
+ * live in the call's arena or its loans, and so must be used before the job ends.
  */
 #pragma once
 
@@ -15,7 +15,7 @@
 struct call {
 	struct arena *arena;
 	struct store *store;
-	struct run_cache *cache;
+	struct run_loans *loans;
 	const struct settings *settings;
 	msec now;
 	struct token caller; /* see access.h */
@@ -25,29 +25,8 @@ struct call {
 
 void call_log(struct call *call, const char *format, ...) PRINTF_LIKE(2, 3);
 
-struct submission {
-	const char *series;
-	const char *id;
-	const struct run *run;
-	bool backfill;
-	/* Unless NULL, in place of the series' thresholds. */
-	const double *min_percent;
-	const msec *min_time;
-};
-
 /* Stored with the run, where it is the only trace of the label. */
 #define LEFT_OUT_AS_PULL_REQUEST "it is a pull request"
-
-struct receipt {
-	int64_t number;
-	bool duplicate;
-	const struct diff *diff;
-	struct thresholds thresholds;
-	const char *left_out; /* why the run does not join the baseline, or NULL */
-};
-
-int service_submit(struct call *call, const struct submission *submission, struct receipt *receipt,
-                   struct err *err);
 
 int service_report_overdue(struct call *call, struct overdue_report report, bool pull_request,
                            struct err *err);
@@ -62,7 +41,7 @@ int service_list_baseline(struct call *call, const char *name, struct run_page *
                           struct err *err);
 int service_change_baseline(struct call *call, const char *name, enum baseline_action action,
                             const number_list *numbers, struct err *err);
-/* `key` may be NULL. This empties the cache as it goes: runs loaded before it may be gone. */
+/* `key` may be NULL. This returns the call's loans as it goes. */
 int service_get_trend(struct call *call, const char *name, const char *key, struct page page,
                       struct trend *out, struct err *err);
 

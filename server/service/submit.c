@@ -1,19 +1,17 @@
-/* Stores a run with its verdict and the alerts that it opens or resolves. */
+/* Judges a submitted run against its series. Nothing here writes. */
+#include "server/service/submit.h"
+
 #include <inttypes.h>
 
 #include "core/analysis/threshold_flags.h"
 #include "core/base/text.h"
-#include "proto/run.h"
 #include "server/service/access.h"
-#include "server/service/alerts.h"
 #include "server/service/history.h"
-#include "store/baseline.h"
 
 struct intake {
 	struct call *call;
-	const struct submission *submission;
-	struct series_record series;
-	struct policy policy;
+	const struct run *run;
+	struct ruling *ruling;
 	struct receipt *receipt;
 };
 
@@ -31,13 +29,12 @@ check_submission(const struct submission *submission, struct err *err)
 }
 
 static int
-choose_policy(struct intake *intake, struct err *err)
+choose_policy(struct call *call, const struct submission *submission, struct policy *policy,
+              struct err *err)
 {
-	const struct submission *submission = intake->submission;
-	struct thresholds *thresholds = &intake->policy.thresholds;
+	struct thresholds *thresholds = &policy->thresholds;
 
-	intake->policy =
-		settings_policy(intake->call->arena, intake->call->settings, submission->series);
+	*policy = settings_policy(call->arena, call->settings, submission->series);
 	if (submission->min_percent)
 		thresholds->percent = *submission->min_percent;
 	if (submission->min_time)
@@ -65,22 +62,23 @@ has_same_times(const struct run *a, const struct run *b)
 static int
 repeat_answer(struct intake *intake, const struct run_record *record, struct err *err)
 {
+	struct ruling *ruling = intake->ruling;
 	struct call *call = intake->call;
 	const struct run *stored;
 	const struct diff *diff;
 
-	if (run_cache_get(call->cache, call->store, record, &stored, err) < 0)
+	if (loans_borrow(call->loans, call->store, record->body, &stored, err) < 0)
 		return -1;
-	if (!has_same_times(stored, intake->submission->run))
+	if (!has_same_times(stored, intake->run))
 		return err_set(err, ERR_CONFLICT,
 		               "the id '%s' belongs to %s@%" PRId64
 		               ", which is a different run; pass another --id",
-		               record->uid, intake->series.name, record->summary.number);
-	if (history_diff_as_judged(call, &intake->series, record, intake->policy.thresholds, &diff,
+		               record->uid, ruling->series.name, record->summary.number);
+	if (history_diff_as_judged(call, &ruling->series, record, ruling->policy.thresholds, &diff,
 	                           err) < 0)
 		return -1;
-	*intake->receipt = (struct receipt){record->summary.number, true, diff,
-	                                    intake->policy.thresholds, record->left_out};
+	ruling->duplicate = true;
+	*intake->receipt = (struct receipt){record->summary.number, diff, record->left_out};
 	return 0;
 }
 
@@ -88,8 +86,8 @@ repeat_answer(struct intake *intake, const struct run_record *record, struct err
 static const char *
 why_trial_only(const struct intake *intake)
 {
-	const label_list *labels = &intake->submission->run->labels;
-	const text_list *branches = &intake->policy.baseline_branches;
+	const label_list *labels = &intake->run->labels;
+	const text_list *branches = &intake->ruling->policy.baseline_branches;
 	const char *branch = label_get(labels, LABEL_BRANCH);
 
 	if (str_of(label_get(labels, LABEL_PULL_REQUEST)).len > 0)
@@ -106,7 +104,7 @@ static const char *
 why_left_out(const struct intake *intake, const struct history *history,
              const struct judgement *judgement)
 {
-	const struct run *run = intake->submission->run;
+	const struct run *run = intake->run;
 
 	if (history->trial_only)
 		return why_trial_only(intake);
@@ -119,103 +117,81 @@ why_left_out(const struct intake *intake, const struct history *history,
 	return judgement->joins_baseline ? NULL : "a slow run must not become the new normal";
 }
 
-static int
-store_judged(struct intake *intake, const struct history *history,
-             const struct judgement *judgement, struct err *err)
+static void
+write_record(struct intake *intake, const struct history *history,
+             const struct judgement *judgement)
 {
-	const struct run *run = intake->submission->run;
-	struct call *call = intake->call;
-	struct run_record record = {
-		.uid = intake->submission->id,
+	struct run_record *record = &intake->ruling->record;
+	struct arena *arena = intake->call->arena;
+	const struct run *run = intake->run;
+
+	*record = (struct run_record){
+		.uid = intake->ruling->submission.id,
 		.kind = run->kind,
 		.partial = judgement->partial,
 		.counts = !history->trial_only && run->outcome == RUN_OK && run->steps.count > 0,
-		.reason = judgement->diff->reason,
+		.reason = arena_strdup(arena, judgement->diff->reason),
 		.left_out = intake->receipt->left_out,
 	};
-	struct str body;
-
-	record.summary = (struct run_summary){
+	record->summary = (struct run_summary){
 		.number = intake->receipt->number,
 		.outcome = run->outcome,
 		.verdict = judgement->diff->verdict,
-		.received_at = call->now,
 		.started_at = run->started_at,
 		.duration = run->duration,
 		.step_count = (int64_t)run->steps.count,
-		.branch = label_get(&run->labels, LABEL_BRANCH),
-		.commit = label_get(&run->labels, LABEL_COMMIT),
-		.job_url = label_get(&run->labels, LABEL_JOB_URL),
+		.branch = arena_strdup(arena, label_get(&run->labels, LABEL_BRANCH)),
+		.commit = arena_strdup(arena, label_get(&run->labels, LABEL_COMMIT)),
+		.job_url = arena_strdup(arena, label_get(&run->labels, LABEL_JOB_URL)),
 		.in_baseline = judgement->joins_baseline,
 	};
 	VEC_EACH(past, &judgement->baseline)
-		*VEC_PUSH(call->arena, &record.judged_against) = past->number;
-	if (run_encode(call->arena, run, &body, err) < 0)
-		return -1;
-	return store_add_run(call->store, call->arena, &intake->series, &record, body, err);
+		*VEC_PUSH(arena, &record->judged_against) = past->number;
 }
 
 static int
-store_consequences(struct intake *intake, const struct judgement *judgement, struct err *err)
+judge_new_run(struct intake *intake, struct arena *scratch, struct err *err)
 {
-	enum run_kind kind = intake->submission->run->kind;
-	struct run_range regressed = {kind, judgement->leave_from, intake->series.last_number};
-	struct run_range old_level = {kind, 1, judgement->level_from - 1};
-	struct call *call = intake->call;
-
-	if ((judgement->leave_from &&
-	     store_set_in_baseline(call->store, &intake->series, regressed, false, err) < 0) ||
-	    (judgement->level_from &&
-	     store_set_in_baseline(call->store, &intake->series, old_level, false, err) < 0))
-		return -1;
-	VEC_EACH(alert, &judgement->changed_alerts) {
-		if (alert_save(call, &intake->series, alert, intake->submission->backfill, err) < 0)
-			return -1;
-	}
-	VEC_EACH(alert, &judgement->lasting_alerts) {
-		if (!intake->submission->backfill && alert_announce_once(call, alert, err) < 0)
-			return -1;
-	}
-	return 0;
-}
-
-static int
-judge_and_store(struct intake *intake, struct err *err)
-{
-	const struct run *run = intake->submission->run;
-	int64_t number = intake->series.last_number + 1;
+	struct ruling *ruling = intake->ruling;
+	int64_t number = ruling->series.last_number + 1;
 	struct call *call = intake->call;
 	struct judgement judgement;
 	struct history history;
 
-	if (history_load(call, &intake->series, run->kind, &intake->policy, &history, err) < 0)
+	if (history_read(call, &ruling->series, intake->run->kind, &ruling->policy,
+	                 &ruling->history, err) < 0 ||
+	    history_load(call, &ruling->history, &history, err) < 0)
 		return -1;
 	history.trial_only = why_trial_only(intake) != NULL;
-	judgement = judge_run(call->arena, &history, number, run, &intake->policy);
-	*intake->receipt =
-		(struct receipt){number, false, judgement.diff, intake->policy.thresholds,
-	                         why_left_out(intake, &history, &judgement)};
-	call_log(call, "stored %s@%" PRId64 ": %s", intake->series.name, number,
-	         verdict_name(judgement.diff->verdict));
-	if (store_judged(intake, &history, &judgement, err) < 0)
-		return -1;
-	return store_consequences(intake, &judgement, err);
+	judgement = judge_run(scratch, &history, number, intake->run, &ruling->policy);
+	*intake->receipt = (struct receipt){number, judgement.diff,
+	                                    why_left_out(intake, &history, &judgement)};
+	write_record(intake, &history, &judgement);
+	ruling->changed_alerts = alerts_copy(call->arena, &judgement.changed_alerts);
+	ruling->lasting_alerts = alerts_copy(call->arena, &judgement.lasting_alerts);
+	ruling->leave_from = judgement.leave_from;
+	ruling->level_from = judgement.level_from;
+	return 0;
 }
 
 int
-service_submit(struct call *call, const struct submission *submission, struct receipt *receipt,
-               struct err *err)
+service_judge(struct call *call, struct arena *scratch, const struct submission *submission,
+              struct ruling *ruling, struct receipt *receipt, struct err *err)
 {
-	struct intake intake = {.call = call, .submission = submission, .receipt = receipt};
+	struct intake intake = {.call = call, .ruling = ruling, .receipt = receipt};
+	struct series_record *series = &ruling->series;
 	struct run_record *earlier;
 
+	*ruling = (struct ruling){.submission = *submission};
 	if (check_submission(submission, err) < 0 ||
 	    service_authorize(call, ROLE_SUBMIT, submission->series, err) < 0 ||
-	    choose_policy(&intake, err) < 0 ||
-	    store_find_or_add_series(call->store, call->arena, submission->series, &intake.series,
-	                             err) < 0 ||
-	    store_find_run_by_uid(call->store, call->arena, &intake.series, submission->id,
-	                          &earlier, err) < 0)
+	    choose_policy(call, submission, &ruling->policy, err) < 0 ||
+	    store_look_for_series(call->store, call->arena, submission->series, series, err) < 0 ||
+	    loans_decode(call->loans, body_ref_next(series, submission->body), submission->body,
+	                 &intake.run, err) < 0 ||
+	    store_find_run_by_uid(call->store, call->arena, series, submission->id, &earlier, err) <
+	            0)
 		return -1;
-	return earlier ? repeat_answer(&intake, earlier, err) : judge_and_store(&intake, err);
+	return earlier ? repeat_answer(&intake, earlier, err)
+	               : judge_new_run(&intake, scratch, err);
 }

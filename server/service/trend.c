@@ -18,11 +18,11 @@ load_run(struct call *call, const char *name, int64_t number, const struct run *
 {
 	struct run_record *record;
 
-	run_cache_trim(call->cache);
+	loans_return(call->loans);
 	if (service_find_run(call, (struct run_name){name, SELECT_NUMBER, number}, &record, err) <
 	    0)
 		return -1;
-	return run_cache_get(call->cache, call->store, record, run, err);
+	return loans_borrow(call->loans, call->store, record->body, run, err);
 }
 
 static void

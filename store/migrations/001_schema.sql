@@ -44,9 +44,13 @@ CREATE TABLE runs (
     UNIQUE (series_id, uid)
 );
 
-CREATE INDEX runs_in_baseline ON runs (series_id, kind, partial, number) WHERE in_baseline = 1;
-CREATE INDEX runs_counted ON runs (series_id, kind, number) WHERE counts = 1;
-CREATE INDEX runs_pinned ON runs (series_id, kind, number) WHERE pinned = 1;
+-- The columns after `number` let a series' history be read without its rows, which lie far apart.
+CREATE INDEX runs_in_baseline ON runs (series_id, kind, partial, number, excluded, checksum, verdict)
+    WHERE in_baseline = 1;
+CREATE INDEX runs_counted ON runs (series_id, kind, number, excluded, checksum, verdict)
+    WHERE counts = 1;
+CREATE INDEX runs_pinned ON runs (series_id, kind, number, excluded, checksum, verdict)
+    WHERE pinned = 1;
 
 -- Apart from runs, so that listing them reads few pages.
 CREATE TABLE run_bodies (

@@ -9,7 +9,8 @@ import pytest
 
 import daemon
 from harness import TIMEOUT, wait_until
-from peer import ERROR, LIST_SERIES, LONG_POLL, SERIES, Peer, field, frame, locked, request
+from peer import (LIST_SERIES, LONG_POLL, RECEIPT, SERIES, Peer, field, frame, locked, request,
+                  varint)
 
 
 @pytest.fixture
@@ -36,10 +37,24 @@ def metric(server, name):
     return int(re.search(rf"^lapwing_{name} (\d+)", server.http("/metrics").text, re.M)[1])
 
 
+def zstd_header(size):
+    return b"\x28\xb5\x2f\xfd\xa0" + struct.pack("<I", size)
+
+
 def claiming(size):
     """A submission whose zstd frame has a header that claims this size, and nothing more."""
-    header = b"\x28\xb5\x2f\xfd\xa0" + struct.pack("<I", size)
-    return request(10, field(1, b"a") + field(2, b"x") + field(4, header))
+    return request(10, field(1, b"a") + field(2, b"x") + field(4, zstd_header(size)))
+
+
+def padded(name, size):
+    """A small submission of a good run, which an unknown field of zeros fills up when unpacked."""
+    def block(kind, length, last=False):
+        return struct.pack("<I", length << 3 | kind << 1 | last)[:3]
+
+    start = field(1, b"csv") + varint(999 << 3 | 2) + varint(size)
+    zeros = (block(1, 1 << 17) + b"\0") * (size >> 17) + block(0, 0, last=True)
+    body = zstd_header(len(start) + size) + block(0, len(start)) + start + zeros
+    return request(10, field(1, b"a") + field(2, name.encode()) + field(4, body))
 
 
 def test_connections_past_the_limit_are_closed(make_server, peers):
@@ -128,10 +143,10 @@ def test_a_run_that_would_unpack_too_large_is_refused(server, peers):
 def test_large_requests_share_a_budget_which_small_ones_pass(server, peers):
     large = peers(server, 3)
     with locked(server.database):
-        refused = answered([peer.send(claiming(60 << 20)) for peer in large])
+        refused = answered([peer.send(padded(name, 60 << 20)) for name, peer in zip("xyz", large)])
         assert len(refused) == 1 and b"busy with large requests" in refused[0].receive()
         assert is_served(*peers(server, 1))
-    assert all(peer.receive().startswith(ERROR) for peer in large if peer not in refused)
+    assert all(peer.receive().startswith(RECEIPT) for peer in large if peer not in refused)
     assert metric(server, "large_request_bytes") == 0
     assert metric(server, "refused_requests_total") == 1
     assert b"damaged" in refused[0].ask(claiming(60 << 20))

@@ -5,6 +5,7 @@
 #include "store/alerts.h"
 #include "store/baseline.h"
 #include "store/db.h"
+#include "store/history.h"
 #include "tests/support/testing.h"
 
 #define BIG ((int64_t)1 << 53)
@@ -141,7 +142,7 @@ values_come_back_unchanged(void **state)
 
 		OK(add_run(t, uid, durations[i], bodies[i]));
 		OK(store_find_run_by_uid(t->other, t->arena, &series, uid, &run, &t->err));
-		OK(store_read_body(t->other, t->arena, run, &body, &t->err));
+		OK(store_read_body(t->other, t->arena, run->body, &body, &t->err));
 		assert_true(str_same(body, bodies[i]));
 		assert_int_equal(run->summary.duration, durations[i]);
 		assert_int_equal(run->summary.received_at, BIG + 1);
@@ -171,8 +172,14 @@ lists_take_any_64_bit_position(void **state)
 static void
 filters_follow_pins_and_exclusions(void **state)
 {
-	static const size_t expected[] = {
-		[RUNS_ALL] = 4, [RUNS_WHOLE] = 2, [RUNS_PINNED] = 1, [RUNS_COUNTED] = 3};
+	static const size_t expected[] = {[RUNS_ALL] = 4, [RUNS_WHOLE] = 2, [RUNS_PINNED] = 1};
+	const int64_t limits[PART_COUNT] = {1, 9, 9, 9};
+	const int64_t history[][2] = {{PART_WHOLE, 3},
+	                              {PART_PINNED, 1},
+	                              {PART_COUNTED, 1},
+	                              {PART_COUNTED, 3},
+	                              {PART_COUNTED, 4}};
+	struct stored_history stored;
 	struct test *t = *state;
 	struct series_record series = series_of(t, t->one);
 	record_list runs;
@@ -187,6 +194,12 @@ filters_follow_pins_and_exclusions(void **state)
 	for (enum run_filter filter = 0; filter < COUNT_OF(expected); filter++) {
 		OK(store_latest_runs(t->one, t->arena, &series, filter, 0, 9, &runs, &t->err));
 		assert_int_equal(runs.count, expected[filter]);
+	}
+	OK(store_read_history(t->one, t->arena, &series, 0, limits, &stored, &t->err));
+	assert_int_equal(stored.entries.count, COUNT_OF(history));
+	for (size_t i = 0; i < COUNT_OF(history); i++) {
+		assert_int_equal(stored.entries.items[i].part, history[i][0]);
+		assert_int_equal(stored.entries.items[i].body.number, history[i][1]);
 	}
 }
 
