@@ -72,7 +72,8 @@ str_take(struct str *s, const char *prefix)
 {
 	if (!str_starts(*s, prefix))
 		return false;
-	*s = str_skip(*s, strlen(prefix));
+	if (prefix[0])
+		*s = (struct str){s->data + strlen(prefix), s->len - strlen(prefix)};
 	return true;
 }
 
@@ -100,11 +101,9 @@ is_blank(char c)
 static inline struct str
 str_trim_left(struct str s)
 {
-	size_t blanks = 0;
-
-	while (blanks < s.len && is_blank(s.data[blanks]))
-		blanks++;
-	return str_skip(s, blanks);
+	while (s.len > 0 && is_blank(s.data[0]))
+		s = (struct str){s.data + 1, s.len - 1};
+	return s;
 }
 
 static inline struct str

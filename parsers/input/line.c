@@ -14,9 +14,7 @@ skip_blanks(struct str s)
 {
 	while (str_take(&s, "    "))
 		continue;
-	while (s.len > 0 && is_blank(s.data[0]))
-		s = (struct str){s.data + 1, s.len - 1};
-	return s;
+	return str_trim_left(s);
 }
 
 /* A web page's code listing pastes as "| LINE | |". A real table has more cells. */

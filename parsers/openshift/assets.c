@@ -48,6 +48,7 @@ asset_command(struct str name)
 		{"Agent Installer PXE Files", "agent create pxe-files"},
 	};
 
+#pragma GCC unroll 16 /* so that this compares with constants */
 	for (size_t i = 0; i < COUNT_OF(commands); i++) {
 		if (str_is(name, commands[i][0]))
 			return commands[i][1];

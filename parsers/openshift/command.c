@@ -15,18 +15,6 @@ within(msec from, msec to, msec limit)
 	return !msec_known(from) || !msec_known(to) || (to >= from && to - from <= limit);
 }
 
-void
-command_tick(struct commands *commands, const struct entry *entry)
-{
-	struct job *job = commands->current.job;
-
-	commands->current.last = entry->stamp;
-	if (job) {
-		job->now = draft_tick(job->draft, entry->stamp);
-		job->line = entry->line;
-	}
-}
-
 static void
 suspend(struct job *job, bool finished)
 {

@@ -27,7 +27,18 @@ struct commands {
 };
 
 /* Moves the current command's clock to `entry`. */
-void command_tick(struct commands *commands, const struct entry *entry);
+static inline void
+command_tick(struct commands *commands, const struct entry *entry)
+{
+	struct job *job = commands->current.job;
+
+	commands->current.last = entry->stamp;
+	if (job) {
+		job->now = draft_tick(job->draft, entry->stamp);
+		job->line = entry->line;
+	}
+}
+
 /* Ends the current command, as `entry` is the banner of the next. */
 void command_announce(struct commands *commands, const struct entry *entry);
 /* Makes the current command a job of its own. One that has a job already is ended first. */

@@ -38,7 +38,7 @@ unescape(struct entry *entry, struct str s, size_t plain, struct entry_room *roo
 	const size_t size = sizeof(room->text);
 	size_t len = MIN(plain, size);
 
-	memcpy(room->text, s.data, len);
+	memmove(room->text, s.data, len); /* GCC would make a bounded memcpy a slow `rep movs` */
 	for (size_t i = len; i < s.len && len < size; i++) {
 		char c = s.data[i];
 
@@ -62,60 +62,90 @@ unescape(struct entry *entry, struct str s, size_t plain, struct entry_room *roo
 
 /* `s` follows the opening quote. False if the closing one is missing. */
 static inline bool
-unquote(struct entry *entry, struct str s, struct entry_room *room)
+unquote(struct entry *entry, struct str s, struct entry_room *room, struct str *message)
 {
-	struct str rest = s, quoted, plain;
+	struct str rest = s, plain;
+	bool closed;
 
-	if (!str_take_until(&rest, "\"", &quoted))
+	if (!str_take_until(&rest, "\"", message))
 		return false;
-	entry->message = quoted;
-	return !str_take_until(&quoted, "\\", &plain) || unescape(entry, s, plain.len, room);
+	rest = *message;
+	if (!str_take_until(&rest, "\\", &plain))
+		return true;
+	closed = unescape(entry, s, plain.len, room);
+	*message = entry->message;
+	return closed;
 }
 
-/* Takes the time and the level. */
-static inline bool
-take_head(struct str *s, struct entry *entry, struct entry_room *room)
+/* The length of the time and the level; 0 if they are broken. */
+OUT_OF_LINE static size_t
+read_head(struct entry *entry, struct str text, struct entry_head *head)
 {
-	if (str_take(s, "time=\"")) {
-		if (!stamp_take_next(s, &room->memo, &entry->stamp) || !str_take(s, "\" "))
-			return false;
-		*s = str_trim_left(*s);
+	struct str s = text;
+	bool timed = str_take(&s, "time=\"");
+
+	if (timed && (!stamp_take(&s, &entry->stamp) || !str_take(&s, "\" ")))
+		return 0;
+	s = str_trim_left(s);
+	if (!str_take(&s, "level=") || !take_level(&s, false, &entry->level))
+		return 0;
+	text.len -= s.len;
+	if (timed && s.len > 0 && text.len <= sizeof(head->text)) {
+		memcpy(head->text, text.data, text.len);
+		head->len = text.len;
+		head->stamp = entry->stamp;
+		head->level = entry->level;
 	}
-	if (!str_take(s, "level=") || !take_level(s, false, &entry->level))
-		return false;
-	*s = str_trim_left(*s);
-	return true;
+	return text.len;
 }
 
 static inline bool
-read_fields(struct entry *entry, struct str s, const struct line *line, struct entry_room *room)
+take_head(struct str *s, struct entry *entry, struct entry_head *head)
 {
-	if (!take_head(&s, entry, room))
+	size_t len = head->len;
+
+	if (len > 0 && s->len >= len && memcmp(s->data, head->text, len) == 0) {
+		entry->stamp = head->stamp;
+		entry->level = head->level;
+	} else {
+		len = read_head(entry, *s, head);
+	}
+	*s = str_trim_left(str_skip(*s, len));
+	return len > 0;
+}
+
+/* `*message` is set to as much as could be read. */
+static inline bool
+read_fields(struct entry *entry, const struct line *line, struct entry_room *room,
+            struct str *message)
+{
+	struct str s = line->text;
+
+	if (!take_head(&s, entry, &room->head))
 		return false;
 	/* Cut off before its message, it may be the first line of a much later command. */
 	if (!str_take(&s, "msg=") || s.len == 0)
 		return !line->unterminated;
-	entry->message = s;
-	entry->rest = s;
-	return !str_take(&s, "\"") || unquote(entry, s, room) || line->cut;
+	entry->rest = *message = s;
+	return !str_take(&s, "\"") || unquote(entry, s, room, message) || line->cut;
 }
 
 enum entry_result
 entry_read(struct entry *entry, const struct line *line, struct entry_room *room)
 {
-	struct str s = line->text;
+	struct str s = line->text, message = {0};
 
 	*entry = (struct entry){.stamp = line->stamp, .line = line->number};
 	if (str_starts(s, "time=\"") || str_starts(s, "level=")) {
-		if (!read_fields(entry, s, line, room))
+		if (!read_fields(entry, line, room, &message))
 			return ENTRY_BROKEN;
 	} else if (take_level(&s, true, &entry->level)) {
-		entry->rest = entry->message = s;
+		entry->rest = message = s;
 	} else {
 		return ENTRY_FOREIGN;
 	}
-	entry->indented = str_starts(entry->message, " ");
-	entry->message = str_trim(entry->message);
+	entry->indented = str_starts(message, " ");
+	entry->message = str_trim(message);
 	return ENTRY_READ;
 }
 

@@ -29,11 +29,18 @@ enum entry_result {
 	ENTRY_BROKEN, /* it begins like a line of the log file */
 };
 
-/* `text` holds a message that has escapes. A longer one is cut: those are dumps of Ignition files.
- */
+/* What comes before "msg=", which is the same for all lines of one second and level. */
+struct entry_head {
+	char text[64];
+	size_t len; /* 0 if there is none */
+	struct stamp stamp;
+	enum level level;
+};
+
+/* Set head.len to 0 to start. */
 struct entry_room {
-	struct stamp_memo memo; /* zero it to start */
-	char text[8192];
+	struct entry_head head; /* of the last line with a time */
+	char text[8192]; /* a message that has escapes; longer ones, Ignition files, are cut */
 };
 
 enum entry_result entry_read(struct entry *entry, const struct line *line, struct entry_room *room);

@@ -329,7 +329,7 @@ bid(const struct line *line)
 	struct entry_room room;
 	struct entry entry;
 
-	room.memo = (struct stamp_memo){0};
+	room.head.len = 0;
 	if (entry_read(&entry, line, &room) != ENTRY_READ)
 		return BID_NONE;
 	if (ENTRY_STARTS(&entry, own))

@@ -123,7 +123,9 @@ provision_read(struct job *job, const struct entry *entry)
 	if (!job->terraform)
 		job->terraform =
 			terraform_human_open(job->draft, job->apply ? job->apply : stage->span);
-	while (entry->multiline && str_take_until(&text, "\n", &part))
-		terraform_human_line(job->terraform, part, job->now, entry->line);
+	while (entry->multiline && str_take_until(&text, "\n", &part)) {
+		terraform_human_line(job->terraform, str_trim(part), job->now, entry->line);
+		text = str_trim_left(text);
+	}
 	terraform_human_line(job->terraform, text, job->now, entry->line);
 }

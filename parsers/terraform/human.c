@@ -22,7 +22,6 @@ terraform_human_line(struct terraform_human *human, struct str text, msec at, ui
 {
 	struct event event;
 
-	text = str_trim(text);
 	if (wording_ignores(&human->wording, text))
 		return false;
 	wording_read(&human->wording, text, &event);

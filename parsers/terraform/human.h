@@ -7,7 +7,7 @@ struct terraform_human;
 
 /* For one Terraform command. Resources become spans of `draft`, under `parent` unless NULL. */
 struct terraform_human *terraform_human_open(struct draft *draft, struct span *parent) NEVER_NULL;
-/* True when it was a Terraform line. `at` may be unknown. It never sets the draft's outcome. */
+/* True for a Terraform line. `text` is trimmed, `at` may be unknown. The draft's outcome stays. */
 bool terraform_human_line(struct terraform_human *human, struct str text, msec at, uint32_t line);
 /* With `failed`, work that has no end line is failed or cancelled instead of unfinished. */
 void terraform_human_close(struct terraform_human *human, bool failed);

@@ -23,8 +23,9 @@ static inline void
 key_add(struct key *key, struct str part)
 {
 	part = str_first(part, sizeof(key->text) - key->len);
+	/* GCC would make a bounded memcpy a slow `rep movs`. */
 	if (part.len > 0)
-		memcpy(key->text + key->len, part.data, part.len);
+		memmove(key->text + key->len, part.data, part.len);
 	key->len += part.len;
 }
 

@@ -427,9 +427,11 @@ wording_read(struct wording *wording, struct str text, struct event *event)
 	if (wording->in_terse_plan && TAKE_PHRASE(&rest, terse_plan_phrases, event) &&
 	    address_take(&rest, &event->address) && (rest.len == 0 || str_starts(rest, " (")))
 		return;
-	*event = NO_EVENT;
-	if (wording->in_error || wording->detail != DETAIL_NONE || may_begin_error(text))
+	event->kind = EVENT_NONE;
+	if (wording->in_error || wording->detail != DETAIL_NONE || may_begin_error(text)) {
+		*event = NO_EVENT;
 		read_diagnostic(wording, text, event);
+	}
 	wording->has_detail |= event->detail.len > 0 && !wording->in_error;
 	wording->blank_lines = text.len == 0 ? wording->blank_lines + 1 : 0;
 }

@@ -41,8 +41,10 @@ wording_ignores(const struct wording *wording, struct str text)
 	       wording->detail == DETAIL_NONE;
 }
 
-/* The event borrows from `text` and `wording`. Its time and line are left unknown.
- * `text` has no indent. */
+/*
+ * `text` has no indent. The event borrows from it and from `wording`; its time and line are left
+ * unknown. Of an EVENT_NONE, only `detail` counts.
+ */
 void wording_read(struct wording *wording, struct str text, struct event *event);
 /* The same for the lines that mean something on their own. */
 struct event wording_read_alone(struct str text);

@@ -132,6 +132,35 @@ separators_are_found_at_every_place(void **state)
 	}
 }
 
+static void
+a_remembered_minute_changes_no_stamp(void **state)
+{
+	static const char *const texts[] = {
+		"2025-12-31T23:59:58Z",    "2025-12-31T23:59:59.9999999Z",
+		"2025-12-31T23:59:60",     "2025-12-31T23:59:07,5+05:30",
+		"2025-12-31T23:59:61Z",    "2025-12-31T23:59 and on",
+		"2026-01-01T00:00:00.25Z", "2026-01-02T00:00:00Z",
+		"Jan  2 00:00:01 host x",  "Jan  2 00:00:02 host x",
+		"2026-01-02T00:01:00Z",    "00:00:01.5 with no date",
+	};
+	static const char nuls[] = "\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0:12";
+	struct stamp_memo memo = {0};
+	struct stamp expected, found;
+	uint64_t seed = 1;
+
+	assert_int_equal(stamp_scan_next((struct str){nuls, sizeof(nuls)}, &memo, &found), 0);
+	for (int i = 0; i < 2000; i++) {
+		struct str text = str_first(str_of(texts[random_below(&seed, COUNT_OF(texts))]),
+		                            10 + random_below(&seed, 30));
+
+		expected = found = NO_STAMP;
+		assert_int_equal(stamp_scan_next(text, &memo, &found), stamp_scan(text, &expected));
+		assert_int_equal(found.kind, expected.kind);
+		assert_int_equal(found.at, expected.at);
+		assert_int_equal(found.resolution, expected.resolution);
+	}
+}
+
 int
 main(void)
 {
@@ -144,6 +173,7 @@ main(void)
 		ARENA_TEST(text_is_cleaned_and_cut_between_characters),
 		ARENA_TEST(a_map_keeps_its_keys_as_it_grows),
 		ARENA_TEST(mistakes_in_a_configuration_name_their_line),
+		cmocka_unit_test(a_remembered_minute_changes_no_stamp),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

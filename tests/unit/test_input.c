@@ -119,6 +119,39 @@ a_trail_is_small_and_never_looks_ahead(void **state)
 		assert_in_range(trail_digest(&trail, line), line - line / 8192, line);
 }
 
+static void
+unusual_bytes_are_found_among_usual_lines(void **state)
+{
+	const char *log = "a\nb\nc\n"
+			  "job\tstep\t2025-04-01T23:59:59.1234567Z after tabs\n"
+			  "d\n\033[1mbold\033[0m\ne\n"
+			  "no\u00a0break\n\u00a7 f\ncrlf\r\n\n"
+			  "  [12:00:00] indented\n##[error]marked\n"
+			  "job\tstep\t2025-04-02T00:00:00.0000000Z ##[warning]again\n"
+			  "last";
+
+	for (uint64_t seed = 0; seed < 200; seed++)
+		assert_string_equal(list_lines(*state, str_of(log), seed),
+		                    "1:a|2:b|3:c|4:after tabs|5:d|6:bold|7:e|8:no break|9:\u00a7 f|"
+		                    "10:crlf|11:|12:indented|13:marked|14:again|15:last|");
+}
+
+static void
+nested_stamps_each_pass_midnight(void **state)
+{
+	static const char *const cases[][2] = {
+		{"2025-04-01T23:59:58Z 2025-04-01 23:59:57 a", "2025-04-01T23:59:57Z"},
+		{"2025-04-02T00:00:00Z 2025-04-01 23:59:59 b", "2025-04-01T23:59:59Z"},
+		{"2025-04-02T00:00:02Z 2025-04-02 00:00:01 c", "2025-04-02T00:00:01Z"},
+		{"2025-04-02T00:00:03Z [2025-04-02 00:00:04 unclosed", "2025-04-02T00:00:03Z"},
+		{"2025-04-03T00:00:03Z a day later", "2025-04-03T00:00:03Z"},
+	};
+	struct line_history history = {0};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++)
+		assert_string_equal(date_of(*state, &history, cases[i][0]), cases[i][1]);
+}
+
 int
 main(void)
 {
@@ -128,6 +161,8 @@ main(void)
 		ARENA_TEST(a_tools_own_words_are_no_wrapper),
 		ARENA_TEST(a_time_of_day_takes_its_wrappers_date_and_zone),
 		ARENA_TEST(a_trail_is_small_and_never_looks_ahead),
+		ARENA_TEST(unusual_bytes_are_found_among_usual_lines),
+		ARENA_TEST(nested_stamps_each_pass_midnight),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

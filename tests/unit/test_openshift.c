@@ -173,6 +173,35 @@ a_line_cut_before_its_message_moves_no_clock(void **state)
 	assert_int_equal(step_named(run, "Assets")->duration, 3 * SECOND);
 }
 
+static void
+lines_of_one_second_keep_their_levels_and_escapes(void **state)
+{
+	const struct run *run = only_run(READ(
+		state, CREATE("09:00:00"), AT("09:00:01", "debug", "a_b.c[\\\"x\\\"]: Creating..."),
+		AT("09:00:01", "info", "a_b.unheard: Creating..."),
+		AT("09:00:01", "debug",
+	           "  + id = 1\\n  a_b.d: Creating... \\n  a_b.e: Creating..."),
+		AT("09:00:09", "debug", "      + size = 2")));
+
+	assert_int_equal(run->steps.count, 4);
+	assert_int_equal(step_named(run, "a_b.c[\"x\"]")->duration, 8 * SECOND);
+	assert_int_equal(step_named(run, "a_b.d")->start, SECOND);
+	assert_int_equal(step_named(run, "a_b.e")->start, SECOND);
+}
+
+static void
+a_destroy_is_heard_while_terraform_runs(void **state)
+{
+	struct log log =
+		READ(state, CREATE("09:00:00"), AT("09:00:01", "debug", "a_b.c: Creating..."),
+	             AT("10:00:00", "debug", "search for and delete matching resources by tag"),
+	             AT("10:00:30", "info", "Uninstallation complete!"));
+
+	assert_int_equal(log.runs.count, 2);
+	assert_int_equal(log.runs.items[0]->duration, SECOND);
+	assert_int_equal(log.runs.items[1]->duration, 30 * SECOND);
+}
+
 int
 main(void)
 {
@@ -189,6 +218,8 @@ main(void)
 		ARENA_TEST(a_change_of_zone_changes_no_duration),
 		ARENA_TEST(broken_lines_are_counted),
 		ARENA_TEST(other_go_programs_are_not_claimed),
+		ARENA_TEST(lines_of_one_second_keep_their_levels_and_escapes),
+		ARENA_TEST(a_destroy_is_heard_while_terraform_runs),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -268,6 +268,42 @@ local_trace_times_do_not_mix_with_a_wrappers(void **state)
 	assert_step(run, "a_b.c", STEP_OK, 4 * SECOND);
 }
 
+static void
+an_address_may_begin_like_the_one_before(void **state)
+{
+	static const char *const keys[] = {"a_b.c", "a_b.c2", "a_b.c[1]", "a_b.c[10]", "a_b.c[3]"};
+	const struct run *run = read_run(*state, "a_b.c: Creating...\n"
+	                                         "a_b.c2: Creating...\n"
+	                                         "a_b.c (local-exec): working\n"
+	                                         "a_b.c[1]: Creating...\n"
+	                                         "a_b.c[10]: Creating...\n"
+	                                         "a_b.c[10]: Creation complete after 4s\n"
+	                                         "a_b.c: Creation complete after 1s\n"
+	                                         "a_b.c.3: Creation complete after 5s\n"
+	                                         "a_b.c2: Creation complete after 2s\n"
+	                                         "a_b.c[1] (local-exec): working\n"
+	                                         "a_b.c[1]: Creation complete after 3s\n");
+
+	assert_int_equal(run->steps.count, COUNT_OF(keys));
+	for (size_t i = 0; i < COUNT_OF(keys); i++)
+		assert_step(run, keys[i], STEP_OK, (msec)(i + 1) * SECOND);
+}
+
+static void
+lines_that_look_like_attributes_count_in_errors_and_old_plans(void **state)
+{
+	const struct run *run = read_run(*state, "Terraform will perform the following actions:\n"
+	                                         "  + a_b.c\n"
+	                                         "  + a_b.never\n"
+	                                         "a_b.c: Creating...\n"
+	                                         "Error: refused\n\n"
+	                                         "  with a_b.c,\n\n"
+	                                         "  - quota is spent\n");
+
+	assert_int_equal(step_named(run, "a_b.never")->outcome, STEP_SKIPPED);
+	assert_contains(step_named(run, "a_b.c")->error, "quota is spent");
+}
+
 int
 main(void)
 {
@@ -291,6 +327,8 @@ main(void)
 		ARENA_TEST(waiting_for_a_worker_is_not_work),
 		ARENA_TEST(the_old_trace_gives_bounds_where_it_has_no_ends),
 		ARENA_TEST(local_trace_times_do_not_mix_with_a_wrappers),
+		ARENA_TEST(an_address_may_begin_like_the_one_before),
+		ARENA_TEST(lines_that_look_like_attributes_count_in_errors_and_old_plans),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
