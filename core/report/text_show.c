@@ -277,38 +277,38 @@ put_retries(struct page *page, const struct run *run)
 }
 
 /* A note, and the other steps that have the same text, as after a cache miss. */
-struct finding {
+struct note_group {
 	struct note first;
 	size_t other_steps;
 };
 
-typedef VEC(struct finding) finding_list;
+typedef VEC(struct note_group) group_list;
 
 static int
-compare_findings(const void *left, const void *right)
+compare_groups(const void *left, const void *right)
 {
-	const struct note *a = &((const struct finding *)left)->first;
-	const struct note *b = &((const struct finding *)right)->first;
+	const struct note *a = &((const struct note_group *)left)->first;
+	const struct note *b = &((const struct note_group *)right)->first;
 
 	if (a->count != b->count)
 		return COMPARE(b->count, a->count);
 	return a->line != b->line ? COMPARE(a->line, b->line) : strcmp(a->text, b->text);
 }
 
-static finding_list
-gather_findings(struct page *page, const struct run *run)
+static group_list
+group_notes(struct page *page, const struct run *run)
 {
-	finding_list findings = {
-		.items = ARENA_ARRAY(page->arena, struct finding, run->notes.count)};
+	group_list groups = {.items =
+	                             ARENA_ARRAY(page->arena, struct note_group, run->notes.count)};
 	struct map by_text = {0};
 
 	VEC_EACH(note, &run->notes) {
 		void **slot = map_slot_borrowed(page->arena, &by_text, str_of(note->text));
-		struct finding *same = page->style->all_steps ? NULL : *slot;
+		struct note_group *same = page->style->all_steps ? NULL : *slot;
 		uint32_t count = MAX(note->count, 1);
 
 		if (!same) {
-			same = *slot = &findings.items[findings.count++];
+			same = *slot = &groups.items[groups.count++];
 			same->first = *note;
 		} else {
 			count += MIN(same->first.count, UINT32_MAX - count);
@@ -318,30 +318,30 @@ gather_findings(struct page *page, const struct run *run)
 		}
 		same->first.count = count;
 	}
-	VEC_SORT(&findings, compare_findings);
-	return findings;
+	VEC_SORT(&groups, compare_groups);
+	return groups;
 }
 
 static void
-put_findings(struct page *page, const struct run *run)
+put_notes(struct page *page, const struct run *run)
 {
-	struct table table = {.title = "Findings in the log"};
-	finding_list findings = gather_findings(page, run);
+	struct table table = {.title = "Notes from the log"};
+	group_list groups = group_notes(page, run);
 
-	VEC_EACH(finding, &findings) {
-		const struct note *note = &finding->first;
+	VEC_EACH(group, &groups) {
+		const struct note *note = &group->first;
 		struct row *row;
 
-		if (table_is_full(page, &table, MOST_NOTES, findings.count))
+		if (table_is_full(page, &table, MOST_NOTES, groups.count))
 			break;
 		row = table_add(page, &table, arena_printf(page->arena, "%ux", note->count),
 		                note->step == NO_STEP ? "the run"
 		                                      : run->steps.items[note->step].key);
 		if (note->line > 0)
 			row_remark(page, row, "line %u", note->line);
-		if (finding->other_steps > 0)
+		if (group->other_steps > 0)
 			row_remark(page, row, "also in %s",
-			           phrase_count(page, finding->other_steps, "other step"));
+			           phrase_count(page, group->other_steps, "other step"));
 		row_detail(page, row, "%s", note->text);
 	}
 	page_table(page, &table);
@@ -354,7 +354,7 @@ text_show_lists(struct page *page, const struct profile *profile)
 	put_waits(page, profile);
 	put_gaps(page, profile);
 	put_retries(page, profile->run);
-	put_findings(page, profile->run);
+	put_notes(page, profile->run);
 }
 
 void

@@ -2,10 +2,10 @@
 from harness import lapwing
 
 
-def test_a_finding_of_many_steps_is_listed_once_at_the_first():
+def test_a_note_of_many_steps_is_listed_once_at_the_first():
     log = "".join(f"#{n} [{n}/4] RUN step{n}\n#{n} DONE 2.0s\n" for n in range(2, 5)).encode()
-    findings = lapwing("show", "-", stdin=log).stdout.split("Findings in the log\n")[1]
-    assert findings.split() == "3x RUN step2 line 1; also in 2 other steps cache miss".split()
+    notes = lapwing("show", "-", stdin=log).stdout.split("Notes from the log\n")[1]
+    assert notes.split() == "3x RUN step2 line 1; also in 2 other steps cache miss".split()
     assert lapwing("show", "-", "--steps", stdin=log).stdout.count("cache miss") == 3
 
 
