@@ -26,15 +26,12 @@ burden_of(const struct alert *alert)
 static msec
 step_time(const struct trial *trial, const char *key, const struct column *column)
 {
-	const struct step *own = map_get(&trial->window.steps, str_of(key));
+	const struct step *own = map_get(&trial->window.steps, str_of(key)), *past;
 
 	if (own)
 		return window_time(&trial->window, own, column);
-	VEC_EACH(step, &column->past.run->steps) {
-		if (strcmp(step->key, key) == 0)
-			return step->duration;
-	}
-	return MSEC_UNKNOWN;
+	past = run_find_step(column->past.run, key);
+	return past ? past->duration : MSEC_UNKNOWN;
 }
 
 /* An alert that is about a budget alone has no slow level to be near to. */

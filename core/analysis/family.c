@@ -2,29 +2,28 @@
 
 #include <ctype.h>
 
-/* Past any marks of an instance that begin at `at`. */
+/* Past the mark of an instance that begins at `at`, if one does. */
+static const char *
+skip_mark(const char *at)
+{
+	const char *sign = at + (at[0] == ' ' && at[1] == '#'), *end;
+
+	if (*at == '[') {
+		end = strchr(at, ']');
+		return end ? end + 1 : at;
+	}
+	if (!*sign || !strchr("./-#", *sign) || !is_digit(sign[1]))
+		return at;
+	end = sign + 1 + strspn(sign + 1, "0123456789");
+	return isalpha((unsigned char)*end) || *end == '_' ? at : end;
+}
+
 static const char *
 skip_instance(const char *at)
 {
-	for (;;) {
-		const char *end = at;
-
-		if (*at == '[') {
-			end = strchr(at, ']');
-			if (!end)
-				return at;
-			end++;
-		} else if (*at && strchr("./-#", *at) && is_digit(at[1])) {
-			end = at + 1 + strspn(at + 1, "0123456789");
-			if (isalpha((unsigned char)*end) || *end == '_')
-				return at;
-		} else if (*at == ' ' && at[1] == '#' && is_digit(at[2])) {
-			end++;
-		} else {
-			return at;
-		}
-		at = end;
-	}
+	while (skip_mark(at) != at)
+		at = skip_mark(at);
+	return at;
 }
 
 const char *
@@ -46,4 +45,26 @@ same_family(const char *key, const char *other)
 		if (*key != *other || !*key)
 			return *key == *other;
 	}
+}
+
+const char *
+family_pattern(struct arena *arena, const char *key)
+{
+	char *pattern = ARENA_ARRAY(arena, char, strlen(key) * 2 + 1), *end = pattern;
+	bool owned = false;
+
+	while (*key && !(owned && *key == ':')) {
+		const char *next = skip_mark(key);
+
+		owned |= *key == '/';
+		if (next == key)
+			*end++ = *next++;
+		else if (*key == '[')
+			end = stpcpy(end, "[*]");
+		else if (*key != '#' && *key != ' ')
+			end = stpcpy(end, (char[]){*key, '*', '\0'});
+		key = next;
+	}
+	stpcpy(end, *key ? ":*" : "");
+	return pattern;
 }

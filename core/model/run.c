@@ -60,6 +60,16 @@ step_end(const struct step *step)
 	return msec_add(step->start, step->duration);
 }
 
+const struct step *
+run_find_step(const struct run *run, const char *key)
+{
+	VEC_EACH(step, &run->steps) {
+		if (strcmp(step->key, key) == 0)
+			return step;
+	}
+	return NULL;
+}
+
 static struct label *
 find_label(const label_list *labels, const char *name)
 {

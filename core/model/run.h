@@ -122,6 +122,8 @@ int run_check(const struct run *run, struct err *err);
 
 /* Maps each key to its struct step. */
 struct map run_index(struct arena *arena, const struct run *run);
+/* For a single look-up, which is not worth an index. NULL if there is no such step. */
+const struct step *run_find_step(const struct run *run, const char *key);
 msec step_end(const struct step *step);
 
 const char *label_get(const label_list *labels, const char *name);

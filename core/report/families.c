@@ -2,56 +2,13 @@
 
 #include <stdlib.h>
 
+#include "core/analysis/family.h"
+
 enum {
 	FEWEST_MEMBERS = 3,
 	/* A family is worth a row if it costs this fraction of the largest cause. */
 	LARGEST_DIVISOR = 4,
 };
-
-/* Takes an index in brackets, or a number that is a whole part of the key. */
-static const char *
-take_instance(struct str *key)
-{
-	struct str rest = *key, inside;
-	const char *stand_in = NULL;
-	int64_t number;
-
-	if (str_take(&rest, "[") && str_take_until(&rest, "]", &inside))
-		stand_in = "[*]";
-	else if (str_take(&rest, "#") && str_take_number(&rest, &number))
-		stand_in = "";
-	else if (str_take(&rest, ".") && str_take_number(&rest, &number) &&
-	         (rest.len == 0 || str_starts(rest, ".")))
-		stand_in = ".*";
-	if (stand_in)
-		*key = rest;
-	return stand_in;
-}
-
-/* In "owner/action:object", the objects are instances too. */
-static const char *
-family_name(struct arena *arena, const char *text)
-{
-	struct str key = str_of(text);
-	char *name = arena_alloc(arena, key.len * 2 + 1, 1), *end = name;
-	bool owned = false;
-
-	while (key.len > 0) {
-		const char *stand_in = take_instance(&key);
-
-		if (stand_in) {
-			end = stpcpy(end, stand_in);
-		} else if (owned && str_starts(key, ":")) {
-			stpcpy(end, ":*");
-			break;
-		} else {
-			owned |= key.data[0] == '/';
-			*end++ = key.data[0];
-			key = str_skip(key, 1);
-		}
-	}
-	return name;
-}
 
 static void
 join(struct family *family, const struct change *change, bool named)
@@ -108,7 +65,7 @@ families_find(struct arena *arena, const struct diff *diff)
 
 		if (!can_join(diff, change, causes[i]))
 			continue;
-		name = family_name(arena, change->key);
+		name = family_pattern(arena, change->key);
 		slot = map_slot_borrowed(arena, &by_name, str_of(name));
 		if (!*slot)
 			*slot = arena_copy(arena, &(struct family){name}, 1, sizeof(struct family));

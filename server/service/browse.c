@@ -46,22 +46,17 @@ static int
 time_step(struct call *call, struct window_request request, struct window_point *point,
           struct err *err)
 {
-	struct run_name name = {request.series, SELECT_NUMBER, point->run.number};
-	struct run_record *record;
+	const struct step *step;
 	const struct run *run;
 
-	loans_return(call->loans);
-	if (service_find_run(call, name, &record, err) < 0 ||
-	    loans_borrow(call->loans, call->store, record->body, &run, err) < 0)
+	if (history_load_alone(call, request.series, point->run.number, &run, err) < 0)
 		return -1;
+	step = run_find_step(run, request.key);
 	*point = (struct window_point){point->run, MSEC_UNKNOWN};
-	VEC_EACH(step, &run->steps) {
-		if (strcmp(step->key, request.key) != 0)
-			continue;
+	if (step) {
 		point->duration = step->duration;
 		point->finished = step->outcome == STEP_OK && !step->lower_bound;
 		point->failed = step->outcome == STEP_FAILED;
-		break;
 	}
 	return 0;
 }

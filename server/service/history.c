@@ -82,6 +82,19 @@ history_load(struct call *call, const struct stored_history *stored, struct hist
 	return 0;
 }
 
+int
+history_load_alone(struct call *call, const char *name, int64_t number, const struct run **run,
+                   struct err *err)
+{
+	struct run_name wanted = {name, SELECT_NUMBER, number};
+	struct run_record *record;
+
+	loans_return(call->loans);
+	if (service_find_run(call, wanted, &record, err) < 0)
+		return -1;
+	return loans_borrow(call->loans, call->store, record->body, run, err);
+}
+
 static int
 load_numbers(struct call *call, const struct series_record *series, const number_list *numbers,
              past_runs *runs, struct err *err)

@@ -19,6 +19,9 @@ int history_find_baseline(struct call *call, const struct series_record *series,
                           record_list *records, struct err *err);
 int history_load_records(struct call *call, const record_list *records, past_runs *runs,
                          struct err *err);
+/* Returns the call's loans first, so that a long trend does not hold all its runs at once. */
+int history_load_alone(struct call *call, const char *name, int64_t number, const struct run **run,
+                       struct err *err);
 /* A stored run's diff, with its verdict, against what is left of the baseline that it had. */
 int history_diff_as_judged(struct call *call, const struct series_record *series,
                            const struct run_record *record, struct thresholds thresholds,

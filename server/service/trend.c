@@ -1,30 +1,6 @@
 /* The time of one step, or of the whole run, across a series. */
 #include "server/service/history.h"
 
-static const struct step *
-find_step(const struct run *run, const char *key)
-{
-	VEC_EACH(step, &run->steps) {
-		if (strcmp(step->key, key) == 0)
-			return step;
-	}
-	return NULL;
-}
-
-/* Valid until the next is loaded, so that a long trend does not hold all its runs at once. */
-static int
-load_run(struct call *call, const char *name, int64_t number, const struct run **run,
-         struct err *err)
-{
-	struct run_record *record;
-
-	loans_return(call->loans);
-	if (service_find_run(call, (struct run_name){name, SELECT_NUMBER, number}, &record, err) <
-	    0)
-		return -1;
-	return loans_borrow(call->loans, call->store, record->body, run, err);
-}
-
 static void
 note_similar_keys(struct call *call, const struct run *run, const char *part, text_list *keys)
 {
@@ -47,9 +23,9 @@ fill_points(struct call *call, struct trend *trend, bool *found, text_list *simi
 		const struct step *step;
 		const struct run *run;
 
-		if (load_run(call, trend->series, point->run.number, &run, err) < 0)
+		if (history_load_alone(call, trend->series, point->run.number, &run, err) < 0)
 			return -1;
-		step = find_step(run, trend->key);
+		step = run_find_step(run, trend->key);
 		point->duration = step ? step->duration : MSEC_UNKNOWN;
 		point->finished = step && step->outcome == STEP_OK && !step->lower_bound;
 		*found |= step != NULL;

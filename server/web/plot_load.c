@@ -7,6 +7,7 @@ load_band(struct call *call, struct plot *plot, struct err *err)
 {
 	const char *series = plot->request.series, *key = plot->request.key;
 	const struct baseline *baseline;
+	const struct step *step;
 	struct run_page runs;
 
 	plot->usual = MSEC_UNKNOWN;
@@ -24,11 +25,10 @@ load_band(struct call *call, struct plot *plot, struct err *err)
 		plot->band = baseline->wall;
 		return 0;
 	}
-	VEC_EACH(step, &baseline->usual->steps) {
-		if (strcmp(step->key, key) == 0) {
-			plot->usual = step->duration;
-			plot->band = baseline->steps[step - baseline->usual->steps.items];
-		}
+	step = run_find_step(baseline->usual, key);
+	if (step) {
+		plot->usual = step->duration;
+		plot->band = baseline->steps[step - baseline->usual->steps.items];
 	}
 	return 0;
 }

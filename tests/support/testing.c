@@ -70,11 +70,11 @@ read_error(struct arena *arena, const char *text)
 const struct step *
 step_named(const struct run *run, const char *key)
 {
-	VEC_EACH(step, &run->steps) {
-		if (strcmp(step->key, key) == 0)
-			return step;
-	}
-	stop_test("no step is named '%s'", key);
+	const struct step *step = run_find_step(run, key);
+
+	if (!step)
+		stop_test("no step is named '%s'", key);
+	return step;
 }
 
 void

@@ -144,10 +144,27 @@ a_noisy_series_is_seldom_slower_and_raises_nothing(void **state)
 	assert_int_equal(replay.alerts.count, 0);
 }
 
+static void
+a_pattern_shows_where_instances_differ(void **state)
+{
+	static const char *const cases[][2] = {
+		{"module.app[\"eu\"].aws_instance.web[3]", "module.app[*].aws_instance.web[*]"},
+		{"Compute.12.NovaServer#2", "Compute.*.NovaServer"},
+		{"mysql/0/relation-changed:db", "mysql/*/relation-changed:*"},
+		{"pod/db-1 #3", "pod/db-*"},
+		{"aws_route53_record.2nd[", "aws_route53_record.2nd["},
+		{"role : task", "role : task"},
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++)
+		assert_string_equal(family_pattern(*state, cases[i][0]), cases[i][1]);
+}
+
 int
 main(void)
 {
 	const struct CMUnitTest tests[] = {
+		ARENA_TEST(a_pattern_shows_where_instances_differ),
 		ARENA_TEST(a_shift_is_found_where_it_began),
 		ARENA_TEST(one_outlier_and_an_improvement_are_no_shift),
 		ARENA_TEST(evidence_grows_with_repeats_and_with_quiet),
