@@ -92,20 +92,37 @@ running_lane(const struct job *job)
 	return job->access == STORE_WRITE ? LANE_WRITE : LANE_READ;
 }
 
-/* Fails only if the whole transaction is lost. */
-static int
-run_job(struct worker *worker, struct job *job, struct err *err)
+static void
+run_job(struct worker *worker, struct job *job)
 {
 	job->call = (struct call){.arena = job->arena,
 	                          .store = worker->store,
 	                          .loans = worker->loans,
 	                          .settings = worker->workers->settings,
 	                          .now = msec_now()};
+	if (worker->lane == LANE_PREPARE)
+		job->failed = job->prepare(job, &job->call, &job->err) < 0;
+	else
+		job->failed = job->run(job, &job->call, &job->err) < 0;
+	loans_return(worker->loans);
+}
+
+static void
+read_alone(struct worker *worker, struct job *job)
+{
+	job->failed = store_begin(worker->store, STORE_READ, &job->err) < 0;
+	if (!job->failed)
+		run_job(worker, job);
+	store_rollback(worker->store);
+}
+
+/* Fails only if the whole transaction is lost. */
+static int
+write_part(struct worker *worker, struct job *job, struct err *err)
+{
 	if (store_begin_part(worker->store, err) < 0)
 		return -1;
-	job->failed = (worker->lane == LANE_PREPARE ? job->prepare : job->run)(job, &job->call,
-	                                                                       &job->err) < 0;
-	loans_return(worker->loans);
+	run_job(worker, job);
 	if (store_end_part(worker->store, !job->failed, err) == 0)
 		return 0;
 	if (job->failed)
@@ -114,14 +131,13 @@ run_job(struct worker *worker, struct job *job, struct err *err)
 }
 
 static void
-run_batch(struct worker *worker, const struct queue *batch)
+write_batch(struct worker *worker, const struct queue *batch)
 {
 	struct err err;
-	int result = store_begin(worker->store,
-	                         worker->lane == LANE_WRITE ? STORE_WRITE : STORE_READ, &err);
+	int result = store_begin(worker->store, STORE_WRITE, &err);
 
 	for (struct job *job = batch->first; job && result == 0; job = job->next)
-		result = run_job(worker, job, &err);
+		result = write_part(worker, job, &err);
 	if (result == 0 && store_commit(worker->store, &err) == 0)
 		return;
 	store_rollback(worker->store);
@@ -164,7 +180,10 @@ work(void *context)
 		for (int i = 0; i < batch_size && waiting->first; i++)
 			push(&batch, pop(waiting));
 		pthread_mutex_unlock(&workers->lock);
-		run_batch(worker, &batch);
+		if (worker->lane == LANE_WRITE)
+			write_batch(worker, &batch);
+		else
+			read_alone(worker, batch.first);
 		pthread_mutex_lock(&workers->lock);
 		while (batch.first)
 			hand_on(worker, pop(&batch));

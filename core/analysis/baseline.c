@@ -10,22 +10,21 @@
 /* One of the runs behind the baseline. */
 struct member {
 	const struct run *run;
-	int32_t *places; /* of its steps in `usual`; NO_STEP for those that did not fit */
-	size_t work;     /* how many of its steps are work */
-	bool typical;    /* it does the usual work */
+	int32_t *places;      /* of its steps in `usual`; NO_STEP for those that did not fit */
+	int32_t *work_places; /* the same, for its work alone */
+	size_t work;          /* how many those are */
+	bool typical;         /* it does the usual work */
 };
 
-struct sighting {
-	const struct step *step;
-	const struct member *member;
-};
-
-/* What is known of one step of `usual`. */
+/* What is known of one step of `usual`, from the runs that did not skip it. */
 struct column {
-	uint32_t depth;
+	struct measures *measures; /* of each of those runs, newest first */
 	uint32_t count;
-	struct sighting *sightings;
-	bool in_model; /* the most typical run does it */
+	uint32_t typical; /* how many of them are */
+	uint32_t depth;
+	enum step_outcome newest_outcome;
+	bool timed_in_full; /* by any of them */
+	bool in_model;      /* the most typical run does it */
 };
 
 struct summary {
@@ -36,8 +35,7 @@ struct summary {
 	VEC(struct column) columns;
 	struct step_finder finder; /* in `usual` */
 	size_t typical_count;
-	/* Each has room for one item from each member. */
-	struct measures *measures;
+	/* Each has room for one time from each member. */
 	msec *sample;
 	msec *room;
 };
@@ -97,10 +95,17 @@ add_column(struct summary *s, const struct member *member, const struct step *st
 	return (int32_t)s->columns.count - 1;
 }
 
+static bool
+is_timed_in_full(const struct step *step)
+{
+	return step->outcome == STEP_OK && !step->lower_bound && msec_known(step->duration);
+}
+
 static void
 place_steps(struct summary *s, struct member *member)
 {
 	member->places = ARENA_ARRAY(s->scratch, int32_t, member->run->steps.count);
+	member->work_places = ARENA_ARRAY(s->scratch, int32_t, member->run->steps.count);
 	for (size_t i = 0; i < member->run->steps.count; i++) {
 		const struct step *step = &member->run->steps.items[i];
 		int32_t place = member == s->members.items
@@ -110,37 +115,12 @@ place_steps(struct summary *s, struct member *member)
 		if (place == NO_STEP)
 			place = add_column(s, member, step);
 		member->places[i] = place;
-		if (place == NO_STEP)
+		if (place == NO_STEP || step->outcome == STEP_SKIPPED)
 			continue;
 		s->columns.items[place].count++;
-		member->work += is_work(step);
-	}
-}
-
-/* The column of a member's step, or NULL. */
-static struct column *
-column_of(const struct summary *s, const struct member *member, const struct step *step)
-{
-	int32_t place = member->places[step - member->run->steps.items];
-
-	return place == NO_STEP ? NULL : &s->columns.items[place];
-}
-
-static void
-gather_sightings(struct summary *s)
-{
-	VEC_EACH(column, &s->columns) {
-		column->sightings = ARENA_ARRAY(s->scratch, struct sighting, column->count);
-		column->count = 0;
-	}
-	VEC_EACH(member, &s->members) {
-		VEC_EACH(step, &member->run->steps) {
-			struct column *column = column_of(s, member, step);
-
-			if (column && step->outcome != STEP_SKIPPED)
-				column->sightings[column->count++] =
-					(struct sighting){step, member};
-		}
+		s->columns.items[place].timed_in_full |= is_timed_in_full(step);
+		if (is_work(step))
+			member->work_places[member->work++] = place;
 	}
 }
 
@@ -158,11 +138,8 @@ find_model(const struct summary *s)
 		size_t shared = 0;
 		double likeness;
 
-		VEC_EACH(step, &member->run->steps) {
-			const struct column *column = column_of(s, member, step);
-
-			shared += column && is_work(step) ? column->count : 0;
-		}
+		for (size_t i = 0; i < member->work; i++)
+			shared += s->columns.items[member->work_places[i]].count;
 		likeness = (double)shared / (double)(member->work * s->members.count + all_work);
 		if (likeness > best) {
 			best = likeness;
@@ -175,83 +152,78 @@ find_model(const struct summary *s)
 static void
 mark_typical(struct summary *s, const struct member *model)
 {
-	VEC_EACH(step, &model->run->steps) {
-		struct column *column = column_of(s, model, step);
-
-		if (column)
-			column->in_model = is_work(step);
-	}
+	for (size_t i = 0; i < model->work; i++)
+		s->columns.items[model->work_places[i]].in_model = true;
 	VEC_EACH(member, &s->members) {
 		size_t shared = 0;
 
-		VEC_EACH(step, &member->run->steps) {
-			const struct column *column = column_of(s, member, step);
-
-			shared += column && column->in_model && is_work(step);
-		}
+		for (size_t i = 0; i < member->work; i++)
+			shared += s->columns.items[member->work_places[i]].in_model;
 		member->typical = is_same_work(shared, member->work, model->work);
 		s->typical_count += member->typical;
 	}
 }
 
-/* What a sighting says of the step's duration, if it is timed in full or else `at_least`. */
-static msec
-duration_seen(const struct sighting *sighting, bool at_least)
+static void
+add_measures(struct column *column, const struct member *member, const struct step *step)
 {
-	const struct step *step = sighting->step;
-	bool usable = at_least ? sighting->member->run->outcome == RUN_OK
-	                       : step->outcome == STEP_OK && !step->lower_bound;
+	/* A step that is never timed in full is still part of a good run's schedule. */
+	bool usable =
+		column->timed_in_full ? is_timed_in_full(step) : member->run->outcome == RUN_OK;
 
-	return usable ? step->duration : MSEC_UNKNOWN;
+	if (column->count == 0)
+		column->newest_outcome = step->outcome;
+	column->typical += member->typical;
+	column->measures[column->count++] = (struct measures){{
+		[MEASURE_DURATION] = (double)(usable ? step->duration : MSEC_UNKNOWN),
+		[MEASURE_WAIT] = (double)step->wait,
+		[MEASURE_START] = (double)(member->typical ? step->start : MSEC_UNKNOWN),
+		[MEASURE_ATTEMPTS] = step->attempts,
+	}};
 }
 
-/* Fills `s->measures`, and `s->sample` with the known durations, which it counts. */
-static size_t
-take_measures(struct summary *s, const struct column *column, bool at_least)
+/* Run by run, which reads each from memory in one sweep. */
+static void
+take_measures(struct summary *s)
 {
-	size_t count = 0;
-
-	for (size_t i = 0; i < column->count; i++) {
-		const struct sighting *sighting = &column->sightings[i];
-		const struct step *step = sighting->step;
-		msec duration = duration_seen(sighting, at_least);
-		msec start = sighting->member->typical ? step->start : MSEC_UNKNOWN;
-
-		s->measures[i] = (struct measures){{[MEASURE_DURATION] = (double)duration,
-		                                    [MEASURE_WAIT] = (double)step->wait,
-		                                    [MEASURE_START] = (double)start,
-		                                    [MEASURE_ATTEMPTS] = step->attempts}};
-		s->sample[count] = duration;
-		count += msec_known(duration);
+	VEC_EACH(column, &s->columns) {
+		column->measures = ARENA_ARRAY(s->scratch, struct measures, column->count);
+		column->count = 0;
 	}
-	return count;
+	VEC_EACH(member, &s->members) {
+		for (size_t i = 0; i < member->run->steps.count; i++) {
+			const struct step *step = &member->run->steps.items[i];
+			int32_t place = member->places[i];
+			struct step *usual;
+
+			if (place == NO_STEP || step->outcome == STEP_SKIPPED)
+				continue;
+			usual = &s->usual->steps.items[place];
+			usual->resolution = MAX(usual->resolution, step->resolution);
+			add_measures(&s->columns.items[place], member, step);
+		}
+	}
 }
 
 static struct spread
 summarise_step(struct summary *s, const struct column *column, struct step *usual)
 {
-	size_t typical = 0, runs = column->count, count = take_measures(s, column, false);
+	size_t runs = column->count, typical = column->typical;
+	size_t count = measures_copy_known(column->measures, runs, MEASURE_DURATION, s->sample);
 
-	/* A step that is never timed in full is still part of a good run's schedule. */
-	if (count == 0) {
-		count = take_measures(s, column, true);
-		usual->lower_bound = count > 0;
-	}
-	measures_sort(s->measures, runs);
+	measures_sort(column->measures, runs);
+	usual->lower_bound = !column->timed_in_full && count > 0;
 	usual->outcome = STEP_SKIPPED;
-	for (size_t i = 0; i < runs; i++) {
-		typical += column->sightings[i].member->typical;
-		usual->resolution = MAX(usual->resolution, column->sightings[i].step->resolution);
-	}
 	if (typical * 2 > s->typical_count ||
 	    (typical * 2 == s->typical_count && column->in_model)) {
-		usual->outcome = column->sightings[0].step->outcome;
-		usual->start = measures_median(s->measures, runs, MEASURE_START);
+		usual->outcome = column->newest_outcome;
+		usual->start = measures_median(column->measures, runs, MEASURE_START);
 	}
-	usual->wait = measures_median(s->measures, runs, MEASURE_WAIT);
+	usual->wait = measures_median(column->measures, runs, MEASURE_WAIT);
 	if (runs > 0)
-		usual->attempts = (uint32_t)measures_median(s->measures, runs, MEASURE_ATTEMPTS);
-	measures_copy_known(s->measures, runs, MEASURE_DURATION, s->room);
+		usual->attempts =
+			(uint32_t)measures_median(column->measures, runs, MEASURE_ATTEMPTS);
+	measures_copy_known(column->measures, runs, MEASURE_DURATION, s->room);
 	return spread_of_sorted(s->sample, s->room, count, &usual->duration);
 }
 
@@ -329,7 +301,6 @@ baseline_from_runs(struct arena *arena, const struct run *const *runs, size_t co
 	choose_members(&s, runs, count);
 	assert(s.members.count > 0);
 	s.usual = start_usual(arena, s.members.items[0].run);
-	s.measures = ARENA_ARRAY(s.scratch, struct measures, s.members.count);
 	s.sample = ARENA_ARRAY(s.scratch, msec, s.members.count);
 	s.room = ARENA_ARRAY(s.scratch, msec, s.members.count);
 	if (s.members.count < count)
@@ -343,9 +314,9 @@ baseline_from_runs(struct arena *arena, const struct run *const *runs, size_t co
 	s.finder = step_finder_open(s.scratch, s.usual);
 	for (size_t i = 1; i < s.members.count; i++)
 		place_steps(&s, &s.members.items[i]);
-	gather_sightings(&s);
 	model = find_model(&s);
 	mark_typical(&s, model);
+	take_measures(&s);
 	spreads = ARENA_ARRAY(arena, struct spread, s.columns.count);
 	for (size_t i = 0; i < s.columns.count; i++)
 		spreads[i] = summarise_step(&s, &s.columns.items[i], &s.usual->steps.items[i]);

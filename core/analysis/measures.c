@@ -62,9 +62,11 @@ measures_median(const struct measures *runs, size_t count, enum measure what)
 size_t
 measures_copy_known(const struct measures *runs, size_t count, enum measure what, msec *out)
 {
-	size_t first = first_known(runs, count, what);
+	size_t known = 0;
 
-	for (size_t i = first; i < count; i++)
-		out[i - first] = (msec)runs[i].of[what];
-	return count - first;
+	for (size_t i = 0; i < count; i++) {
+		out[known] = (msec)runs[i].of[what];
+		known += msec_known(out[known]);
+	}
+	return known;
 }

@@ -18,6 +18,7 @@ struct measures {
 
 /* Sorts each measure by itself. MSEC_UNKNOWN comes first. */
 void measures_sort(struct measures *runs, size_t count);
-/* These take sorted measures. The median is that of the known values, if there are any. */
+/* Of the known values among sorted measures, if there are any. */
 msec measures_median(const struct measures *runs, size_t count, enum measure what);
+/* Keeps their order, and counts them. `out` has room for `count`. */
 size_t measures_copy_known(const struct measures *runs, size_t count, enum measure what, msec *out);

@@ -35,32 +35,29 @@ struct gauges {
 };
 
 static msec *
-row_of(const struct window *window, const struct step *step)
+times_of(const struct window *window, const struct column *column)
 {
-	size_t row = (size_t)(step - window->diff->profile->run->steps.items);
+	size_t steps = window->diff->profile->run->steps.count;
 
-	return window->times + row * window->columns.count;
-}
-
-const msec *
-window_times(const struct window *window, const struct step *step)
-{
-	return row_of(window, step);
+	return window->times + (size_t)(column - window->columns.items) * steps;
 }
 
 msec
 window_time(const struct window *window, const struct step *step, const struct column *column)
 {
-	return step ? row_of(window, step)[column - window->columns.items] : column->total;
+	return step ? times_of(window, column)[step - window->diff->profile->run->steps.items]
+	            : column->total;
 }
 
 static void
 fill_column(struct window *window, struct step_finder *finder, struct column *column)
 {
 	const struct run *run = window->diff->profile->run;
-	msec *cells = window->times + (column - window->columns.items);
+	msec *times = times_of(window, column);
 	size_t shared = 0;
 
+	for (size_t i = 0; i < run->steps.count; i++)
+		times[i] = MSEC_UNKNOWN;
 	VEC_EACH(step, &column->past.run->steps) {
 		int32_t row = step_finder_find(finder, step->key);
 
@@ -68,7 +65,7 @@ fill_column(struct window *window, struct step_finder *finder, struct column *co
 			continue;
 		shared++;
 		if (step->outcome == STEP_OK && !step->lower_bound)
-			cells[(size_t)row * window->columns.count] = step->duration;
+			times[row] = step->duration;
 	}
 	column->same_work = is_same_work(shared, run->steps.count, column->past.run->steps.count);
 	/* A series may outgrow its baseline, and still be compared with it. */
@@ -95,18 +92,19 @@ pick_gauges(struct arena *arena, const struct window *window, struct gauges *gau
 	VEC_EACH(change, &window->diff->changes)
 		all += is_gauge(change);
 	VEC_EACH(change, &window->diff->changes) {
-		const msec *times;
 		double *row;
 
 		if (!is_gauge(change) || seen++ * SAMPLE_LIMIT < gauges->count * all)
 			continue;
-		times = row_of(window, change->after);
 		row = ARENA_ARRAY(arena, double, window->columns.count);
 		gauges->rows[gauges->count++] = row;
-		for (size_t i = 0; i < window->columns.count; i++)
-			row[i] = msec_known(times[i]) ? logf((float)MAX(times[i], 1) /
-			                                     (float)change->before->duration)
-			                              : NAN;
+		VEC_EACH(column, &window->columns) {
+			msec time = window_time(window, change->after, column);
+
+			*row++ = msec_known(time) ? logf((float)MAX(time, 1) /
+			                                 (float)change->before->duration)
+			                          : NAN;
+		}
 	}
 }
 
@@ -210,8 +208,6 @@ window_fill(struct arena *arena, struct window *window)
 
 	window->steps = run_index(arena, run);
 	window->times = ARENA_ARRAY(arena, msec, cells);
-	for (size_t i = 0; i < cells; i++)
-		window->times[i] = MSEC_UNKNOWN;
 	VEC_EACH(column, &window->columns)
 		fill_column(window, &finder, column);
 	pick_gauges(arena, window, &gauges);

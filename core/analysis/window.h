@@ -18,7 +18,7 @@ struct window {
 	const struct diff *diff;
 	VEC(struct column) columns; /* oldest first; the last is the new run */
 	struct map steps;           /* of the new run */
-	msec *times;                /* a row of columns for each step of the new run */
+	msec *times;                /* of each step of the new run, for each column */
 	bool has_factors;           /* there are enough steps to tell them from the run */
 	struct noise noise;
 };
@@ -26,7 +26,6 @@ struct window {
 /* Fills in the rest of a window that has its `diff`, and the first three fields of each column. */
 void window_fill(struct arena *arena, struct window *window);
 
-/* Of a step of the new run in each column, unknown where it has none. */
-const msec *window_times(const struct window *window, const struct step *step);
-/* For a NULL step, the column's total. */
+/* Of a step of the new run, unknown where the column has none. For a NULL step, the column's total.
+ */
 msec window_time(const struct window *window, const struct step *step, const struct column *column);
