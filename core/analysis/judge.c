@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "core/analysis/baseline.h"
+#include "core/analysis/step_finder.h"
 #include "core/analysis/trial.h"
 
 struct baseline *
@@ -29,18 +30,50 @@ has_other_keys(const struct trial *trial, const struct past_run *past)
 	       strcmp(past->run->format, trial->run->format) == 0;
 }
 
+static size_t
+count_shared(struct step_finder *finder, const struct run *other)
+{
+	size_t shared = 0;
+
+	VEC_EACH(step, &other->steps)
+		shared += step_finder_find(finder, step->key) != NO_STEP;
+	return shared;
+}
+
+static bool
+repeats_whole_runs(struct step_finder *finder, const past_runs *whole)
+{
+	size_t steps = finder->run->steps.count;
+	int repeats = 0;
+
+	VEC_EACH(past, whole) {
+		size_t others = past->run->steps.count;
+
+		repeats += is_same_work(MIN(steps, others), steps, others) &&
+		           is_same_work(count_shared(finder, past->run), steps, others);
+	}
+	return repeats >= 2;
+}
+
+/*
+ * The newest whole run may be a stray, such as a log that was sent to the wrong series. If all
+ * later runs counted as its parts, it would stay the newest for ever.
+ */
 static bool
 is_small_part_of(const struct trial *trial, const struct run *other)
 {
-	struct map steps;
-	size_t shared = 0;
+	const struct run *run = trial->run;
+	struct step_finder finder;
+	size_t shared;
 
-	if (trial->run->steps.count >= other->steps.count)
+	if (run->steps.count >= other->steps.count)
 		return false;
-	steps = run_index(trial->scratch, trial->run);
-	VEC_EACH(step, &other->steps)
-		shared += map_get(&steps, str_of(step->key)) != NULL;
-	return !is_same_work(shared, trial->run->steps.count, other->steps.count);
+	finder = step_finder_open(trial->scratch, run);
+	shared = count_shared(&finder, other);
+	if (shared > 0)
+		return !is_same_work(shared, run->steps.count, other->steps.count);
+	return strcmp(run->format, other->format) == 0 &&
+	       !repeats_whole_runs(&finder, &trial->history->whole);
 }
 
 static int

@@ -275,10 +275,33 @@ new_key_rules_start_a_new_level(void **state)
 	}
 }
 
+static void
+a_stray_log_does_not_make_the_usual_runs_partial(void **state)
+{
+	const char *stray = "p:0+1 q:1+1 r:2+1 s:3+1 t:4+1 u:5+1 v:6+1 w:7+1 x:8+1";
+	struct series *series = series_of(*state, 2, USUAL);
+	struct run *other_tool = sketch_run(*state, stray);
+
+	assert_int_equal(add(series, 1, stray), VERDICT_UNKNOWN);
+	assert_int_equal(add(series, 5, USUAL), VERDICT_OK);
+	assert_int_equal(series->history->partial.count, 0);
+	add(series, 3, "new:0+5");
+	assert_int_equal(series->history->partial.count, 3);
+	add(series, 3, ALL_SLOW);
+	assert_alerts(series, "run 12-14 open");
+
+	series = new_series(*state);
+	other_tool->format = "other";
+	replay_add(&series->replay, other_tool);
+	assert_int_equal(add(series, 3, USUAL), VERDICT_OK);
+	assert_int_equal(series->history->partial.count, 0);
+}
+
 int
 main(void)
 {
 	const struct CMUnitTest tests[] = {
+		ARENA_TEST(a_stray_log_does_not_make_the_usual_runs_partial),
 		ARENA_TEST(a_short_history_takes_three_runs_and_a_long_quiet_one_two),
 		ARENA_TEST(a_regression_never_becomes_usual),
 		ARENA_TEST(recovery_resolves_and_one_more_slow_run_does_not_reopen),
