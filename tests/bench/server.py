@@ -66,22 +66,33 @@ def cpu_seconds(servers):
     return sum(int(stat[13]) + int(stat[14]) for stat in fields) / os.sysconf("SC_CLK_TCK")
 
 
-def submit_rate(servers, frames):
-    """Runs a second and the servers' CPU time for each, when every agent has its own series."""
-    def send(numbers):
-        def agent(index):
-            with Peer(servers[index % len(servers)].url) as peer:
-                for number in numbers:
-                    submit(peer, f"s{index}", number, frames[(number + index) % len(frames)])
+def submit_rate(servers, frames, numbers, series_of=lambda agent: f"s{agent}"):
+    """Runs a second, and the servers' CPU time for each, when every agent sends these numbers."""
+    def agent(index):
+        with Peer(servers[index % len(servers)].url) as peer:
+            for number in numbers:
+                submit(peer, series_of(index), f"{index}-{number}",
+                       frames[(number + index * len(numbers)) % len(frames)])
 
-        with ThreadPoolExecutor(AGENTS) as agents:
-            list(agents.map(agent, range(AGENTS)))
-
-    send(range(WARM_RUNS))
     start, cpu = time.monotonic(), cpu_seconds(servers)
-    send(range(WARM_RUNS, WARM_RUNS + TIMED_RUNS))
-    runs = AGENTS * TIMED_RUNS
+    with ThreadPoolExecutor(AGENTS) as agents:
+        list(agents.map(agent, range(AGENTS)))
+    runs = AGENTS * len(numbers)
     return runs / (time.monotonic() - start), (cpu_seconds(servers) - cpu) / runs
+
+
+def warm_rate(servers, frames):
+    submit_rate(servers, frames, range(WARM_RUNS))
+    return submit_rate(servers, frames, range(WARM_RUNS, len(frames)))
+
+
+def cold_rate(server, frames):
+    """After a restart, no run of a baseline is in memory."""
+    rounds = []
+    for number in range(5):
+        server.stop()
+        rounds.append(submit_rate([server.start()], frames, [len(frames) + number]))
+    return statistics.median_low(rounds)
 
 
 def bare_commit_rate(folder, frames):
@@ -139,28 +150,50 @@ def row(case, result, reference, target, met):
     print(f"| {case} | {result} | {reference} | {target}{verdict} |", flush=True)
 
 
-def measure(stack, folder):
-    frames = [healthy_run(seed, STEPS) for seed in range(WARM_RUNS + TIMED_RUNS)]
-    print("| Case | Lapwing | Reference | Target |\n|---|---|---|---|")
+def rate_row(case, measured, reference="", target="", met=None):
+    rate, cpu = measured
+    row(case, f"{rate:.0f} runs/s, {cpu * 1000:.1f} ms of CPU each", reference, target, met)
+
+
+def measure_sqlite(stack, folder, frames):
     server = start_server(stack, folder)
-    (rate, cpu), bare = submit_rate([server], frames), bare_commit_rate(folder, frames)
-    row("Submit, SQLite", f"{rate:.0f} runs/s, {cpu * 1000:.1f} ms of CPU each",
-        f"bare commits: {bare:.0f}/s", f"at least 0.5x; is {rate / bare:.2f}x", 2 * rate >= bare)
+    measured, bare = warm_rate([server], frames), bare_commit_rate(folder, frames)
+    rate_row("Submit, SQLite", measured, f"bare commits: {bare:.0f}/s",
+             f"at least 0.5x; is {measured[0] / bare:.2f}x", 2 * measured[0] >= bare)
     server.stop()
     size = server.database.stat().st_size / (AGENTS * len(frames))
     row("Storage of a run with its verdict", f"{size / 1000:.1f} KB",
         f"on the wire: {len(frames[0]) / 1000:.1f} KB", "at most 16 KB", size <= 16000)
+    rate_row("Submit, all to one series",
+             submit_rate([server.start()], frames, range(1000, 1030), lambda _: "s0"))
+    rate_row("Submit, with no baseline in memory", cold_rate(server, frames))
+    server.stop()
+
+
+def measure_growth(stack, folder, frames):
     few, many = (latencies(stack, folder, frames[:60], stored) for stored in (1000, 100000))
     for name in few:
         ratio = many[name] / few[name]
         row(f"{name.capitalize()} with 100,000 stored runs", f"{many[name]:.1f} ms",
             f"with 1,000: {few[name]:.1f} ms", f"at most 1.5x; is {ratio:.2f}x", ratio <= 1.5)
-    cluster = Cluster()
-    stack.callback(cluster.remove)
-    cluster.start()
-    rate, cpu = submit_rate([start_server(stack, folder, cluster.url) for _ in range(2)], frames)
-    row("Submit, two servers on PostgreSQL", f"{rate:.0f} runs/s, {cpu * 1000:.1f} ms of CPU each",
-        "", "", None)
+
+
+def measure_postgres(case, count, folder, frames):
+    with ExitStack() as stack:
+        cluster = Cluster()
+        stack.callback(cluster.remove)
+        cluster.start()
+        rate_row(case, warm_rate([start_server(stack, folder, cluster.url) for _ in range(count)],
+                                 frames))
+
+
+def measure(stack, folder):
+    frames = [healthy_run(seed, STEPS) for seed in range(WARM_RUNS + TIMED_RUNS)]
+    print("| Case | Lapwing | Reference | Target |\n|---|---|---|---|")
+    measure_sqlite(stack, folder, frames)
+    measure_growth(stack, folder, frames)
+    measure_postgres("Submit, one server on PostgreSQL", 1, folder, frames)
+    measure_postgres("Submit, two servers on PostgreSQL", 2, folder, frames)
 
 
 def main():
