@@ -24,8 +24,8 @@ delimiter_of_header(struct str text)
 	if (text.len == 0 || str_starts(text, "|"))
 		return '\0';
 	for (const char *delimiter = ",;\t"; *delimiter; delimiter++) {
-		if (memchr(text.data, *delimiter, text.len))
-			return heat_is_header(text) ? *delimiter : '\0';
+		if (memchr(text.data, *delimiter, text.len) && heat_is_header(text))
+			return *delimiter;
 	}
 	return '\0';
 }

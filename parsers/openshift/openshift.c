@@ -274,7 +274,7 @@ static inline bool
 is_terraform_output(const struct command *command, const struct entry *entry)
 {
 	const struct job *job = command->job;
-	char first = entry->message.len > 0 ? entry->message.data[0] : ' ';
+	int first = entry->message.len > 0 ? (unsigned char)entry->message.data[0] : ' ';
 
 	if (entry->level != LEVEL_DEBUG || (first >= 'A' && first <= 'Z') || !job ||
 	    !job->terraform || job->kind != JOB_CREATE || job->agent || command->ended ||

@@ -80,14 +80,18 @@ a_tools_own_words_are_no_wrapper(void **state)
 	}
 }
 
-static const char *
-date_of(struct arena *arena, struct line_history *history, const char *raw)
+/* Each case is a line of one log and the date that it should get. */
+static void
+assert_dates(const char *const cases[][2], size_t count)
 {
+	struct line_history history = {0};
 	struct line line;
 
-	line_unwrap_plain(&line, str_of(raw), history);
-	assert_int_equal(line.stamp.kind, STAMP_DATED);
-	return arena_strdup(arena, msec_format_date(line.stamp.at).text);
+	for (size_t i = 0; i < count; i++) {
+		line_unwrap_plain(&line, str_of(cases[i][0]), &history);
+		assert_int_equal(line.stamp.kind, STAMP_DATED);
+		assert_string_equal(msec_format_date(line.stamp.at).text, cases[i][1]);
+	}
 }
 
 static void
@@ -100,10 +104,8 @@ a_time_of_day_takes_its_wrappers_date_and_zone(void **state)
 		{"2025-04-01T18:33:00Z 01:00:05 a finished log", "2025-04-01T19:30:05Z"},
 		{"2025-04-01T20:00:01Z 20:00:00 another tool", "2025-04-01T20:00:00Z"},
 	};
-	struct line_history history = {0};
 
-	for (size_t i = 0; i < COUNT_OF(cases); i++)
-		assert_string_equal(date_of(*state, &history, cases[i][0]), cases[i][1]);
+	assert_dates(cases, COUNT_OF(cases));
 }
 
 static void
@@ -146,10 +148,8 @@ nested_stamps_each_pass_midnight(void **state)
 		{"2025-04-02T00:00:03Z [2025-04-02 00:00:04 unclosed", "2025-04-02T00:00:03Z"},
 		{"2025-04-03T00:00:03Z a day later", "2025-04-03T00:00:03Z"},
 	};
-	struct line_history history = {0};
 
-	for (size_t i = 0; i < COUNT_OF(cases); i++)
-		assert_string_equal(date_of(*state, &history, cases[i][0]), cases[i][1]);
+	assert_dates(cases, COUNT_OF(cases));
 }
 
 int
