@@ -19,6 +19,8 @@ CORE_LIBS := -lcsv -lyajl -lyaml -lxxhash -lm
 PARSER_LIBS := -larchive -lpcre2-8
 PROTO_LIBS := -lprotobuf-c -lzstd -lnng -lmbedcrypto
 SERVER_LIBS := -lcurl -lsqlite3 -lpq -levent_extra -levent_core -levent_pthreads -lmbedx509
+# For tests and benchmarks. The linker drops those that one does not use.
+LIBS = $(SERVER_LIBS) $(PARSER_LIBS) $(PROTO_LIBS) $(CORE_LIBS)
 
 sources = $(sort $(wildcard $(foreach dir,$(1),$(dir)/*.c $(dir)/*/*.c)))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(call sources,$(1)))
@@ -27,6 +29,8 @@ LAYERS := client server parsers store proto core
 PROGRAMS := $(BUILD)/lapwing $(BUILD)/lapwingd
 GENERATED := $(BUILD)/generated/proto/lapwing.pb-c
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
+BENCHMARKS := $(addprefix $(BUILD)/bench/,agent_bare analysis detect)
+FUZZERS := $(BUILD)/fuzzer $(BUILD)/prepare
 
 .PHONY: all help packages install uninstall deb demo test test-integration unit scenarios sanitize
 .PHONY: fuzz lint tidy format clean bench-analysis
@@ -66,10 +70,13 @@ $(BUILD)/obj/store/migrate.o: $(wildcard store/migrations/*.sql)
 $(BUILD)/obj/core/report/html.o $(BUILD)/obj/core/report/html_timeline.o: $(wildcard core/report/web/*)
 
 $(BUILD)/lapwing: $(call objects,client parsers proto core) $(GENERATED).o
-	$(LINK) $^ $(PARSER_LIBS) $(PROTO_LIBS) $(CORE_LIBS) -o $@
-
+$(BUILD)/lapwing: LIBS = $(PARSER_LIBS) $(PROTO_LIBS) $(CORE_LIBS)
 $(BUILD)/lapwingd: $(call objects,server store proto core) $(GENERATED).o
-	$(LINK) $^ $(SERVER_LIBS) $(PROTO_LIBS) $(CORE_LIBS) -o $@
+$(BUILD)/lapwingd: LIBS = $(SERVER_LIBS) $(PROTO_LIBS) $(CORE_LIBS)
+
+$(PROGRAMS) $(UNIT_TESTS) $(BENCHMARKS) $(FUZZERS):
+	@mkdir -p $(@D)
+	$(LINK) $^ $(LIBS) -o $@
 
 install: $(PROGRAMS) ## install under PREFIX (/usr/local), below DESTDIR if it is set
 uninstall: ## remove what `make install` installed
@@ -97,20 +104,15 @@ $(BUILD)/everything.a: $(filter-out %/main.o,$(call objects,$(LAYERS) tests/supp
 	@rm -f $@
 	@$(AR) qcs $@ $^
 
-$(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/everything.a
-	@mkdir -p $(@D)
-	$(LINK) $^ -lcmocka $(SERVER_LIBS) $(PARSER_LIBS) $(PROTO_LIBS) $(CORE_LIBS) -o $@
+$(UNIT_TESTS): LIBS += -lcmocka
+$(UNIT_TESTS): $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/everything.a
 
 $(BUILD)/bench/analysis: $(BUILD)/obj/tests/bench/analysis.o $(call objects,core)
-	@mkdir -p $(@D)
-	$(LINK) $^ $(CORE_LIBS) -o $@
 
 bench-analysis: $(BUILD)/bench/analysis ## time the analysis of 10,000 and 100,000 steps
 	@$<
 
 $(BUILD)/bench/agent_bare: $(BUILD)/obj/tests/bench/agent_bare.o
-	@mkdir -p $(@D)
-	$(LINK) $^ $(CORE_LIBS) -o $@
 
 bench-agent: ## install what is missing, and time the agent on 800 MB of generated logs
 	@$(PACKAGES) install build bench
@@ -130,8 +132,6 @@ scenarios: $(PROGRAMS) ## run the real binaries; ONLY=WORD picks tests by name
 
 $(BUILD)/bench/detect: $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/bench/detect*.c)) \
 		$(BUILD)/everything.a
-	@mkdir -p $(@D)
-	$(LINK) $^ $(PARSER_LIBS) $(CORE_LIBS) -o $@
 
 bench-detect: $(BUILD)/bench/detect ## score the detector; SEEDS=N and FIRST_SEED=N pick the histories
 	@$< $(or $(SEEDS),1000) $(or $(FIRST_SEED),10000)
@@ -153,8 +153,7 @@ FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 60
 
 $(BUILD)/fuzzer: LDFLAGS += -fsanitize=fuzzer
-$(BUILD)/fuzzer $(BUILD)/prepare: $(BUILD)/%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/everything.a
-	$(LINK) $^ $(SERVER_LIBS) $(PARSER_LIBS) $(PROTO_LIBS) $(CORE_LIBS) -o $@
+$(FUZZERS): $(BUILD)/%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/everything.a
 
 fuzz: ## run each fuzz target for FUZZ_SECONDS (60); ONLY=NAME picks one
 	@$(PACKAGES) install build fuzz
