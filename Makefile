@@ -174,6 +174,7 @@ tidy: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(C_FILES))
 lint: ## install what is missing, and run the formatter's check and the linters
 	@$(PACKAGES) install build test lint
 	@clang-format --dry-run --Werror $(C_FILES) $(H_FILES)
+	@python3 -B tests/lint/layers.py $(filter $(addsuffix /%,$(LAYERS)),$(C_FILES) $(H_FILES))
 	shellcheck .ci/run $(wildcard deploy/*.sh deploy/*/*.sh docs/examples/*.sh tests/*/*.sh)
 	flake8 tests
 	NODE_PATH=/usr/share/nodejs eslint --format unix core/report/web

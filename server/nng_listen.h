@@ -3,7 +3,7 @@
 
 #include <nng/nng.h>
 
-#include "server/nng_settings.h"
+#include "server/link_settings.h"
 
 /* Appends the address to `bound`, with the port that the system chose for port 0. */
 int listen_on(nng_socket socket, const char *url, const struct link_settings *link,

@@ -3,7 +3,7 @@
 
 #include <nng/nng.h>
 
-#include "server/nng_settings.h"
+#include "server/link_settings.h"
 
 struct peer_counts {
 	uint64_t open;

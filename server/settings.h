@@ -3,7 +3,7 @@
 
 #include "core/base/flags.h"
 #include "core/model/policy.h"
-#include "server/nng_settings.h"
+#include "server/link_settings.h"
 #include "server/notify/receiver.h"
 
 /* How long runs are kept. */

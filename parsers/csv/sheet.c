@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "core/base/text.h"
-#include "parsers/csv/cell.h"
+#include "parsers/cell.h"
 
 enum {
 	SHOWN_BYTES = 60

@@ -1,6 +1,6 @@
 #include "parsers/rules/sample.h"
 
-#include "parsers/csv/cell.h"
+#include "parsers/cell.h"
 #include "parsers/log.h"
 
 #define HOW_TO_EXPECT "a line for each step, such as 'build: 12s' or 'test: 3s+ failed'"

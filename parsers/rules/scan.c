@@ -1,7 +1,7 @@
 /* Matches each line against the rules, and hands what it says to the tracker. */
 #include "parsers/rules/scan.h"
 
-#include "parsers/csv/cell.h"
+#include "parsers/cell.h"
 #include "parsers/rules/tracker.h"
 
 _Static_assert((int)FIELD_COUNT <= (int)PATTERN_SLOTS, "each field needs a slot");

@@ -3,6 +3,7 @@
 
 #include "server/command.h"
 #include "server/notify/message.h"
+#include "server/notify/sender.h"
 
 struct trial {
 	const struct receiver *receiver;

@@ -8,6 +8,7 @@
 
 #include "core/base/text.h"
 #include "core/report/lists.h"
+#include "server/notify/sender.h"
 
 enum {
 	SLACK_SECTION_MAX = 3000,

@@ -4,7 +4,8 @@
 #include "core/model/alert.h"
 #include "core/model/overdue_report.h"
 #include "server/notify/receiver.h"
-#include "server/notify/sender.h"
+
+struct post; /* see sender.h */
 
 struct message {
 	const struct receiver *receiver;

@@ -1,4 +1,4 @@
-#include "server/nng_settings.h"
+#include "server/link_settings.h"
 
 #include "core/base/config_values.h"
 

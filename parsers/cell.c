@@ -1,4 +1,4 @@
-#include "parsers/csv/cell.h"
+#include "parsers/cell.h"
 
 #include <math.h>
 #include <stdio.h>
