@@ -4,7 +4,7 @@
  *
  *   RECEIVING -> WORKING -> SENDING -> RECEIVING
  *                 ^   v
- *                 PARKED (a long poll with nothing to report yet)
+ *                 parked (see nng_polls.h)
  */
 #include "server/nng_front.h"
 
@@ -19,6 +19,7 @@
 #include "server/nng_handshakes.h"
 #include "server/nng_listen.h"
 #include "server/nng_peers.h"
+#include "server/nng_polls.h"
 #include "server/rpc.h"
 
 enum {
@@ -38,7 +39,6 @@ enum {
 enum slot_state {
 	RECEIVING,
 	WORKING,
-	PARKED,
 	SENDING,
 };
 
@@ -49,20 +49,11 @@ struct slot {
 	nng_ctx context;
 	nng_aio *aio;
 	struct event *aio_done;
-	struct event *wait_over;
 	nng_pipe pipe;
 	size_t bytes; /* its share of bytes_in_flight */
 	struct exchange exchange;
 	msec wait_until;
-	uint64_t alert_changes_seen;
-};
-
-/* Looks for alerts that another server has changed: one query for all parked polls. */
-struct lookout {
-	struct job job; /* first, so that a job is its lookout */
-	struct nng_front *front;
-	int64_t after;
-	bool found;
+	struct long_poll poll;
 };
 
 struct nng_front {
@@ -72,16 +63,13 @@ struct nng_front {
 	struct event *tick;
 	struct event *handshake_tick;
 	msec handshake_limit;
-	struct lookout lookout;
+	struct polls *polls;
 	struct buffer url;
 	struct slot slots[SLOTS];
-	size_t parked;
 	size_t bytes_in_flight;
-	uint64_t refused_polls;
 	uint64_t refused_requests;
 	uint64_t refusals_logged;
 	msec next_warning;
-	uint64_t alert_changes;
 	msec last_reply;
 	bool draining;
 };
@@ -113,10 +101,12 @@ reply(struct slot *slot, const Wire__Response *response)
 }
 
 static void
-start_work(struct slot *slot)
+start_work(void *context)
 {
+	struct slot *slot = context;
+
 	slot->state = WORKING;
-	slot->alert_changes_seen = slot->front->alert_changes;
+	slot->poll.changes_seen = polls_changes(slot->front->polls);
 	workers_queue(slot->front->workers, &slot->job);
 }
 
@@ -133,34 +123,24 @@ serve(struct job *job, struct call *call, struct err *err)
 }
 
 static void
-park(struct slot *slot, msec wait)
+send_response(void *context)
 {
-	struct timeval timeout = {wait / SECOND, wait % SECOND * 1000};
+	struct slot *slot = context;
 
-	/* From here on the poll must also see an alert that opens and ends between two looks. */
-	WIRE_SET(slot->exchange.request->follow_alerts, after,
-	         slot->exchange.response->events->cursor);
-	if (slot->alert_changes_seen != slot->front->alert_changes) {
-		start_work(slot);
-	} else if (slot->front->parked < MAX_PARKED) {
-		slot->state = PARKED;
-		slot->front->parked++;
-		evtimer_add(slot->wait_over, &timeout);
-	} else {
-		struct err err;
-
-		slot->front->refused_polls++;
-		err_fill(&err, ERR_UNAVAILABLE, "%d followers are waiting already; try again later",
-		         MAX_PARKED);
-		reply(slot, rpc_refusal(slot->job.arena, &err));
-	}
+	reply(slot, slot->exchange.response);
 }
 
 static void
-unpark(struct slot *slot)
+park(struct slot *slot, msec wait)
 {
-	evtimer_del(slot->wait_over);
-	slot->front->parked--;
+	struct err err;
+
+	slot->poll.pipe = slot->pipe;
+	slot->poll.after = slot->exchange.response->events->cursor;
+	/* From here on the poll must also see an alert that opens and ends between two looks. */
+	WIRE_SET(slot->exchange.request->follow_alerts, after, slot->poll.after);
+	if (polls_park(slot->front->polls, &slot->poll, wait, &err) < 0)
+		reply(slot, rpc_refusal(slot->job.arena, &err));
 }
 
 static void
@@ -176,77 +156,7 @@ work_done(struct job *job)
 	         !slot->front->draining)
 		park(slot, wait);
 	else
-		reply(slot, slot->exchange.response);
-}
-
-static void
-on_wait_over(evutil_socket_t fd, short what, void *context)
-{
-	struct slot *slot = context;
-
-	unpark(slot);
-	reply(slot, slot->exchange.response);
-}
-
-static void
-on_alerts_changed(void *context)
-{
-	struct nng_front *front = context;
-
-	front->alert_changes++;
-	for (size_t i = 0; i < SLOTS && front->parked > 0; i++) {
-		if (front->slots[i].state == PARKED) {
-			unpark(&front->slots[i]);
-			start_work(&front->slots[i]);
-		}
-	}
-}
-
-static int
-look_for_events(struct job *job, struct call *call, struct err *err)
-{
-	struct lookout *lookout = (struct lookout *)job;
-	struct event_page page;
-
-	if (store_list_events(call->store, call->arena, (struct alert_filter){0},
-	                      (struct page){.after = lookout->after, .limit = 1}, &page, err) < 0)
-		return -1;
-	lookout->found = page.events.count > 0;
-	return 0;
-}
-
-/* After a failure each poll meets the error itself, and its follower can try another server. */
-static void
-look_done(struct job *job)
-{
-	struct lookout *lookout = (struct lookout *)job;
-
-	arena_close(job->arena);
-	job->arena = NULL;
-	if (job->failed || lookout->found)
-		on_alerts_changed(lookout->front);
-}
-
-static void
-tend_parked(struct nng_front *front)
-{
-	int64_t oldest = INT64_MAX;
-
-	for (struct slot *slot = front->slots; slot < front->slots + SLOTS; slot++) {
-		if (slot->state == PARKED && !peers_has(front->peers, slot->pipe))
-			on_wait_over(-1, 0, slot);
-		else if (slot->state == PARKED)
-			oldest = MIN(oldest, slot->exchange.request->follow_alerts->after);
-	}
-	if (front->parked == 0 || front->lookout.job.arena)
-		return;
-	front->lookout = (struct lookout){{.access = STORE_READ,
-	                                   .arena = arena_open(),
-	                                   .run = look_for_events,
-	                                   .done = look_done},
-	                                  front,
-	                                  oldest};
-	workers_queue(front->workers, &front->lookout.job);
+		send_response(slot);
 }
 
 static void
@@ -277,7 +187,7 @@ on_tick(evutil_socket_t fd, short what, void *context)
 	struct nng_front *front = context;
 
 	peers_close_idle(front->peers);
-	tend_parked(front);
+	polls_tend(front->polls, front->peers);
 	log_trouble(front);
 }
 
@@ -402,13 +312,15 @@ nng_front_open(struct event_base *loop, struct workers *workers, const struct se
 		evtimer_add(front->handshake_tick,
 		            &(struct timeval){.tv_sec = front->handshake_limit / SECOND});
 	front->workers = workers;
-	workers_watch_alerts(workers, on_alerts_changed, front);
+	front->polls = polls_open(
+		loop, workers, MAX_PARKED,
+		(struct poll_handler){.look_again = start_work, .give_up = send_response});
 	for (size_t i = 0; i < SLOTS; i++) {
 		struct slot *slot = &front->slots[i];
 
 		slot->front = front;
+		slot->poll.owner = slot;
 		slot->aio_done = must_have(event_new(loop, -1, 0, on_aio_done, slot));
-		slot->wait_over = must_have(evtimer_new(loop, on_wait_over, slot));
 		if (nng_aio_alloc(&slot->aio, wake_loop, slot) != 0 ||
 		    nng_ctx_open(&slot->context, front->socket) != 0)
 			must_have(NULL);
@@ -428,15 +340,16 @@ struct nng_front_counts
 nng_front_count(const struct nng_front *front)
 {
 	struct peer_counts peers = peers_count(front->peers);
+	struct poll_counts polls = polls_count(front->polls);
 
 	return (struct nng_front_counts){
 		.connections = peers.open,
-		.parked_polls = front->parked,
+		.parked_polls = polls.parked,
 		.bytes_in_flight = front->bytes_in_flight,
 		.needs_restart = peers.stuck,
 		.refused_connections = peers.refused,
 		.expired_connections = peers.expired,
-		.refused_polls = front->refused_polls,
+		.refused_polls = polls.refused,
 		.refused_requests = front->refused_requests + peers.dropped_requests,
 	};
 }
@@ -445,10 +358,7 @@ void
 nng_front_drain(struct nng_front *front)
 {
 	front->draining = true;
-	for (size_t i = 0; i < SLOTS; i++) {
-		if (front->slots[i].state == PARKED)
-			on_wait_over(-1, 0, &front->slots[i]);
-	}
+	polls_give_up(front->polls);
 }
 
 /* The socket stays open until the process ends: nng_close can hang after a peer died mid-message.
@@ -465,8 +375,8 @@ nng_front_close(struct nng_front *front)
 		nng_msg_free(take_message(slot));
 		nng_aio_free(slot->aio);
 		event_free(slot->aio_done);
-		event_free(slot->wait_over);
 	}
+	polls_close(front->polls);
 	event_free(front->tick);
 	event_free(front->handshake_tick);
 	buffer_free(&front->url);
