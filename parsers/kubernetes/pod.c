@@ -7,62 +7,18 @@
 
 #include <stdlib.h>
 
+#include "parsers/kubernetes/history.h"
 #include "parsers/kubernetes/join.h"
 
 /* How far a pull's printed time may lie from its two events for them to be the same pull. */
 #define PULL_TOLERANCE (2 * SECOND)
 
-/* The events of one kind. `first` is NULL when there are none. */
-struct tally {
-	const struct event *first, *latest;
-	uint32_t count;
-};
-
-/* The events of one container, or of a whole pod. */
-struct history {
-	const char *name;
-	bool is_init;
-	const struct event *first;
-	struct tally of[EVENT_KIND_COUNT];
-	struct span *pull, *start, *run;
-};
-
 struct pod_builder {
-	struct arena *scratch;
 	struct draft *draft;
 	struct pod *pod;
-	struct history whole;
-	VEC(struct history *) containers; /* in order of their first events */
-	struct map containers_by_name;
+	struct pod_history history;
 	struct span *schedule, *setup, *previous;
 };
-
-static void
-record(struct history *history, const struct event *event)
-{
-	struct tally *tally = &history->of[event->kind];
-
-	if (!history->first)
-		history->first = event;
-	if (!tally->first)
-		tally->first = event;
-	if (!tally->latest || event->last.at >= tally->latest->last.at)
-		tally->latest = event;
-	tally->count = (uint32_t)MIN((int64_t)tally->count + event->count, INT32_MAX);
-	history->is_init |= event->in_init_container;
-}
-
-static const struct event *
-earlier(const struct event *a, const struct event *b)
-{
-	return !a || (b && b->first.at < a->first.at) ? b : a;
-}
-
-static const struct event *
-later(const struct event *a, const struct event *b)
-{
-	return !a || (b && b->last.at > a->last.at) ? b : a;
-}
 
 static struct moment
 first_time(const struct event *event)
@@ -94,67 +50,6 @@ pod_came_up(const struct object *object)
 			troubled = msec_max(troubled, event->last.at);
 	}
 	return started > troubled;
-}
-
-/*
- * A table names the container only when it is created or started. A pull before that event belongs
- * to it, and one that nothing follows goes by its image's name.
- */
-static void
-name_containers(struct arena *arena, struct object *object)
-{
-	struct map pulls_by_image = {0};
-	const char *name = "container", *next_name = NULL;
-
-	for (size_t i = object->events.count; i-- > 0;) {
-		struct event *event = object->events.items[i];
-
-		if (event->kind == EVENT_CREATED || event->kind == EVENT_STARTED) {
-			next_name = event->subject;
-		} else if (event->image && next_name &&
-		           (event->kind == EVENT_PULLED || event->kind == EVENT_CACHED)) {
-			*map_slot_borrowed(arena, &pulls_by_image, str_of(event->image)) = event;
-			event->subject = next_name;
-			next_name = NULL;
-		}
-	}
-	VEC_EACH(item, &object->events) {
-		struct event *event = *item;
-
-		if (event->kind < EVENT_PULLING)
-			continue;
-		if (!event->subject && event->image) {
-			const struct event *pull = map_get(&pulls_by_image, str_of(event->image));
-
-			event->subject = pull ? pull->subject : NULL;
-		}
-		if (!event->subject)
-			event->subject = event->image ? event->image : name;
-		name = event->subject;
-	}
-}
-
-static void
-sort_into_containers(struct pod_builder *b)
-{
-	struct arena *arena = b->scratch;
-
-	name_containers(arena, b->pod->object);
-	VEC_EACH(event, &b->pod->object->events) {
-		void **slot;
-
-		record(&b->whole, *event);
-		if ((*event)->kind < EVENT_PULLING)
-			continue;
-		slot = map_slot_borrowed(arena, &b->containers_by_name, str_of((*event)->subject));
-		if (!*slot) {
-			struct history *container = ARENA_NEW(arena, struct history);
-
-			container->name = (*event)->subject;
-			*slot = *VEC_PUSH(arena, &b->containers) = container;
-		}
-		record(*slot, *event);
-	}
 }
 
 /* Each step of a pod needs the one before it. The reporters' clocks may disagree a little. */
@@ -207,10 +102,11 @@ count_failures(struct pod_builder *b, struct span *span, const struct tally *fai
 static void
 add_schedule(struct pod_builder *b)
 {
-	const struct tally *failures = &b->whole.of[EVENT_SCHEDULE_FAILED];
-	const struct event *done = b->whole.of[EVENT_SCHEDULED].first;
+	const struct tally *failures = &b->history.whole.of[EVENT_SCHEDULE_FAILED];
+	const struct event *done = b->history.whole.of[EVENT_SCHEDULED].first;
 	const struct event *first = earlier(failures->first, done);
-	bool passed = done || b->containers.count > 0 || b->whole.of[EVENT_SETUP_FAILED].first;
+	bool passed = done || b->history.containers.count > 0 ||
+	              b->history.whole.of[EVENT_SETUP_FAILED].first;
 	struct moment from = b->pod->created;
 
 	if (!first)
@@ -225,23 +121,14 @@ add_schedule(struct pod_builder *b)
 		leave_open(b, b->schedule, failures->latest);
 }
 
-/* A plain table shows when a retried container was last tried, and not when it was first. */
-static bool
-first_try_is_lost(const struct history *container)
-{
-	return container->first->may_hide_repeats && (container->of[EVENT_PULL_FAILED].first ||
-	                                              container->of[EVENT_PULL_BACK_OFF].first ||
-	                                              container->of[EVENT_START_FAILED].first ||
-	                                              container->of[EVENT_CRASH_BACK_OFF].first);
-}
-
 /* Without Scheduled, a mount that fails may belong to a pod that has been running for days. */
 static void
 add_setup(struct pod_builder *b)
 {
-	const struct tally *failures = &b->whole.of[EVENT_SETUP_FAILED];
-	const struct event *scheduled = b->whole.of[EVENT_SCHEDULED].first;
-	const struct event *next = b->containers.count ? b->containers.items[0]->first : NULL;
+	const struct tally *failures = &b->history.whole.of[EVENT_SETUP_FAILED];
+	const struct event *scheduled = b->history.whole.of[EVENT_SCHEDULED].first;
+	const struct event *next =
+		b->history.containers.count ? b->history.containers.items[0]->first : NULL;
 	const struct event *first = scheduled ? scheduled : failures->first;
 	struct moment to = failures->first ? failures->latest->last : NO_MOMENT;
 
@@ -250,7 +137,7 @@ add_setup(struct pod_builder *b)
 	b->setup = add_step(b, "setup", "", first, first->first, next ? next->first : to);
 	b->setup->lower_bound = !scheduled;
 	/* A container's event from before the scheduling says nothing about the set-up's end. */
-	if (next && (first_try_is_lost(b->containers.items[0]) ||
+	if (next && (container_first_try_is_lost(b->history.containers.items[0]) ||
 	             next->first.at + SECOND < first->first.at))
 		b->setup->end = MSEC_UNKNOWN;
 	if (!next)
@@ -275,21 +162,6 @@ use_printed_time(struct pod_builder *b, struct span *span, const struct event *p
 	b->pod->has_pull_with_queueing |= !msec_known(pulled->pull_wait);
 }
 
-static const struct event *
-image_ready(const struct history *container)
-{
-	return earlier(container->of[EVENT_PULLED].first, container->of[EVENT_CACHED].first);
-}
-
-static const struct event *
-first_start_event(const struct history *container)
-{
-	return earlier(
-		earlier(container->of[EVENT_CREATED].first, container->of[EVENT_STARTED].first),
-		earlier(container->of[EVENT_START_FAILED].first,
-	                container->of[EVENT_CRASH_BACK_OFF].first));
-}
-
 /* A cached image is no pull, so that a run which has to fetch it shows an added step. */
 static void
 add_pull(struct pod_builder *b, struct history *container)
@@ -298,10 +170,10 @@ add_pull(struct pod_builder *b, struct history *container)
 	const struct tally *back_offs = &container->of[EVENT_PULL_BACK_OFF];
 	const struct event *trouble = earlier(failures->first, back_offs->first);
 	const struct event *began = earlier(container->of[EVENT_PULLING].first, trouble);
-	const struct event *done = image_ready(container);
+	const struct event *done = container_image_ready(container);
 	const struct event *last = later(container->of[EVENT_PULLING].latest,
 	                                 later(failures->latest, back_offs->latest));
-	bool passed = done || first_start_event(container);
+	bool passed = done || container_first_start(container);
 	struct moment to = passed || !last ? first_time(done) : last->last;
 
 	if (began && done && began->first.at > done->first.at)
@@ -315,21 +187,10 @@ add_pull(struct pod_builder *b, struct history *container)
 	else if (done && msec_known(done->pull_time))
 		use_printed_time(b, container->pull, done);
 	container->pull->lower_bound =
-		!msec_known(container->pull->printed) && first_try_is_lost(container);
+		!msec_known(container->pull->printed) && container_first_try_is_lost(container);
 	if (!passed)
 		leave_open(b, container->pull,
 		           failures->first ? failures->latest : back_offs->latest);
-}
-
-/* The failure after which the container was not started again, or NULL. */
-static const struct event *
-lasting_failure(const struct history *container)
-{
-	const struct event *started = container->of[EVENT_STARTED].latest;
-	const struct event *failure = later(container->of[EVENT_START_FAILED].latest,
-	                                    container->of[EVENT_CRASH_BACK_OFF].latest);
-
-	return later(started, failure) == started ? NULL : failure;
 }
 
 static void
@@ -337,8 +198,9 @@ add_start(struct pod_builder *b, struct history *container)
 {
 	const struct tally *failures = &container->of[EVENT_START_FAILED];
 	const struct event *started = container->of[EVENT_STARTED].first;
-	const struct event *first = earlier(image_ready(container), first_start_event(container));
-	const struct event *failure = lasting_failure(container);
+	const struct event *first =
+		earlier(container_image_ready(container), container_first_start(container));
+	const struct event *failure = container_lasting_failure(container);
 	struct moment to = started || !failure ? first_time(started) : failure->last;
 
 	if (!first)
@@ -349,7 +211,7 @@ add_start(struct pod_builder *b, struct history *container)
 		count_failures(b, container->start, failures, started != NULL);
 	/* A later container shows that an init container got through, even if events were lost. */
 	if (container->is_init &&
-	    (started || container != b->containers.items[b->containers.count - 1]))
+	    (started || container != b->history.containers.items[b->history.containers.count - 1]))
 		return;
 	if (failure || !started)
 		leave_open(b, container->start, failure);
@@ -360,7 +222,7 @@ static void
 add_init_run(struct pod_builder *b, struct history *container, const struct history *next)
 {
 	const struct tally *starts = &container->of[EVENT_STARTED];
-	const struct event *failure = lasting_failure(container);
+	const struct event *failure = container_lasting_failure(container);
 	struct moment to = failure ? failure->last : NO_MOMENT;
 
 	if (!container->is_init || !starts->first)
@@ -385,7 +247,7 @@ span_for_note(const struct pod_builder *b, const struct event *event)
 		return b->setup;
 	if (event->kind < EVENT_PULLING)
 		return NULL;
-	container = map_get(&b->containers_by_name, str_of(event->subject));
+	container = map_get(&b->history.containers_by_name, str_of(event->subject));
 	if (event->kind < EVENT_CREATED)
 		return container->pull;
 	return container->run ? container->run : container->start;
@@ -408,22 +270,23 @@ add_notes(struct pod_builder *b)
 void
 pod_add_steps(struct draft *draft, struct pod *pod)
 {
-	struct pod_builder b = {.scratch = arena_open(), .draft = draft, .pod = pod};
+	struct arena *scratch = arena_open();
+	struct pod_builder b = {draft, pod, pod_history_of(scratch, pod->object)};
 	size_t first_span = draft->spans.count;
 
 	pod->outcome = STEP_OK;
 	pod->start = pod->end = MSEC_UNKNOWN;
-	sort_into_containers(&b);
 	add_schedule(&b);
 	add_setup(&b);
-	for (size_t i = 0; i < b.containers.count; i++) {
-		add_pull(&b, b.containers.items[i]);
-		add_start(&b, b.containers.items[i]);
-		add_init_run(&b, b.containers.items[i],
-		             i + 1 < b.containers.count ? b.containers.items[i + 1] : NULL);
+	for (size_t i = 0; i < b.history.containers.count; i++) {
+		add_pull(&b, b.history.containers.items[i]);
+		add_start(&b, b.history.containers.items[i]);
+		add_init_run(&b, b.history.containers.items[i],
+		             i + 1 < b.history.containers.count ? b.history.containers.items[i + 1]
+		                                                : NULL);
 	}
 	add_notes(&b);
-	arena_close(b.scratch);
+	arena_close(scratch);
 	for (size_t i = first_span; i < draft->spans.count; i++) {
 		pod->start = msec_min(pod->start, draft->spans.items[i]->start);
 		pod->end = msec_max(pod->end, draft->spans.items[i]->end);
