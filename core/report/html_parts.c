@@ -22,10 +22,28 @@ lay_out_paragraph(struct page *page, enum tone tone, const char *text)
 		html_element(html_of(page), "p", prose ? "sentence" : NULL, text);
 }
 
+/* A section; nothing if the table has no rows. */
 static void
 lay_out_table(struct page *page, const struct table *table)
 {
-	html_table(html_of(page), table);
+	struct html *html = html_of(page);
+
+	if (table->rows.count == 0)
+		return;
+	buffer_puts(html->out, "<section>");
+	html_element(html, "h2", NULL, table->title);
+	buffer_puts(html->out, "<table class=\"findings\">");
+	VEC_EACH(row, &table->rows) {
+		buffer_puts(html->out, "<tr>");
+		html_element(html, "td", row->tone == TONE_BAD ? "figure lead bad" : "figure lead",
+		             row->lead);
+		buffer_puts(html->out, "<td>");
+		html_row_subject(html, row);
+		buffer_puts(html->out, "</td></tr>\n");
+	}
+	buffer_puts(html->out, "</table>");
+	html_element(html, "p", "faint", table->footnote);
+	buffer_puts(html->out, "</section>\n");
 }
 
 /* Each body writes its own headline. */
@@ -121,27 +139,6 @@ html_row_subject(struct html *html, const struct row *row)
 	}
 	VEC_EACH(detail, &row->details)
 		html_element(html, "p", "excerpt", *detail);
-}
-
-void
-html_table(struct html *html, const struct table *table)
-{
-	if (table->rows.count == 0)
-		return;
-	buffer_puts(html->out, "<section>");
-	html_element(html, "h2", NULL, table->title);
-	buffer_puts(html->out, "<table class=\"findings\">");
-	VEC_EACH(row, &table->rows) {
-		buffer_puts(html->out, "<tr>");
-		html_element(html, "td", row->tone == TONE_BAD ? "figure lead bad" : "figure lead",
-		             row->lead);
-		buffer_puts(html->out, "<td>");
-		html_row_subject(html, row);
-		buffer_puts(html->out, "</td></tr>\n");
-	}
-	buffer_puts(html->out, "</table>");
-	html_element(html, "p", "faint", table->footnote);
-	buffer_puts(html->out, "</section>\n");
 }
 
 double

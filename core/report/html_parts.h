@@ -27,8 +27,6 @@ void html_element(struct html *html, const char *tag, const char *class, const c
 void html_key(struct html *html, const char *key, const char *label, bool to_row);
 /* The key of a row, with its remarks and details under it. */
 void html_row_subject(struct html *html, const struct row *row);
-/* A section; nothing if the table has no rows. */
-void html_table(struct html *html, const struct table *table);
 
 /* The part of an SVG's width that stands for `length`. */
 struct scale {

@@ -46,8 +46,9 @@ stack_events_add(struct parse *parse, stack_events *events, struct stack_event e
 		           STACK_MAX_EVENTS);
 }
 
-bool
-stack_event_is_own(const struct stack_event *event)
+/* The event is about the stack itself, and not about one of its resources. */
+static bool
+is_about_stack(const struct stack_event *event)
 {
 	return event->is_stack && strcmp(event->stack, event->resource) == 0;
 }
@@ -64,7 +65,7 @@ stack_event_begins(const struct stack_event *event, const struct stack *stack)
 {
 	struct str status = str_of(event->status);
 
-	if (!stack_event_is_own(event) || !in_progress(status) || str_starts(status, "REVIEW"))
+	if (!is_about_stack(event) || !in_progress(status) || str_starts(status, "REVIEW"))
 		return false;
 	if (strcmp(event->reason, USER_INITIATED) == 0)
 		return true;
@@ -183,7 +184,7 @@ stack_apply(struct stack *stack, struct nesting *nesting, const struct stack_eve
 	if (str_starts(str_of(event->status), "REVIEW"))
 		return;
 	draft->last_line = MAX(draft->last_line, event->line);
-	if (stack_event_is_own(event))
+	if (is_about_stack(event))
 		apply_to_stack(stack, event);
 	else
 		apply_to_resource(stack, nesting, event);

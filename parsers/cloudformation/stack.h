@@ -52,8 +52,6 @@ void stack_apply(struct stack *stack, struct nesting *nesting, const struct stac
 /* What its own events show. */
 enum run_outcome stack_outcome(const struct stack *stack);
 
-/* The event is about the stack itself, and not about one of its resources. */
-bool stack_event_is_own(const struct stack_event *event);
 /* It begins an operation on `stack`, which is NULL if there has been none. */
 bool stack_event_begins(const struct stack_event *event, const struct stack *stack);
 /* What is worth keeping of a reason: an excerpt of a failure's, and what tells a start. */

@@ -133,13 +133,6 @@ heat_intern(struct arena *arena, struct heat_events *events, struct str text)
 	return name;
 }
 
-void
-heat_unreadable(struct heat_events *events, uint32_t line)
-{
-	if (events->unreadable++ == 0)
-		events->first_unreadable = line;
-}
-
 static void
 name_event(struct arena *arena, struct heat_events *events, struct heat_event *event,
            const struct heat_report *report)
@@ -164,7 +157,7 @@ heat_add(struct parse *parse, struct heat_events *events, const struct heat_repo
 
 	if (report->name.len == 0 || !msec_known(report->at) ||
 	    MAX(report->name.len, report->stack.len) > HEAT_NAME_MAX_BYTES) {
-		heat_unreadable(events, report->line);
+		unreadable_add(&events->unreadable, report->line);
 		return;
 	}
 	if (changes_nothing(report))

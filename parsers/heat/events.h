@@ -2,6 +2,7 @@
 #pragma once
 
 #include "parsers/draft.h"
+#include "parsers/unreadable.h"
 
 enum {
 	HEAT_NAME_MAX_BYTES = KEY_MAX_BYTES,
@@ -74,8 +75,7 @@ struct heat_events {
 	VEC(struct heat_event) list;
 	struct map names; /* text -> struct heat_name */
 	VEC(struct heat_name *) name_list;
-	size_t unreadable;
-	uint32_t first_unreadable;
+	struct unreadable unreadable;
 	bool closed;  /* the form has an end mark, and it was seen */
 	bool cut_off; /* the form has an end mark, and it was not */
 };
@@ -103,5 +103,3 @@ const char *heat_action_name(enum heat_action action);
 struct heat_name *heat_intern(struct arena *arena, struct heat_events *events, struct str text);
 /* Leaves out the events that neither begin nor end anything, such as signals. */
 void heat_add(struct parse *parse, struct heat_events *events, const struct heat_report *report);
-/* Counts something that looks like an event but cannot be read. */
-void heat_unreadable(struct heat_events *events, uint32_t line);

@@ -58,7 +58,7 @@ read_record(struct parse *parse, struct csv_reader *reader, const struct line *l
 	if (count < 2)
 		return;
 	if (count != reader->columns.count || may_be_cut(reader, line)) {
-		heat_unreadable(&reader->events, reader->record_line);
+		unreadable_add(&reader->events.unreadable, reader->record_line);
 		return;
 	}
 	for (int field = 0; field < FIELD_COUNT; field++) {
@@ -88,7 +88,7 @@ read_line(struct parse *parse, void *state, const struct line *line)
 		return;
 	result = csv_record_add_line(parse->arena, &reader->record, line->text, reader->delimiter);
 	if (result == CSV_RECORD_TOO_LONG) {
-		heat_unreadable(&reader->events, reader->record_line);
+		unreadable_add(&reader->events.unreadable, reader->record_line);
 	} else if (result == CSV_RECORD_READY && delimiter) {
 		reader->columns = (struct heat_columns){0};
 		VEC_EACH(name, &reader->record.fields)
@@ -104,7 +104,7 @@ finish(struct parse *parse, void *state)
 	struct csv_reader *reader = state;
 
 	if (reader->record.open_lines > 0)
-		heat_unreadable(&reader->events, reader->record_line);
+		unreadable_add(&reader->events.unreadable, reader->record_line);
 	heat_finish(parse, &reader->events);
 }
 

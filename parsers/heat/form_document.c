@@ -150,7 +150,7 @@ finish_yaml(struct parse *parse, void *state)
 
 		if (last->stack)
 			last->stack->owns_events = false;
-		heat_unreadable(events, last->line);
+		unreadable_add(&events->unreadable, last->line);
 		events->cut_off = true;
 	}
 	heat_finish(parse, events);

@@ -132,7 +132,7 @@ static void
 drop_head(struct log_reader *reader)
 {
 	if (reader->head_line && reader->head_is_event)
-		heat_unreadable(&reader->events, reader->head_line);
+		unreadable_add(&reader->events.unreadable, reader->head_line);
 	reader->head_line = 0;
 }
 
@@ -195,7 +195,7 @@ read_line(struct parse *parse, void *state, const struct line *line)
 	}
 	if (has_state) {
 		reader->head_line = 0;
-		heat_unreadable(&reader->events, line->number);
+		unreadable_add(&reader->events.unreadable, line->number);
 	} else {
 		read_summary(parse, &reader->events, line);
 		keep_head(reader, line);

@@ -91,7 +91,7 @@ read_row(struct parse *parse, struct table_reader *reader, struct str text, uint
 	if (!whole || begins_event(fields))
 		heat_row_flush(parse, &reader->events, &reader->row);
 	if (!whole) {
-		heat_unreadable(&reader->events, line);
+		unreadable_add(&reader->events.unreadable, line);
 		return;
 	}
 	if (!reader->row.line)

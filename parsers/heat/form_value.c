@@ -93,7 +93,7 @@ static void
 abandon_row(struct value_reader *reader)
 {
 	if (reader->row.line)
-		heat_unreadable(&reader->events, reader->row.line);
+		unreadable_add(&reader->events.unreadable, reader->row.line);
 	heat_row_clear(&reader->row);
 }
 

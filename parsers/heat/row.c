@@ -99,6 +99,6 @@ heat_row_flush(struct parse *parse, struct heat_events *events, struct heat_row 
 	if (row->line && heat_parse_state(heat_cell_text(&cells[FIELD_STATUS]), &report.state))
 		heat_add(parse, events, &report);
 	else if (row->line)
-		heat_unreadable(events, row->line);
+		unreadable_add(&events->unreadable, row->line);
 	heat_row_clear(row);
 }

@@ -218,9 +218,9 @@ heat_finish(struct parse *parse, struct heat_events *events)
 {
 	struct history history = {.parse = parse, .events = events};
 
-	if (events->unreadable > 0)
+	if (events->unreadable.count > 0)
 		parse_warn(parse, "events that could not be read: %zu, the first at line %u",
-		           events->unreadable, events->first_unreadable);
+		           events->unreadable.count, events->unreadable.first_line);
 	heat_face_forward(events);
 	heat_resolve_names(parse, events);
 	heat_sort(events);

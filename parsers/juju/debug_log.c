@@ -262,7 +262,7 @@ read_line(struct parse *parse, void *state, const struct line *line)
 		    (line->stamp.kind != STAMP_NONE || str_starts(line->text, "unit-")))
 			log->timeline.cut_off = true;
 		else if (str_has(line->text, " juju.worker.uniter"))
-			juju_reject(&log->timeline, line->number);
+			unreadable_add(&log->timeline.unreadable, line->number);
 		return;
 	}
 	log->latest = msec_max(log->latest, juju_tick(&log->timeline, record.stamp));
@@ -275,7 +275,7 @@ read_line(struct parse *parse, void *state, const struct line *line)
 	unit = unit_of(parse, log, record.entity);
 	record.message = without_location(record.message);
 	if (!unit)
-		juju_reject(&log->timeline, line->number);
+		unreadable_add(&log->timeline.unreadable, line->number);
 	else if (is_uniter(record.module))
 		read_uniter(parse, log, unit, record.message, line->number, record.stamp.at);
 	else

@@ -190,7 +190,7 @@ skip_line(struct lock_log *log, const struct line *line)
 	    (ours || line->stamp.kind != STAMP_NONE || str_only(whole, "0123456789-: ")))
 		log->timeline.cut_off = true;
 	else if (ours || str_has(line->text, ", waited "))
-		juju_reject(&log->timeline, line->number);
+		unreadable_add(&log->timeline.unreadable, line->number);
 }
 
 static void

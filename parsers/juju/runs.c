@@ -276,9 +276,9 @@ juju_split_runs(struct parse *parse, struct juju_timeline *timeline, const char 
 	struct stretch stretch = {0};
 	msec busy_until = MSEC_UNKNOWN;
 
-	if (timeline->unreadable > 0)
+	if (timeline->unreadable.count > 0)
 		parse_warn(parse, "Juju lines that cannot be read: %zu, the first at line %u",
-		           timeline->unreadable, timeline->first_unreadable);
+		           timeline->unreadable.count, timeline->unreadable.first_line);
 	if (timeline->cut_off)
 		parse_warn(parse, "the log ends in the middle of a line");
 	VEC_SORT(&timeline->activities, compare_activities);

@@ -268,7 +268,7 @@ read_line(struct parse *parse, void *state, const struct line *line)
 	                                (line->text.len && is_digit(line->text.data[0]))))
 		log->timeline.cut_off = true;
 	else if (str_has(line->text, " juju-unit ") || str_starts(line->text, "juju-unit "))
-		juju_reject(&log->timeline, line->number);
+		unreadable_add(&log->timeline.unreadable, line->number);
 }
 
 static struct str
@@ -306,7 +306,7 @@ read_node(struct parse *parse, void *state, const struct node *node)
 		if (is_type(log->row.type) && log->row.stamp.kind != STAMP_NONE)
 			add_row(parse, log, log->row);
 		else
-			juju_reject(&log->timeline, log->row.line);
+			unreadable_add(&log->timeline.unreadable, log->row.line);
 	}
 }
 

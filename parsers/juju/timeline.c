@@ -130,8 +130,8 @@ juju_name(struct parse *parse, struct juju_timeline *timeline, struct str hook, 
 	return *slot;
 }
 
-bool
-juju_is_periodic(const char *name)
+static bool
+is_periodic(const char *name)
 {
 	static const char *const periodic[] = {"update-status", "meter-status-changed",
 	                                       "collect-metrics", "secret-rotate"};
@@ -151,7 +151,7 @@ juju_add(struct parse *parse, struct juju_timeline *timeline, struct juju_agent 
 	activity->line = line;
 	activity->source = parse->source;
 	activity->outcome = STEP_OK;
-	activity->periodic = juju_is_periodic(name);
+	activity->periodic = is_periodic(name);
 	*VEC_PUSH(parse->arena, &timeline->activities) = activity;
 	if (timeline->activities.count > MAX_ACTIVITIES)
 		parse_fail(parse, ERR_LIMIT,
@@ -172,11 +172,4 @@ juju_tick(struct juju_timeline *timeline, struct stamp stamp)
 		clock->resolution = msec_max(clock->resolution, stamp.resolution);
 	}
 	return stamp.at;
-}
-
-void
-juju_reject(struct juju_timeline *timeline, uint32_t line)
-{
-	if (timeline->unreadable++ == 0)
-		timeline->first_unreadable = line;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "parsers/format.h"
+#include "parsers/unreadable.h"
 
 /* A unit or a machine. */
 struct juju_agent {
@@ -38,8 +39,7 @@ struct juju_timeline {
 	struct map agents;
 	struct map names;
 	struct stamp clock; /* the latest, at the coarsest resolution */
-	size_t unreadable;
-	uint32_t first_unreadable;
+	struct unreadable unreadable;
 	bool cut_off;
 };
 
@@ -55,7 +55,6 @@ struct str juju_log_stem(const char *path);
 /* "hook" or "hook:application". `remote` is a unit, an application, a secret or empty. */
 const char *juju_name(struct parse *parse, struct juju_timeline *timeline, struct str hook,
                       struct str remote) NEVER_NULL;
-bool juju_is_periodic(const char *name);
 
 /* Adds a successful activity with unknown times. */
 struct juju_activity *juju_add(struct parse *parse, struct juju_timeline *timeline,
@@ -63,8 +62,6 @@ struct juju_activity *juju_add(struct parse *parse, struct juju_timeline *timeli
                                uint32_t line) NEVER_NULL;
 /* Notes that the log reaches this time, and returns it. */
 msec juju_tick(struct juju_timeline *timeline, struct stamp stamp);
-/* Counts a line that looks like one of Juju's but cannot be read. */
-void juju_reject(struct juju_timeline *timeline, uint32_t line);
 
 /* Activity after a pause of this length belongs to another run. */
 #define JUJU_IDLE (2 * HOUR)

@@ -3,6 +3,7 @@
 
 #include "parsers/cell.h"
 #include "parsers/rules/tracker.h"
+#include "parsers/unreadable.h"
 
 _Static_assert((int)FIELD_COUNT <= (int)PATTERN_SLOTS, "each field needs a slot");
 
@@ -10,8 +11,7 @@ struct scan {
 	struct tracker tracker;
 	struct line_history history;
 	struct stamp last;
-	size_t unreadable;
-	uint32_t first_unreadable;
+	struct unreadable unreadable;
 };
 
 /* A line as the rules see it. */
@@ -75,13 +75,6 @@ bid(const void *context, const struct line *line)
 	return BID_NONE;
 }
 
-static void
-count_unreadable(struct scan *scan, const struct line *line)
-{
-	if (scan->unreadable++ == 0)
-		scan->first_unreadable = line->number;
-}
-
 static struct stamp
 parse_time(struct scan *scan, struct str text)
 {
@@ -111,7 +104,7 @@ read_stamp(struct scan *scan, const struct line *line, const struct rule *rule, 
 		return -1;
 	*stamp = parse_time(scan, text);
 	if (stamp->kind == STAMP_NONE)
-		count_unreadable(scan, line);
+		unreadable_add(&scan->unreadable, line->number);
 	return 0;
 }
 
@@ -129,7 +122,7 @@ read_fields(struct scan *scan, const struct line *line, const struct rule *rule,
 	if (event->fields[FIELD_SECONDS].len == 0)
 		return 0;
 	if (cell_amount(event->fields[FIELD_SECONDS], &amount) || amount.unclear_mark == ',') {
-		count_unreadable(scan, line);
+		unreadable_add(&scan->unreadable, line->number);
 		return 0;
 	}
 	event->seconds = amount.value;
@@ -212,9 +205,9 @@ finish(struct parse *parse, void *state)
 	struct scan *scan = state;
 
 	tracker_finish(&scan->tracker, scan->last);
-	if (scan->unreadable > 0)
+	if (scan->unreadable.count > 0)
 		parse_warn(parse, "times or durations that cannot be read: %zu, first at line %u",
-		           scan->unreadable, scan->first_unreadable);
+		           scan->unreadable.count, scan->unreadable.first_line);
 }
 
 struct form

@@ -12,8 +12,9 @@ extern const struct route_table api_routes;
 extern const struct route_table monitoring_routes;
 extern const struct route_table page_routes;
 
-const struct route_table *const route_tables[] = {&api_routes, &monitoring_routes, &page_routes,
-                                                  NULL};
+/* Ends with NULL. Other unknown paths are refused by the last. */
+static const struct route_table *const route_tables[] = {&api_routes, &monitoring_routes,
+                                                         &page_routes, NULL};
 
 static struct str
 take_segment(struct str *path)

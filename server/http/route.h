@@ -62,9 +62,6 @@ struct route_table {
 	const char *prefix; /* it refuses the unknown paths that begin so; may be NULL */
 };
 
-/* Ends with NULL. Other unknown paths are refused by the last. */
-extern const struct route_table *const route_tables[];
-
 /* Fills the request's parameters. `*route` is NULL, and `*status` 404 or 405, if there is none. */
 const struct route_table *route_find(struct http_exchange *exchange, const char *path,
                                      const struct route **route, int *status);
