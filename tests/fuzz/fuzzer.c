@@ -1,5 +1,4 @@
-/* The libFuzzer entry. FUZZ_TARGET is the name of a format, "detect", "redact", "rules" or "wire".
- */
+/* The libFuzzer entry. FUZZ_TARGET is one of the names that prepare.c lists. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -44,7 +43,9 @@ exercise(struct arena *arena, const char *target, struct str input, struct err *
 		return exercise_rules(arena, input, err);
 	if (strcmp(target, "wire") == 0)
 		return exercise_wire(arena, input, err);
-	if (strcmp(target, "detect") != 0 && format_find(target, &format, err) < 0)
+	/* These two differ only in their seeds. */
+	if (strcmp(target, "detect") != 0 && strcmp(target, "packed") != 0 &&
+	    format_find(target, &format, err) < 0)
 		return -1;
 	return exercise_log(arena, input, format, &log, err);
 }

@@ -8,8 +8,8 @@ seconds=$2
 shift 2
 fixtures=tests/fixtures/logs
 
-mkdir -p "$folder/corpus/wire" "$folder/findings"
-all=$(find "$fixtures" -type f -exec "$folder/prepare" "$folder/corpus/wire" {} +)
+mkdir -p "$folder/corpus/packed" "$folder/corpus/wire" "$folder/findings"
+all=$(find "$fixtures" -type f -exec "$folder/prepare" "$folder/corpus" {} +)
 status=0
 targets=${*:-$all}
 for target in $targets; do
@@ -17,10 +17,12 @@ for target in $targets; do
 		echo "No target is named '$target'; choose from: $(echo "$all" | xargs)" >&2
 		exit 2
 	fi
-	seeds=$fixtures/$target
-	[ -d "$seeds" ] || seeds=$fixtures
-	[ "$target" != rules ] || seeds=tests/fixtures/rules
-	[ "$target" != wire ] || seeds=
+	case $target in
+	packed | wire) seeds= ;;
+	rules) seeds=tests/fixtures/rules ;;
+	detect | redact) seeds=$fixtures ;;
+	*) seeds=$fixtures/$target ;;
+	esac
 	log=$folder/$target.log
 	mkdir -p "$folder/corpus/$target"
 	if FUZZ_TARGET=$target UBSAN_OPTIONS=print_stacktrace=1 "$folder/fuzzer" \

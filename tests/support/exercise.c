@@ -118,10 +118,11 @@ static void
 read_or_leave_empty(struct arena *arena, struct str bytes, const struct format *format,
                     struct log *log)
 {
+	/* A few bytes can unpack to gigabytes, which is allowed and would pass for a hang. */
+	struct log_options options = {.format = format, .most_unpacked = MIB(1)};
 	struct err refusal;
 
-	if (log_read_source(arena, "input", source_from_text(&bytes),
-	                    &(struct log_options){.format = format}, log, &refusal) < 0)
+	if (log_read_source(arena, "input", source_from_text(&bytes), &options, log, &refusal) < 0)
 		*log = (struct log){0};
 }
 

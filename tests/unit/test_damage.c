@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "tests/support/exercise.h"
+#include "tests/support/pack.h"
 #include "tests/support/testing.h"
 
 enum {
@@ -10,6 +11,7 @@ enum {
 	CUTS = 80,
 	MUTANTS = 40,
 	WIRE_MUTANTS = 8,
+	PACKED_MUTANTS = 4,
 };
 
 struct fixture {
@@ -46,6 +48,17 @@ for_each_fixture(void (*test)(struct arena *arena, struct fixture *fixture))
 		arena_close(arena);
 	}
 	globfree(&found);
+}
+
+/* A fixture that is refused would pass every other test here. */
+static void
+check_format(struct arena *arena, struct fixture *fixture)
+{
+	const struct log *log = &fixture->log;
+
+	if (log->runs.count == 0 ||
+	    !strstr(fixture->path, arena_printf(arena, "/logs/%s/", log->runs.items[0]->format)))
+		fail_msg("%s is not detected as the format that its folder names", fixture->path);
 }
 
 /* One piece is replaced by a byte, by an extreme, by nothing or by another piece. */
@@ -123,6 +136,27 @@ mutate_messages(struct arena *arena, struct fixture *fixture)
 				fail_msg("%s, message %u, mutant %d: %s", fixture->path, kind, i,
 				         err.text);
 		}
+	}
+}
+
+static void
+mutate_packed(struct arena *arena, struct fixture *fixture)
+{
+	enum pack_kind kind = (enum pack_kind)random_below(&fixture->seed, PACK_KIND_COUNT);
+	struct str packed = pack_files(arena, kind, &fixture->bytes, 1);
+	struct log log;
+	struct err err;
+
+	if (exercise_log(arena, packed, NULL, &log, &err) < 0 || log.runs.count == 0)
+		fail_msg("%s is not read when it is packed as kind %u", fixture->path, kind);
+	for (int i = 0; i < PACKED_MUTANTS; i++) {
+		struct str cut = str_first(packed, random_below(&fixture->seed, packed.len));
+
+		if (exercise_log(arena, cut, NULL, &log, &err) < 0 ||
+		    exercise_log(arena, mutate_once(arena, packed, &fixture->seed), NULL, &log,
+		                 &err) < 0)
+			fail_msg("%s, packed as kind %u, mutant %d: %s", fixture->path, kind, i,
+			         err.text);
 	}
 }
 
@@ -211,6 +245,18 @@ cut_log(struct arena *arena, struct fixture *fixture)
 }
 
 static void
+every_fixture_is_detected(void **state)
+{
+	for_each_fixture(check_format);
+}
+
+static void
+damaged_archives_are_refused_or_sound(void **state)
+{
+	for_each_fixture(mutate_packed);
+}
+
+static void
 a_cut_changes_no_finished_step(void **state)
 {
 	for_each_fixture(cut_log);
@@ -232,6 +278,8 @@ int
 main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(every_fixture_is_detected),
+		cmocka_unit_test(damaged_archives_are_refused_or_sound),
 		cmocka_unit_test(a_cut_changes_no_finished_step),
 		cmocka_unit_test(mutated_logs_are_refused_or_sound),
 		cmocka_unit_test(damaged_messages_are_refused_or_sound),
