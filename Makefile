@@ -100,7 +100,8 @@ test: ## install what is missing, build, and run the unit tests and scenarios
 	@$(MAKE) --no-print-directory -j1 unit scenarios
 
 # Unit tests take what they need from every layer, and bring their own main.
-$(BUILD)/everything.a: $(filter-out %/main.o,$(call objects,$(LAYERS) tests/support)) $(GENERATED).o
+$(BUILD)/everything.a: $(filter-out %/main.o,$(call objects,$(LAYERS) tests/support docs)) \
+		$(GENERATED).o
 	@rm -f $@
 	@$(AR) qcs $@ $^
 
@@ -161,7 +162,7 @@ fuzz: ## run each fuzz target for FUZZ_SECONDS (60); ONLY=NAME picks one
 		CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' $(BUILD)/fuzz/fuzzer $(BUILD)/fuzz/prepare
 	@tests/fuzz/run.sh $(BUILD)/fuzz $(FUZZ_SECONDS) $(ONLY)
 
-C_FILES = $(call sources,$(LAYERS) tests)
+C_FILES = $(call sources,$(LAYERS) tests docs)
 H_FILES = $(wildcard $(foreach dir,$(LAYERS) tests,$(dir)/*.h $(dir)/*/*.h))
 
 # The object stands in for the headers that the file includes.

@@ -1,24 +1,25 @@
-/* The table of formats. A new one needs its line in both lists. */
+/* The table of formats. */
 #include "parsers/format.h"
 
-extern const struct format terraform_format;
-extern const struct format heat_format;
-extern const struct format openshift_format;
-extern const struct format kubernetes_format;
-extern const struct format juju_format;
-extern const struct format ansible_format;
-extern const struct format cloudformation_format;
-extern const struct format ci_format;
-extern const struct format buildkit_format;
-extern const struct format cloud_init_format;
-extern const struct format csv_format;
+#define EACH_FORMAT(ROW)                                                                           \
+	ROW(terraform_format)                                                                      \
+	ROW(heat_format)                                                                           \
+	ROW(openshift_format)                                                                      \
+	ROW(kubernetes_format)                                                                     \
+	ROW(juju_format)                                                                           \
+	ROW(ansible_format)                                                                        \
+	ROW(cloudformation_format)                                                                 \
+	ROW(ci_format)                                                                             \
+	ROW(buildkit_format)                                                                       \
+	ROW(cloud_init_format)                                                                     \
+	ROW(csv_format)
 
-const struct format *const formats[] = {
-	&terraform_format,      &heat_format, &openshift_format,
-	&kubernetes_format,     &juju_format, &ansible_format,
-	&cloudformation_format, &ci_format,   &buildkit_format,
-	&cloud_init_format,     &csv_format,  NULL,
-};
+#define DECLARATION(name) extern const struct format name;
+#define ADDRESS(name) &(name),
+
+EACH_FORMAT(DECLARATION)
+
+const struct format *const formats[] = {EACH_FORMAT(ADDRESS) NULL};
 
 int
 format_find(const char *name, const struct format **format, struct err *err)
