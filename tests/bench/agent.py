@@ -16,6 +16,8 @@ STEPS_PER_POD = 6
 BUILD = Path(sys.argv[1]).resolve()
 INPUTS = BUILD / "bench" / "inputs"
 LAPWING = BUILD / "lapwing"
+# Only a submission needs the digest of each line, and its steps encoded.
+COMMANDS = (["show"], ["submit", "--dry-run", "--series", "bench"])
 
 
 def generate(name, pieces):
@@ -37,8 +39,10 @@ def cpu_ms(command, stdin=os.devnull, status=0, env=None):
 
 
 def race(log, reference):
-    """The best time of each. They take turns, so that a busy spell slows both."""
-    rounds = [(cpu_ms([LAPWING, "show", log]), cpu_ms(reference, log)) for _ in range(ROUNDS)]
+    """The best time of the reference, and of each command. They take turns, so that a busy spell
+    slows all."""
+    rounds = [(cpu_ms(reference, log), *(cpu_ms([LAPWING, *command, log]) for command in COMMANDS))
+              for _ in range(ROUNDS)]
     return map(min, zip(*rounds))
 
 
@@ -63,8 +67,8 @@ def row(*cells):
     print("| " + " | ".join(cells) + " |", flush=True)
 
 
-def result(case, ours, reference, ratio, peak, target, met):
-    row(case, ours, reference, ratio, f"{peak:.0f} MB", target, "met" if met else "**missed**")
+def cell(text, met):
+    return text if met else f"{text}: **missed**"
 
 
 def describe(name, log, steps):
@@ -73,37 +77,35 @@ def describe(name, log, steps):
 
 def speed(name, log, steps, reference_name, reference, limit):
     check(log, steps)
-    ours, theirs = race(log, reference)
-    result(describe(name, log, steps), f"{ours:.0f} ms", f"{reference_name}: {theirs:.0f} ms",
-           f"{ours / theirs:.2f}x", peak_mb("show", log), f"at most {limit}x",
-           ours <= limit * theirs)
-    return ours
+    theirs, *times = race(log, reference)
+    row(describe(name, log, steps), f"{reference_name}: {theirs:.0f} ms", f"at most {limit}x",
+        *(cell(f"{ours:.0f} ms, {ours / theirs:.2f}x", ours <= limit * theirs) for ours in times))
+    return times
 
 
-def against_lnav(log, ours):
+def against_lnav(log, times):
     with tempfile.TemporaryDirectory() as home:
         env = {"PATH": os.environ["PATH"], "HOME": home, "TMPDIR": home}
         theirs = min(cpu_ms(["lnav", "-n", "-q", log], env=env) for _ in range(2))
-    result("the same log", f"{ours:.0f} ms", f"`lnav -n -q`: {theirs:.0f} ms",
-           f"{theirs / ours:.1f}x faster", peak_mb("show", log), "at least 12x faster",
-           theirs >= 12 * ours)
+    row("The same log", f"`lnav -n -q`: {theirs:.0f} ms", "12x faster",
+        *(cell(f"{theirs / ours:.1f}x faster", theirs >= 12 * ours) for ours in times))
 
 
 def memory(log, short, steps, name="the same log"):
     check(short, steps)
-    ours, theirs = peak_mb("show", log), peak_mb("show", short)
-    result(f"memory for {name}", f"{ours:.1f} MB",
-           f"the same steps in {short.stat().st_size / MB:.0f} MB: {theirs:.1f} MB",
-           f"{ours / theirs:.2f}x", ours, "under 32 MB; at most 1.1x",
-           ours < 32 and ours <= 1.1 * theirs)
+    peaks = [(peak_mb(*command, log), peak_mb(*command, short)) for command in COMMANDS]
+    row(f"Memory for {name}", f"the same steps in {short.stat().st_size / MB:.0f} MB",
+        "under 32 MB, and at most 1.1x",
+        *(cell(f"{ours:.0f} MB, {ours / theirs:.2f}x", ours < 32 and ours <= 1.1 * theirs)
+          for ours, theirs in peaks))
 
 
 def text_log(name, generator, other_steps):
     steps = RESOURCES + other_steps
     log = generate(f"{generator.__name__}.log", generator(RESOURCES, 200 * MB))
-    ours = speed(name, log, steps, "`wc -l`", ["wc", "-l"], 8)
+    times = speed(name, log, steps, "`wc -l`", ["wc", "-l"], 8)
     if generator is agent_logs.openshift:
-        against_lnav(log, ours)
+        against_lnav(log, times)
     memory(log, generate(f"{generator.__name__}-short.log", generator(RESOURCES, 20 * MB)), steps)
 
 
@@ -134,14 +136,14 @@ def diff():
         check(log, 30)
     # Status 1 is the verdict "slower".
     ours = min(cpu_ms([LAPWING, "diff", *logs], status=1) for _ in range(4 * ROUNDS))
-    result(f"`diff` of two {origin} Terraform JSON runs, 30 steps", f"{ours:.1f} ms", "-", "-",
-           peak_mb("diff", *logs), "under 15 ms", ours < 15)
+    row(f"`diff` of two {origin} Terraform JSON runs, 30 steps", "", "under 15 ms",
+        cell(f"{ours:.1f} ms", ours < 15), "")
 
 
 def main():
     INPUTS.mkdir(parents=True, exist_ok=True)
-    row("Case", "Lapwing", "Reference", "Ratio", "Peak memory", "Target", "Result")
-    row(*["---"] * 7)
+    row("Case", "Reference", "Target", "`show`", "`submit --dry-run`")
+    row(*["---"] * 5)
     text_log("openshift-install", agent_logs.openshift, INSTALL_STAGES)
     text_log("Terraform", agent_logs.terraform, 0)
     text_log("TF_LOG=trace", agent_logs.trace, 0)
