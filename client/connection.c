@@ -190,7 +190,7 @@ explain(const struct connection *connection, int status, struct err *err)
 		advice = "it may be stopping or out of connections, or TLS is on at one end only";
 	if (status == NNG_ETIMEDOUT)
 		advice = "start lapwingd, or check that this is its --listen port and not that of "
-		         "its pages";
+			 "its pages";
 	return err_set(
 		err, ERR_UNAVAILABLE, "no answer from the server at %s: %s; %s", connection->url,
 		status == NNG_EADDRINVAL ? "Unknown host or port" : nng_strerror(status), advice);

@@ -44,7 +44,7 @@ const struct command delete_command = {
 	.arguments = "SERIES@N|SERIES",
 	.summary = "delete a run, or a series with its runs and alerts",
 	.details = "Deletes a stored run, whose number is not used again, or a whole series. A "
-                   "series\n"
+		   "series\n"
 		   "outlasts its runs until it is deleted itself. Neither can be undone.\n",
 	.examples = "  lapwing delete prod-eu@42\n",
 	.least_words = 1,
