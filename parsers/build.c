@@ -13,7 +13,7 @@ struct builder {
 	struct arena *scratch;
 	struct draft *draft;
 	struct run *run;
-	struct map repeats; /* key -> how often it was seen */
+	struct map repeats; /* for unique_key */
 };
 
 /* Settles the duration into `printed`, and its resolution into `printed_resolution`. */
@@ -184,19 +184,25 @@ clean_name(struct builder *b, const char *name, size_t limit)
 	return text_clean(b->arena, str_of(redact_key(b->scratch, name)), limit);
 }
 
-static const char *
-unique_key(struct builder *b, const char *wanted)
+const char *
+unique_key(struct arena *arena, struct arena *scratch, struct map *taken, const char *wanted)
 {
-	const char *stem = clean_name(b, wanted[0] ? wanted : "-", KEY_STEM_BYTES);
-	size_t *seen = map_get(&b->repeats, str_of(stem));
-	const char *key = stem;
+	size_t *repeats = map_get(taken, str_of(wanted));
+	const char *key = wanted,
+		   *stem = repeats ? text_clean(scratch, str_of(wanted), KEY_STEM_BYTES) : NULL;
 
-	while (seen && map_get(&b->repeats, str_of(key)))
-		key = arena_printf(b->arena, "%s#%zu", stem, ++*seen);
-	seen = ARENA_NEW(b->scratch, size_t);
-	*seen = 1;
-	*map_slot_borrowed(b->scratch, &b->repeats, str_of(key)) = seen;
+	while (repeats && map_get(taken, str_of(key)))
+		key = arena_printf(arena, "%s#%zu", stem, ++*repeats + 1);
+	*map_slot_borrowed(scratch, taken, str_of(key)) = ARENA_NEW(scratch, size_t);
 	return key;
+}
+
+static const char *
+key_for(struct builder *b, const struct span *span)
+{
+	const char *name = clean_name(b, span->key[0] ? span->key : "-", KEY_STEM_BYTES);
+
+	return unique_key(b->arena, b->scratch, &b->repeats, name);
 }
 
 static msec
@@ -222,7 +228,7 @@ add_step(struct builder *b, struct span *span)
 	if (span->parent)
 		add_step(b, span->parent);
 	span->index = (int32_t)b->run->steps.count;
-	step = run_add_step(b->arena, b->run, unique_key(b, span->key));
+	step = run_add_step(b->arena, b->run, key_for(b, span));
 	step->error = redact_or_null(b->arena, span->error, EXCERPT_MAX_BYTES);
 	step->lock = span->lock ? clean_name(b, span->lock, TEXT_MAX_BYTES) : NULL;
 	step->start = in_range(msec_sub(span->start, b->draft->start));

@@ -1,6 +1,7 @@
 #include "parsers/merge.h"
 
 #include "core/base/text.h"
+#include "parsers/build.h"
 
 /* Files with a longer pause between them are of different deployments. */
 #define LONGEST_PAUSE (2 * HOUR)
@@ -126,20 +127,6 @@ refuse_pauses(const piece_list *pieces, struct err *err)
 	return 0;
 }
 
-static const char *
-unique_key(struct arena *arena, struct map *repeats, const char *wanted)
-{
-	size_t *seen = map_get(repeats, str_of(wanted));
-	const char *key = wanted;
-
-	while (seen && map_get(repeats, str_of(key)))
-		key = arena_printf(arena, "%s#%zu",
-		                   text_clean(arena, str_of(wanted), KEY_MAX_BYTES - 16),
-		                   ++*seen + 1);
-	*map_slot_borrowed(arena, repeats, str_of(key)) = ARENA_NEW(arena, size_t);
-	return key;
-}
-
 static msec
 shifted(msec time, msec shift)
 {
@@ -157,7 +144,7 @@ add_steps(struct arena *arena, struct run *whole, const struct run *run, struct 
 		struct step *copy = VEC_PUSH(arena, &whole->steps);
 
 		*copy = *step;
-		copy->key = unique_key(arena, repeats, step->key);
+		copy->key = unique_key(arena, arena, repeats, step->key);
 		copy->start = shifted(step->start, shift);
 		copy->parent = step->parent == NO_STEP ? NO_STEP : step->parent + first;
 		copy->source = (uint32_t)whole->sources.count;

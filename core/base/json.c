@@ -87,7 +87,7 @@ json_end_array(struct json *json)
 	yajl_gen_array_close(json->generator);
 }
 
-void
+static void
 json_null(struct json *json, const char *name)
 {
 	yajl_gen_null(member(json, name));

@@ -20,7 +20,6 @@ void json_end_object(struct json *json);
 void json_begin_array(struct json *json, const char *name);
 void json_end_array(struct json *json);
 
-void json_null(struct json *json, const char *name);
 /* NULL gives null. The text must be valid UTF-8, as all text in the model is. */
 void json_text(struct json *json, const char *name, const char *text);
 void json_texts(struct json *json, const char *name, const text_list *texts);

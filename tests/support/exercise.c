@@ -14,14 +14,7 @@ enum {
 	ANALYSED_RUNS = 4
 };
 
-static const struct {
-	const struct renderer *renderer;
-	struct report_style style;
-} views[] = {
-	{&text_renderer, {.width = 0}},
-	{&text_renderer, {.width = 50, .all_steps = true}},
-	{&json_renderer, {.width = 0}},
-};
+static const struct report_style narrow = {.width = 50, .all_steps = true};
 
 /* Frees `out`. */
 static int
@@ -38,6 +31,50 @@ check_output(struct buffer *out, struct err *err)
 	return 0;
 }
 
+/* One of the reports is NULL. */
+static int
+check_rendering(const struct renderer *renderer, const struct report_style *style,
+                const struct show_report *show, const struct diff_report *diff, struct err *err)
+{
+	const struct run *run = show ? show->profile->run : diff->diff->profile->run;
+	struct buffer out = {0};
+
+	if (renderer_check(renderer, run, "run", err) < 0 ||
+	    (diff && renderer->draws_baseline &&
+	     renderer_check(renderer, diff->diff->baseline->usual, "before", err) < 0))
+		return 0;
+	if (show)
+		renderer->show(&out, show, style);
+	else
+		renderer->diff(&out, diff, style);
+	return check_output(&out, err) < 0 ? err_wrap(err, "%s", renderer->name) : 0;
+}
+
+/* Text, and one output that `pick` chooses: all of them each time would be too slow. */
+static int
+check_renderings(size_t pick, const struct show_report *show, const struct diff_report *diff,
+                 struct err *err)
+{
+	size_t count = 1;
+
+	while (renderers[count])
+		count++;
+	if (check_rendering(renderers[pick % count], &(struct report_style){0}, show, diff, err) <
+	    0)
+		return -1;
+	return check_rendering(&text_renderer, &narrow, show, diff, err);
+}
+
+static size_t
+pick_by_content(const struct run *run)
+{
+	size_t pick = 0;
+
+	VEC_EACH(step, &run->steps)
+		pick += strlen(step->key) + step->line;
+	return pick;
+}
+
 static int
 exercise_diff(struct arena *arena, const struct baseline *baseline, const struct run *run,
               struct err *err)
@@ -51,14 +88,7 @@ exercise_diff(struct arena *arena, const struct baseline *baseline, const struct
 	if (msec_known(diff->delta) && sum != diff->delta)
 		return err_set(err, ERR_INTERNAL, "the causes sum to %lld ms, not to %lld ms",
 		               (long long)sum, (long long)diff->delta);
-	for (size_t i = 0; i < COUNT_OF(views); i++) {
-		struct buffer out = {0};
-
-		views[i].renderer->diff(&out, &report, &views[i].style);
-		if (check_output(&out, err) < 0)
-			return -1;
-	}
-	return 0;
+	return check_renderings(pick_by_content(run), NULL, &report, err);
 }
 
 static int
@@ -66,14 +96,7 @@ exercise_show(struct arena *arena, const struct run *run, struct err *err)
 {
 	struct show_report report = {profile_run(arena, run), "run", 1};
 
-	for (size_t i = 0; i < COUNT_OF(views); i++) {
-		struct buffer out = {0};
-
-		views[i].renderer->show(&out, &report, &views[i].style);
-		if (check_output(&out, err) < 0)
-			return -1;
-	}
-	return 0;
+	return check_renderings(pick_by_content(run), &report, NULL, err);
 }
 
 static struct str
