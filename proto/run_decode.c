@@ -119,6 +119,29 @@ spread_from_message(const Wire__Spread *message, struct spread *spread)
 	               2 * MSEC_LONGEST;
 }
 
+static bool
+pattern_from_message(struct arena *arena, const Wire__Pattern *message, struct pattern *pattern)
+{
+	size_t count = message->n_steps_ms / WIRE_PLACING_TIMES;
+	struct placing *steps = ARENA_ARRAY(arena, struct placing, count);
+	const int64_t *next = message->steps_ms;
+	bool valid = message->has_duration_ms &&
+	             MIN(message->duration_ms, message->outside_ms) >= 0 &&
+	             MAX(message->duration_ms, message->outside_ms) <= MSEC_LONGEST;
+
+	for (struct placing *step = steps; step < steps + count; step++) {
+		msec *times[WIRE_PLACING_TIMES] = {&step->start, &step->duration, &step->pause,
+		                                   &step->own};
+
+		for (size_t i = 0; i < COUNT_OF(times); i++, next++) {
+			valid &= *next >= -1 && *next <= MSEC_LONGEST;
+			*times[i] = *next < 0 ? MSEC_UNKNOWN : *next;
+		}
+	}
+	*pattern = (struct pattern){steps, message->duration_ms, WIRE_TIME(message, outside_ms)};
+	return valid;
+}
+
 static int
 baseline_from_message(struct arena *arena, const Wire__Baseline *message, struct baseline *baseline,
                       struct err *err)
@@ -127,7 +150,9 @@ baseline_from_message(struct arena *arena, const Wire__Baseline *message, struct
 	struct run *usual;
 	bool valid;
 
-	if (!message->usual || !message->wall || message->n_steps != message->usual->n_steps)
+	if (!message->usual || !message->wall || message->n_steps != message->usual->n_steps ||
+	    (message->pattern &&
+	     message->pattern->n_steps_ms != message->n_steps * WIRE_PLACING_TIMES))
 		return err_set(err, ERR_INVALID, "the baseline is incomplete");
 	if (run_from_message(arena, message->usual, &usual, err) < 0)
 		return -1;
@@ -137,6 +162,8 @@ baseline_from_message(struct arena *arena, const Wire__Baseline *message, struct
 	valid = spread_from_message(message->wall, &baseline->wall);
 	for (size_t i = 0; i < message->n_steps; i++)
 		valid &= spread_from_message(message->steps[i], &spreads[i]);
+	if (message->pattern)
+		valid &= pattern_from_message(arena, message->pattern, &baseline->pattern);
 	return valid ? 0 : err_set(err, ERR_INVALID, "a time in the baseline is out of range");
 }
 

@@ -116,6 +116,24 @@ spread_to_message(struct arena *arena, const struct spread *spread)
 	return message;
 }
 
+static Wire__Pattern *
+pattern_to_message(struct arena *arena, const struct pattern *pattern, size_t count)
+{
+	Wire__Pattern *message = WIRE_NEW(arena, pattern);
+
+	message->steps_ms = ARENA_ARRAY(arena, int64_t, count * WIRE_PLACING_TIMES);
+	for (const struct placing *step = pattern->steps; step < pattern->steps + count; step++) {
+		msec times[WIRE_PLACING_TIMES] = {step->start, step->duration, step->pause,
+		                                  step->own};
+
+		for (size_t i = 0; i < COUNT_OF(times); i++)
+			message->steps_ms[message->n_steps_ms++] = msec_max(times[i], -1);
+	}
+	WIRE_SET_TIME(message, duration_ms, pattern->duration);
+	WIRE_SET_TIME(message, outside_ms, pattern->outside);
+	return message;
+}
+
 int
 baseline_encode(struct arena *arena, const struct baseline *baseline, struct str *frame,
                 struct err *err)
@@ -131,6 +149,9 @@ baseline_encode(struct arena *arena, const struct baseline *baseline, struct str
 	message->steps = ARENA_ARRAY(scratch, Wire__Spread *, message->n_steps);
 	for (size_t i = 0; i < message->n_steps; i++)
 		message->steps[i] = spread_to_message(scratch, &baseline->steps[i]);
+	if (baseline->pattern.steps)
+		message->pattern =
+			pattern_to_message(scratch, &baseline->pattern, message->n_steps);
 	result = wire_pack_zstd(arena, &message->base, WIRE_TO_PASS, frame, err);
 	arena_close(scratch);
 	return result;

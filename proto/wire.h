@@ -26,6 +26,11 @@ void *wire_new(struct arena *arena, const ProtobufCMessageDescriptor *type) NEVE
 #define WIRE_SET_TIME(message, field, time) WIRE_SET_IF(msec_known(time), message, field, time)
 #define WIRE_TIME(message, field) ((message)->has_##field ? (message)->field : MSEC_UNKNOWN)
 
+/* How many of a Pattern's times belong to each step. */
+enum {
+	WIRE_PLACING_TIMES = 4
+};
+
 /* The generated structs are not const, but packing only reads them. */
 static inline char *
 wire_text(const char *text)

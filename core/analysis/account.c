@@ -3,11 +3,12 @@
  *
  * A step on both paths costs exactly its own change. Between two such steps the paths may take
  * different ways, a detour. The time that a detour gained or lost goes to the changed steps of the
- * longer way, less the slack that they had. What no step's work explains is waiting.
+ * longer way, less the slack that they had. What no step's work explains is waiting, as
+ * far as the runs show any.
  */
-#include <math.h>
 #include <stdlib.h>
 
+#include "core/analysis/queueing.h"
 #include "core/analysis/unplaced.h"
 
 enum {
@@ -20,7 +21,10 @@ enum {
 /* One of the two runs. */
 struct side {
 	const struct profile *profile;
+	const struct step *steps; /* those that changes point to: for a baseline, the medians */
 	struct change **changes;
+	const msec *pauses; /* ahead of each step */
+	msec *starts;       /* of each step, on the clock of the legs */
 	bool *on_path;
 	bool *holds_placed; /* a step inside it has a start */
 	size_t next;        /* the first leg that is not yet accounted for */
@@ -33,6 +37,7 @@ struct account {
 	struct side now;
 	struct side usual;
 	const struct unplaced *unplaced;
+	struct queueing queueing;
 	bool *booked;  /* for each change */
 	msec unnetted; /* slack that was used up, but is not taken off any step */
 };
@@ -40,7 +45,7 @@ struct account {
 static int32_t
 index_in(const struct side *side, const struct step *step)
 {
-	return (int32_t)(step - side->profile->run->steps.items);
+	return (int32_t)(step - side->steps);
 }
 
 static bool
@@ -55,20 +60,34 @@ is_on_both(const struct account *account, const struct change *change)
 	return is_on(&account->now, change->after) && is_on(&account->usual, change->before);
 }
 
+/* By how much a step outlived its parent. Only the times of a real run can tell. */
+static msec
+overrun_of(const struct side *side, const struct step *step)
+{
+	const struct step *steps = side->profile->run->steps.items;
+	const struct step *real = &steps[index_in(side, step)];
+	msec overrun;
+
+	if (step->parent == NO_STEP || steps[step->parent].outcome == STEP_SKIPPED)
+		return MSEC_UNKNOWN;
+	overrun = msec_sub(step_end(real), step_end(&steps[step->parent]));
+	return overrun > step->resolution
+	               ? msec_add(overrun, msec_sub(step->duration, real->duration))
+	               : MSEC_UNKNOWN;
+}
+
 /* A step's own time, without any by which it clearly outlived its parent. */
 static msec
 own_time(const struct side *side, const struct step *step)
 {
-	const struct step *steps = side->profile->run->steps.items;
-	msec own, overrun = MSEC_UNKNOWN;
+	msec own, overrun;
 
 	if (!step || step->outcome == STEP_SKIPPED)
 		return 0;
 	own = side->holds_placed[index_in(side, step)] || step->group
-	              ? profile_timing(side->profile, step)->own
+	              ? side->profile->timings[index_in(side, step)].own
 	              : step->duration;
-	if (step->parent != NO_STEP && steps[step->parent].outcome != STEP_SKIPPED)
-		overrun = msec_sub(step_end(step), step_end(&steps[step->parent]));
+	overrun = overrun_of(side, step);
 	if (msec_known(own) && overrun > step->resolution + own / 2)
 		return MAX(own - overrun, 0);
 	return own;
@@ -221,6 +240,38 @@ account_for_detour(struct account *account, struct way now, struct way usual)
 	}
 }
 
+/* The gaps from the way's last step of its own to the step at which the paths meet again. */
+static msec
+gap_at_end(const struct account *account, const struct way *way)
+{
+	const struct leg *legs = way->side->profile->legs.items;
+	msec gap = 0;
+
+	for (size_t i = way->end; i > 0 && i >= way->side->next; i--) {
+		gap += legs[i].from - legs[i - 1].to;
+		if (!is_on_both(account, way->side->changes[legs[i - 1].step]))
+			break;
+	}
+	return gap;
+}
+
+/*
+ * A gap ahead of a step on both paths belongs to neither way, so its change is waiting whatever
+ * their steps did. But one that longer work has all but filled was slack.
+ */
+static void
+account_for_meeting(struct account *account, struct way now, struct way usual)
+{
+	msec change = gap_at_end(account, &now) - gap_at_end(account, &usual);
+	bool filled = change < 0 && usual.length - now.length < -change / NEAR_CRITICAL_DIVISOR;
+
+	if (!filled && llabs(change) > 2 * MAX(rounding_of(account->match), REACTION_MS)) {
+		queueing_settle(&account->queueing, change);
+		now.length -= change;
+	}
+	account_for_detour(account, now, usual);
+}
+
 /* The leg of the usual path at which the two paths meet again, plus one, for each usual step. */
 static size_t *
 index_meeting_points(const struct account *account)
@@ -256,9 +307,9 @@ walk_both_paths(struct account *account)
 
 		if (place <= usual->next || !now->profile->timings[leg->step].leaf)
 			continue;
-		account_for_detour(account, measure_way(account, now, i, leg->from),
-		                   measure_way(account, usual, place - 1,
-		                               usual->profile->legs.items[place - 1].from));
+		account_for_meeting(account, measure_way(account, now, i, leg->from),
+		                    measure_way(account, usual, place - 1,
+		                                usual->profile->legs.items[place - 1].from));
 		pass_leg(now, i);
 		pass_leg(usual, place - 1);
 	}
@@ -276,8 +327,11 @@ rest_of_way(const struct account *account, struct side *side)
 	return measure_way(account, side, side->profile->legs.count, last_leg(side)->to);
 }
 
-/* A run that stopped early saved no time: it has the usual work from there on still to do. */
-static void
+/*
+ * A run that stopped early saved no time: it has the usual work from there on still to do. Returns
+ * that as a change in time, or 0 if it stopped on a way of its own, which does not tell how much.
+ */
+static msec
 account_for_early_end(struct account *account)
 {
 	const struct side *now = &account->now;
@@ -293,32 +347,39 @@ account_for_early_end(struct account *account)
 		if (!change->before || !now->profile->timings[leg->step].leaf)
 			continue;
 		done = msec_min(change->before->duration, change->after->duration);
-		reached = msec_max(reached, msec_add(change->before->start, done));
+		reached = msec_max(
+			reached,
+			msec_add(account->usual.starts[index_in(&account->usual, change->before)],
+		                 done));
 	}
 	reached = MIN(reached, last_leg(&account->usual)->to);
 	if (way.side->time < last_leg(now)->to && reached == account->usual.time)
-		return;
-	tally_book(account->tally, CAUSE_REMOVED, SCOPE_UNREACHED,
-	           reached - last_leg(&account->usual)->to);
+		return 0;
+	return reached - last_leg(&account->usual)->to;
 }
 
 static msec
-time_outside_steps(const struct side *side)
+time_outside_steps(const struct side *side, msec length)
 {
-	return side->profile->legs.items[0].from + side->profile->run->duration -
-	       last_leg(side)->to;
+	return side->profile->legs.items[0].from + length - last_leg(side)->to;
+}
+
+static msec
+longest_gap(const struct profile *profile)
+{
+	const struct leg *legs = profile->legs.items;
+	msec longest = 0;
+
+	for (size_t i = 1; i < profile->legs.count; i++)
+		longest = MAX(longest, legs[i].from - legs[i - 1].to);
+	return longest > MAX(profile->run->resolution, REACTION_MS) ? longest : 0;
 }
 
 /* The time between the step's predecessor and its start, or the wait that the log reports. */
 static msec
 wait_before(const struct side *side, const struct step *step)
 {
-	int32_t predecessor = step ? profile_timing(side->profile, step)->predecessor : NO_STEP;
-	msec gap = 0;
-
-	if (predecessor != NO_STEP)
-		gap = step->start - step_end(&side->profile->run->steps.items[predecessor]);
-	return MAX(gap, step ? msec_max(step->wait, 0) : 0);
+	return step ? msec_max(side->pauses[index_in(side, step)], step->wait) : 0;
 }
 
 static const char *
@@ -340,8 +401,11 @@ book_waiting(struct account *account, msec waiting)
 	const struct side *side = waiting > 0 ? &account->now : &account->usual;
 	msec most = llabs(waiting) * MAIN_WAIT_PERCENT / 100;
 
-	VEC_EACH(step, &side->profile->critical_path) {
-		const struct change *change = side->changes[*step];
+	if (waiting > 0)
+		account->match->diff->overlap.longest_gap_before =
+			longest_gap(account->usual.profile);
+	VEC_EACH(leg, &side->profile->legs) {
+		const struct change *change = side->changes[leg->step];
 		msec growth = wait_before(&account->now, change->after) -
 		              wait_before(&account->usual, change->before);
 
@@ -361,20 +425,27 @@ book_waiting(struct account *account, msec waiting)
 }
 
 static struct side
-open_side(struct arena *scratch, const struct profile *profile, struct change **changes)
+open_side(struct arena *scratch, const struct profile *profile, const struct run *run,
+          struct change **changes, const msec *pauses)
 {
-	struct side side = {profile,
-	                    changes,
-	                    ARENA_ARRAY(scratch, bool, profile->run->steps.count),
-	                    ARENA_ARRAY(scratch, bool, profile->run->steps.count),
-	                    0,
-	                    profile->legs.items[0].from};
+	struct side side = {.profile = profile,
+	                    .steps = run->steps.items,
+	                    .changes = changes,
+	                    .pauses = pauses,
+	                    .starts = ARENA_ARRAY(scratch, msec, run->steps.count),
+	                    .on_path = ARENA_ARRAY(scratch, bool, run->steps.count),
+	                    .holds_placed = ARENA_ARRAY(scratch, bool, run->steps.count),
+	                    .time = profile->legs.items[0].from};
 
-	VEC_EACH(leg, &profile->legs)
+	VEC_EACH(leg, &profile->legs) {
 		side.on_path[leg->step] = true;
-	for (size_t i = profile->run->steps.count; i-- > 0;) {
-		const struct step *step = &profile->run->steps.items[i];
+		side.starts[leg->step] = leg->from;
+	}
+	for (size_t i = run->steps.count; i-- > 0;) {
+		const struct step *step = &run->steps.items[i];
 
+		if (!side.on_path[i] || !profile->timings[i].leaf)
+			side.starts[i] = step->start;
 		if (step->parent != NO_STEP && (side.holds_placed[i] || msec_known(step->start)))
 			side.holds_placed[step->parent] = true;
 	}
@@ -382,20 +453,24 @@ open_side(struct arena *scratch, const struct profile *profile, struct change **
 }
 
 void
-account_for_wall_time(struct tally *tally, const struct profile *usual)
+account_for_wall_time(struct tally *tally, struct usual_path path)
 {
+	const struct profile *usual = path.profile;
 	struct match *match = tally->match;
 	struct diff *diff = match->diff;
 	struct account account = {.tally = tally, .match = match};
-	msec waiting, noise;
+	msec outside, rest, waiting, unreached = 0;
 
 	/* A summary may give the wall time and the stages' lengths, but not when they began. */
 	if (diff->profile->legs.count == 0 || usual->legs.count == 0) {
 		account_for_stages(tally);
 		return;
 	}
-	account.now = open_side(match->scratch, diff->profile, match->of_run);
-	account.usual = open_side(match->scratch, usual, match->of_usual);
+	account.queueing = queueing_measure(match, usual);
+	account.now = open_side(match->scratch, diff->profile, match->run, match->of_run,
+	                        account.queueing.pauses_now);
+	account.usual = open_side(match->scratch, usual, match->usual, match->of_usual,
+	                          account.queueing.pauses_usual);
 	account.unplaced = unplaced_find(match);
 	account.booked = ARENA_ARRAY(match->scratch, bool, diff->changes.count);
 	VEC_EACH(leg, &diff->profile->legs) {
@@ -407,18 +482,19 @@ account_for_wall_time(struct tally *tally, const struct profile *usual)
 		account_for_detour(&account, rest_of_way(&account, &account.now),
 		                   rest_of_way(&account, &account.usual));
 	else
-		account_for_early_end(&account);
-	tally_book(tally, CAUSE_UNEXPLAINED, SCOPE_OUTSIDE,
-	           time_outside_steps(&account.now) - time_outside_steps(&account.usual));
+		unreached = account_for_early_end(&account);
+	outside = time_outside_steps(&account.now, diff->after) -
+	          time_outside_steps(&account.usual, path.length);
 	tally_book(tally, CAUSE_UNEXPLAINED, SCOPE_SLACK, account.unnetted);
-	/* Rounded times and medians do not add up exactly, and that must not pass for waiting. */
-	waiting = diff->delta - tally->total;
-	noise = MAX(match->run->resolution, match->usual->resolution) *
-	        (msec)MAX(2, sqrt((double)diff->profile->legs.count));
-	noise = msec_max(noise, 2 * msec_max(diff->baseline->wall.deviation, 0));
-	if (waiting > noise && usual->gaps.count > 0)
-		diff->overlap.longest_gap_before =
-			usual->gaps.items[0].to - usual->gaps.items[0].from;
-	if (llabs(waiting) > noise)
+	/* What the medians lack of the median wall time is left for the remainder. */
+	rest = diff->after - path.length - outside - unreached - tally->total;
+	waiting = queueing_share(match, &account.queueing, rest);
+	/* Such as the rest of a step that failed early. */
+	if (match->run->outcome != RUN_OK && waiting - rest > 2 * rounding_of(match))
+		unreached += rest - waiting;
+	tally_book(tally, CAUSE_REMOVED, SCOPE_UNREACHED, unreached);
+	if (waiting != 0)
 		book_waiting(&account, waiting);
+	if (llabs(outside) > rounding_of(match))
+		tally_book(tally, CAUSE_UNEXPLAINED, SCOPE_OUTSIDE, outside);
 }

@@ -2,8 +2,10 @@
 #include "core/analysis/baseline.h"
 
 #include <assert.h>
+#include <stdlib.h>
 
 #include "core/analysis/measures.h"
+#include "core/analysis/pauses.h"
 #include "core/analysis/spread.h"
 #include "core/analysis/step_finder.h"
 
@@ -13,6 +15,7 @@ struct member {
 	int32_t *places;      /* of its steps in `usual`; NO_STEP for those that did not fit */
 	int32_t *work_places; /* the same, for its work alone */
 	size_t work;          /* how many those are */
+	msec outside;         /* its time before the first step and after the last */
 	bool typical;         /* it does the usual work */
 };
 
@@ -165,7 +168,8 @@ mark_typical(struct summary *s, const struct member *model)
 }
 
 static void
-add_measures(struct column *column, const struct member *member, const struct step *step)
+add_measures(struct column *column, const struct member *member, const struct step *step,
+             const struct placing *placing)
 {
 	/* A step that is never timed in full is still part of a good run's schedule. */
 	bool usable =
@@ -179,7 +183,42 @@ add_measures(struct column *column, const struct member *member, const struct st
 		[MEASURE_WAIT] = (double)step->wait,
 		[MEASURE_START] = (double)(member->typical ? step->start : MSEC_UNKNOWN),
 		[MEASURE_ATTEMPTS] = step->attempts,
+		[MEASURE_PAUSE] = (double)(placing ? placing->pause : MSEC_UNKNOWN),
+		[MEASURE_OWN] = (double)(placing ? placing->own : MSEC_UNKNOWN),
 	}};
+}
+
+/* Whether the member has a say in the pattern. A single run is its own. */
+static bool
+is_placed(const struct summary *s, const struct member *member)
+{
+	return s->members.count > 1 && member->typical && msec_known(member->run->duration);
+}
+
+static void
+measure_member(struct summary *s, struct member *member)
+{
+	struct arena *scratch = arena_open();
+	struct placing *placings = NULL;
+
+	member->outside = MSEC_UNKNOWN;
+	if (is_placed(s, member)) {
+		placings = ARENA_ARRAY(scratch, struct placing, member->run->steps.count);
+		member->outside = pauses_measure(scratch, member->run, placings);
+	}
+	for (size_t i = 0; i < member->run->steps.count; i++) {
+		const struct step *step = &member->run->steps.items[i];
+		int32_t place = member->places[i];
+		struct step *usual;
+
+		if (place == NO_STEP || step->outcome == STEP_SKIPPED)
+			continue;
+		usual = &s->usual->steps.items[place];
+		usual->resolution = MAX(usual->resolution, step->resolution);
+		add_measures(&s->columns.items[place], member, step,
+		             placings ? &placings[i] : NULL);
+	}
+	arena_close(scratch);
 }
 
 /* Run by run, which reads each from memory in one sweep. */
@@ -190,19 +229,8 @@ take_measures(struct summary *s)
 		column->measures = ARENA_ARRAY(s->scratch, struct measures, column->count);
 		column->count = 0;
 	}
-	VEC_EACH(member, &s->members) {
-		for (size_t i = 0; i < member->run->steps.count; i++) {
-			const struct step *step = &member->run->steps.items[i];
-			int32_t place = member->places[i];
-			struct step *usual;
-
-			if (place == NO_STEP || step->outcome == STEP_SKIPPED)
-				continue;
-			usual = &s->usual->steps.items[place];
-			usual->resolution = MAX(usual->resolution, step->resolution);
-			add_measures(&s->columns.items[place], member, step);
-		}
-	}
+	VEC_EACH(member, &s->members)
+		measure_member(s, member);
 }
 
 static struct spread
@@ -239,6 +267,84 @@ summarise_wall(struct summary *s)
 		s->usual->resolution = msec_max(s->usual->resolution, member->run->resolution);
 	}
 	return spread_of(s->sample, count, s->room, &s->usual->duration);
+}
+
+/* How far a run is from the usual: in wall time, in its oddest step, and in the work it lacks. */
+static msec
+oddness(const struct summary *s, const struct member *member)
+{
+	msec oddest = 0, shared = 0;
+
+	for (size_t i = 0; i < member->run->steps.count; i++) {
+		const struct step *step = &member->run->steps.items[i], *usual;
+		msec time;
+
+		if (member->places[i] == NO_STEP || !is_work(step))
+			continue;
+		usual = &s->usual->steps.items[member->places[i]];
+		time = is_work(usual) ? msec_max(usual->duration, 0) : 0;
+		oddest = MAX(oddest, llabs(msec_max(step->duration, 0) - time));
+		shared += time;
+	}
+	return llabs(member->run->duration - s->usual->duration) + oddest - shared;
+}
+
+/* NULL if no member has a clock. */
+static const struct member *
+find_plainest(const struct summary *s)
+{
+	const struct member *plainest = NULL;
+	msec least = INT64_MAX;
+
+	VEC_EACH(member, &s->members) {
+		msec odd = msec_known(member->outside) ? oddness(s, member) : INT64_MAX;
+
+		if (odd < least) {
+			least = odd;
+			plainest = member;
+		}
+	}
+	return plainest;
+}
+
+static msec
+median_outside(const struct summary *s)
+{
+	size_t count = 0;
+
+	VEC_EACH(member, &s->members) {
+		if (msec_known(member->outside))
+			s->sample[count++] = member->outside;
+	}
+	return median_of(s->sample, count);
+}
+
+static struct pattern
+find_pattern(const struct summary *s)
+{
+	const struct member *member = find_plainest(s);
+	struct placing *placings;
+
+	if (!member)
+		return (struct pattern){NULL, MSEC_UNKNOWN, MSEC_UNKNOWN};
+	placings = ARENA_ARRAY(s->arena, struct placing, s->columns.count);
+	for (size_t i = 0; i < s->columns.count; i++) {
+		const struct column *column = &s->columns.items[i];
+
+		placings[i] = (struct placing){
+			MSEC_UNKNOWN, MSEC_UNKNOWN,
+			measures_median(column->measures, column->count, MEASURE_PAUSE),
+			measures_median(column->measures, column->count, MEASURE_OWN)};
+	}
+	for (size_t i = 0; i < member->run->steps.count; i++) {
+		const struct step *step = &member->run->steps.items[i];
+
+		if (member->places[i] == NO_STEP || step->outcome == STEP_SKIPPED)
+			continue;
+		placings[member->places[i]].start = step->start;
+		placings[member->places[i]].duration = step->duration;
+	}
+	return (struct pattern){placings, member->run->duration, median_outside(s)};
 }
 
 static void
@@ -322,8 +428,11 @@ baseline_from_runs(struct arena *arena, const struct run *const *runs, size_t co
 		spreads[i] = summarise_step(&s, &s.columns.items[i], &s.usual->steps.items[i]);
 	copy_edges(&s, model);
 	copy_notes(&s);
-	*baseline =
-		(struct baseline){(uint32_t)s.members.count, s.usual, summarise_wall(&s), spreads};
+	*baseline = (struct baseline){.run_count = (uint32_t)s.members.count,
+	                              .usual = s.usual,
+	                              .wall = summarise_wall(&s),
+	                              .steps = spreads};
+	baseline->pattern = find_pattern(&s);
 	arena_close(s.scratch);
 	return baseline;
 }

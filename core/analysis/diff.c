@@ -115,16 +115,21 @@ take_totals(struct match *match)
 	diff->delta = diff->after - diff->before;
 }
 
+/* Against the same step on the other side of the match, at times that a real run had. */
 static struct lateness
-lateness_of(const struct step *step, const struct change *change)
+lateness_of(const struct match *match, const struct step *step, const struct change *change)
 {
-	const struct step *other = !change                 ? NULL
-	                           : step == change->after ? change->before
-	                                                   : change->after;
+	if (change && change->before && change->after) {
+		const struct step *other =
+			step != change->after
+				? change->after
+				: &match->pattern->steps
+					   .items[change->before - match->usual->steps.items];
 
-	if (other && msec_known(step_end(step)) && msec_known(step_end(other)))
-		return (struct lateness){step->start - other->start,
-		                         step_end(step) - step_end(other)};
+		if (msec_known(step_end(step)) && msec_known(step_end(other)))
+			return (struct lateness){step->start - other->start,
+			                         step_end(step) - step_end(other)};
+	}
 	/* A step that only one run has can make the next as late as it is long. */
 	return (struct lateness){MSEC_UNKNOWN, msec_max(step->duration, 0)};
 }
@@ -133,26 +138,16 @@ lateness_of(const struct step *step, const struct change *change)
 static struct path_hints
 hints_for(const struct match *match, const struct run *run, struct change **changes)
 {
-	msec delta = match->diff->delta;
+	msec delta = msec_sub(match->run->duration, match->pattern->duration);
 	struct lateness *lateness;
 
-	if (match->diff->basis != BASIS_WALL || !msec_known(delta))
+	if (match->diff->basis != BASIS_WALL || !msec_known(match->diff->delta))
 		return (struct path_hints){0};
 	lateness = ARENA_ARRAY(match->scratch, struct lateness, run->steps.count);
 	for (size_t i = 0; i < run->steps.count; i++)
-		lateness[i] = lateness_of(&run->steps.items[i], changes[i]);
+		lateness[i] = lateness_of(match, &run->steps.items[i], changes[i]);
 	return (struct path_hints){.lateness = lateness,
 	                           .run_lateness = changes == match->of_run ? delta : -delta};
-}
-
-static const struct profile *
-find_usual_path(const struct match *match)
-{
-	struct path_hints hints = hints_for(match, match->usual, match->of_usual);
-
-	hints.medians = match->diff->baseline->run_count > 1;
-	hints.path_only = true;
-	return profile_with_hints(match->scratch, match->usual, hints);
 }
 
 static void
@@ -161,7 +156,9 @@ find_causes(struct match *match)
 	struct tally tally = {.match = match};
 
 	if (match->diff->basis == BASIS_WALL)
-		account_for_wall_time(&tally, find_usual_path(match));
+		account_for_wall_time(
+			&tally,
+			usual_path_find(match, hints_for(match, match->pattern, match->of_usual)));
 	else
 		account_for_steps(&tally);
 	tally_close(&tally);
@@ -179,6 +176,7 @@ diff_run(struct arena *arena, const struct baseline *baseline, const struct run 
 	                      .run = run};
 
 	match.usual = baseline ? baseline->usual : run_new(match.scratch, run->format);
+	match.pattern = baseline ? usual_path_pattern(match.scratch, baseline) : match.usual;
 	diff->baseline = baseline;
 	diff->basis = has_clock(run) ? BASIS_WALL : BASIS_STEPS;
 	diff->before = diff->delta = MSEC_UNKNOWN;

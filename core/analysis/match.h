@@ -10,7 +10,8 @@ struct match {
 	struct diff *diff;
 	struct thresholds thresholds;
 	const struct run *run;
-	const struct run *usual; /* with no baseline, an empty run */
+	const struct run *usual;   /* with no baseline, an empty run */
+	const struct run *pattern; /* the same steps, at times that a real run had */
 	/* The change of each step of `run` and of `usual`; NULL for one that has none. */
 	struct change **of_run;
 	struct change **of_usual;
@@ -23,6 +24,13 @@ struct match {
 
 /* Fills in the rest of `match`, and the diff's `changes` and `compared`. */
 void match_steps(struct match *match);
+
+/* The coarser of the two clocks. */
+static inline msec
+rounding_of(const struct match *match)
+{
+	return MAX(match->run->resolution, match->usual->resolution);
+}
 
 /* The change in a step's duration that rounding and its usual variation can explain. */
 msec change_noise(const struct change *change);

@@ -44,7 +44,7 @@ evidence_measure_overlap(struct match *match)
 {
 	struct overlap *overlap = &match->diff->overlap;
 
-	overlap->before = most_at_once(match->scratch, match->usual);
+	overlap->before = most_at_once(match->scratch, match->pattern);
 	overlap->after = most_at_once(match->scratch, match->run);
 	VEC_EACH(change, &match->diff->changes) {
 		msec delay = change->innermost && change->before->outcome != STEP_SKIPPED

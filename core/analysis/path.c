@@ -9,8 +9,6 @@
 #include "core/analysis/schedule.h"
 
 enum {
-	/* Ends this close together are a tie, however fine the clock: tools take time to react. */
-	REACTION_MS = 250,
 	/* How many tied steps are looked at, which keeps the work linear. */
 	MOST_TIES = 32,
 };

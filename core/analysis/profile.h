@@ -3,6 +3,11 @@
 
 #include "core/model/run.h"
 
+enum {
+	/* Ends this close together are a tie, however fine the clock: tools take time to react. */
+	REACTION_MS = 250,
+};
+
 typedef VEC(int32_t) step_list; /* indexes into run.steps */
 
 /* How a step's predecessor is known. */

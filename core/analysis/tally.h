@@ -1,7 +1,7 @@
 /* Collects the parts of a change in time, and turns them into a short list of causes. */
 #pragma once
 
-#include "core/analysis/match.h"
+#include "core/analysis/usual_path.h"
 
 struct tally {
 	struct match *match;
@@ -17,7 +17,7 @@ struct cause *tally_book(struct tally *tally, enum cause_kind kind, enum cause_s
 void tally_close(struct tally *tally);
 
 /* Each of these books the whole of the diff's delta, for its basis. */
-void account_for_wall_time(struct tally *tally, const struct profile *usual);
+void account_for_wall_time(struct tally *tally, struct usual_path path);
 void account_for_steps(struct tally *tally);
 /* For wall times whose steps have lengths but no starts. */
 void account_for_stages(struct tally *tally);

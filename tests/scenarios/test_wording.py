@@ -16,6 +16,14 @@ def test_what_medians_leave_over_is_named(logs):
         lapwing("diff", *runs).stdout.split())
 
 
+def test_medians_that_do_not_add_up_are_not_waiting(logs):
+    runs = [logs.write(dict(zip(["aws_vpc.a", "aws_vpc.b", "aws_vpc.c"], times)))
+            for times in [(30, 10, 10), (10, 30, 10), (10, 10, 30), (10, 10, 10)]]
+    text = " ".join(lapwing("diff", *runs).stdout.split())
+    assert "-20s not traced to any step medians do not add up exactly" in text
+    assert "waiting" not in text
+
+
 def test_history_names_its_extremes(server, logs):
     server.submit("a", *logs.slow(), *logs.healthy())
     assert "fastest 1m40s, slowest 2m20s" in server.lapwing("history", "a").stdout

@@ -5,6 +5,7 @@
 #include "core/analysis/measures.h"
 #include "core/analysis/spread.h"
 #include "core/analysis/step_finder.h"
+#include "proto/run.h"
 #include "tests/support/sketch.h"
 #include "tests/support/testing.h"
 
@@ -158,11 +159,35 @@ a_step_is_found_by_its_key_or_a_copy_of_it(void **state)
 	assert_int_equal(step_finder_find(&finder, "d"), 3);
 }
 
+static void
+the_pattern_is_one_run_with_the_pauses_of_all(void **state)
+{
+	const struct run *runs[] = {sketch_run(*state, "a:1+30 b:31+12 b/c:32+10"),
+	                            sketch_run(*state, "a:3+10 b:22+14 b/c:23+10"),
+	                            sketch_run(*state, "a:2+10 b:17+13 b/c:18+10")};
+	struct baseline *baseline = baseline_from_runs(*state, runs, COUNT_OF(runs));
+	const struct placing expected[] = {{3 * SECOND, 10 * SECOND, 0, MSEC_UNKNOWN},
+	                                   {22 * SECOND, 14 * SECOND, 5 * SECOND, 3 * SECOND},
+	                                   {23 * SECOND, 10 * SECOND, 0, MSEC_UNKNOWN}};
+	struct str frame;
+	struct err err;
+
+	assert_int_equal(baseline_encode(*state, baseline, &frame, &err), 0);
+	assert_int_equal(baseline_decode(*state, frame, &baseline, &err), 0);
+	assert_memory_equal(baseline->pattern.steps, expected, sizeof(expected));
+	assert_int_equal(baseline->pattern.duration, 36 * SECOND);
+	assert_int_equal(baseline->pattern.outside, 2 * SECOND);
+	baseline->pattern.duration = MSEC_LONGEST + 1;
+	assert_int_equal(baseline_encode(*state, baseline, &frame, &err), 0);
+	assert_int_equal(baseline_decode(*state, frame, &baseline, &err), -1);
+}
+
 int
 main(void)
 {
 	const struct CMUnitTest tests[] = {
 		ARENA_TEST(medians_are_taken_by_key),
+		ARENA_TEST(the_pattern_is_one_run_with_the_pauses_of_all),
 		ARENA_TEST(incremental_applies_give_steps_but_no_wall_time),
 		ARENA_TEST(failed_and_empty_runs_count_only_alone),
 		ARENA_TEST(merged_nesting_stays_within_the_limit),

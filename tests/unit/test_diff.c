@@ -110,6 +110,27 @@ swings_are_noise_only_when_they_recur(void **state)
 }
 
 static void
+failing_early_is_not_less_waiting(void **state)
+{
+	const struct run *good = sketch_run(*state, "a:0+10 b:10+10 c:20+300");
+	const struct run *runs[] = {good, good, good};
+
+	for (size_t i = 0; i < 2 * COUNT_OF(runs); i++) {
+		const char *key = i % 2 ? "c" : "new";
+		struct run *run =
+			sketch_run(*state, arena_printf(*state, "a:0+10 b:10+10 %s:20+5", key));
+		const struct diff *diff;
+
+		run->outcome = RUN_FAILED;
+		sketch_step(run, key)->outcome = STEP_FAILED;
+		diff = diff_run(*state, baseline_from_runs(*state, runs, 1 + i / 2), run,
+		                DEFAULT_THRESHOLDS);
+		assert_int_equal(diff->causes.items[0].scope, SCOPE_UNREACHED);
+		assert_int_equal(diff->causes.items[0].delta, (i % 2 ? -295 : -300) * SECOND);
+	}
+}
+
+static void
 verdicts_with_no_baseline(void **state)
 {
 	struct run *run = sketch_run(*state, usual);
@@ -245,6 +266,7 @@ main(void)
 	const struct CMUnitTest tests[] = {
 		ARENA_TEST(changes_are_accounted_for),
 		ARENA_TEST(swings_are_noise_only_when_they_recur),
+		ARENA_TEST(failing_early_is_not_less_waiting),
 		ARENA_TEST(verdicts_with_no_baseline),
 		ARENA_TEST(off_path_step_is_listed_with_its_slack),
 		ARENA_TEST(step_that_uses_up_all_its_slack_is_still_listed),

@@ -13,6 +13,7 @@ enum {
 };
 
 #define PLANTED_DELAY (90 * SECOND)
+#define PLANTED_WAIT (5 * MINUTE)
 
 /* The same `shape` gives the same graph; `jitter` varies the durations, unless it is 0. */
 struct simulation {
@@ -24,6 +25,7 @@ struct simulation {
 	bool logs_edges;
 	msec resolution;
 	const char *delayed;
+	bool wild; /* jitter can triple a duration */
 	struct run *run;
 };
 
@@ -47,7 +49,8 @@ run_task(struct simulation *sim, struct task *task, const char *key, int32_t par
 	task->step = (int32_t)sim->run->steps.count;
 	run_add_step(sim->arena, sim->run, key)->parent = parent;
 	if (sim->jitter)
-		work += (msec)random_below(&sim->jitter, (uint64_t)work / 10);
+		work += (msec)random_below(&sim->jitter,
+		                           (uint64_t)(sim->wild ? work * 2 : work / 10));
 	if (sim->delayed && strcmp(key, sim->delayed) == 0)
 		work += PLANTED_DELAY;
 	task->end = start + work;
@@ -255,6 +258,137 @@ one_worker_is_blamed_on_queueing(void **state)
 	}
 }
 
+/* One worker, or one for each step: either way, no step ever waits for one by chance. */
+static struct simulation
+wild_simulation(struct arena *arena, uint64_t *seed)
+{
+	struct simulation sim = random_simulation(arena, seed);
+
+	sim.workers = random_below(seed, 3) ? MOST_SIBLINGS : 1;
+	sim.wild = true;
+	sim.jitter = *seed;
+	return sim;
+}
+
+/* A random graph, then a step that needs all of it but starts `wait` late, then one more. */
+static const struct run *
+simulate_gate(struct simulation *sim, msec wait)
+{
+	static const char *const keys[] = {"gate", "last"};
+	struct run *run = simulate(sim);
+	int32_t gate = (int32_t)run->steps.count;
+
+	for (int32_t i = 0; sim->logs_edges && i < gate; i++) {
+		if (run->steps.items[i].parent == NO_STEP)
+			*VEC_PUSH(sim->arena, &run->edges) = (struct edge){gate, i};
+	}
+	run->duration += wait;
+	for (size_t i = 0; i < COUNT_OF(keys); i++) {
+		struct step *step = run_add_step(sim->arena, run, keys[i]);
+
+		step->start = run->duration;
+		step->duration = (msec)(2 + random_below(&sim->jitter, 30)) * SECOND;
+		step->resolution = sim->resolution;
+		run->duration += step->duration;
+	}
+	return run;
+}
+
+static msec
+time_in_scope(const struct diff *diff, enum cause_scope scope)
+{
+	VEC_EACH(cause, &diff->causes) {
+		if (cause->scope == scope)
+			return cause->delta;
+	}
+	return 0;
+}
+
+static void
+medians_invent_no_waiting(void **state)
+{
+	uint64_t seed = 5;
+
+	for (int trial = 0; trial < 10 * TRIALS; trial++) {
+		struct simulation sim = wild_simulation(*state, &seed);
+		size_t count = 2 + random_below(&seed, MOST_RUNS - 1);
+		const struct run *before[MOST_RUNS];
+		const struct diff *diff;
+
+		for (size_t i = 0; i < count; i++)
+			before[i] = simulate(&sim);
+		diff = checked_diff(*state, before, count, simulate(&sim));
+		if (time_in_scope(diff, SCOPE_WAITS) || time_in_scope(diff, SCOPE_OUTSIDE))
+			fail_msg("trial %d finds waiting:\n%s", trial, report_of(*state, diff));
+	}
+}
+
+/* The wait is new, gone or as ever; and one run of the baseline is always the exception. */
+static void
+a_planted_wait_has_its_size(void **state)
+{
+	uint64_t seed = 6;
+
+	for (int trial = 0; trial < 10 * TRIALS; trial++) {
+		struct simulation sim = wild_simulation(*state, &seed);
+		size_t count = 3 + random_below(&seed, MOST_RUNS - 2);
+		msec usual = trial % 2 ? PLANTED_WAIT : 0, now = trial % 4 < 2 ? PLANTED_WAIT : 0;
+		const struct run *before[MOST_RUNS];
+		const struct diff *diff;
+
+		for (size_t i = 0; i < count; i++)
+			before[i] = simulate_gate(&sim, i == 1 ? PLANTED_WAIT - usual : usual);
+		diff = checked_diff(*state, before, count, simulate_gate(&sim, now));
+		if (llabs(time_in_scope(diff, SCOPE_WAITS) - (now - usual)) >
+		    SECOND + 4 * sim.resolution)
+			fail_msg("trial %d misses %s:\n%s", trial,
+			         msec_format_change(now - usual).text, report_of(*state, diff));
+	}
+}
+
+/* Like steps in a random order, each taken by the first of `workers` that is free. */
+static const struct run *
+simulate_pool(struct arena *arena, size_t workers, uint64_t *seed)
+{
+	struct run *run = run_new(arena, "simulation");
+	size_t order[MOST_SIBLINGS] = {0};
+
+	for (size_t i = 0; i < MOST_SIBLINGS; i++) {
+		size_t other = random_below(seed, i + 1);
+
+		order[i] = order[other];
+		order[other] = i;
+	}
+	for (size_t i = 0; i < MOST_SIBLINGS; i++) {
+		struct step *step = run_add_step(arena, run, arena_printf(arena, "%zu", order[i]));
+
+		step->start = (msec)(i / workers) * MINUTE;
+		step->duration = MINUTE;
+		step->resolution = run->resolution = 1;
+		run->duration = step_end(step);
+	}
+	return run;
+}
+
+/* Their median starts all lie in the middle of the run. */
+static void
+steps_in_any_order_queue_only_for_workers(void **state)
+{
+	uint64_t seed = 7;
+
+	for (int trial = 0; trial < TRIALS; trial++) {
+		size_t usual = 1 + random_below(&seed, 4), now = 1 + random_below(&seed, 4);
+		const struct run *before[MOST_RUNS];
+		const struct diff *diff;
+
+		for (size_t i = 0; i < MOST_RUNS; i++)
+			before[i] = simulate_pool(*state, usual, &seed);
+		diff = checked_diff(*state, before, MOST_RUNS, simulate_pool(*state, now, &seed));
+		assert_int_equal(diff->causes.count, usual != now);
+		assert_int_equal(time_in_scope(diff, SCOPE_WAITS), diff->delta);
+	}
+}
+
 static msec
 random_time(uint64_t *seed)
 {
@@ -294,13 +428,13 @@ garble(struct arena *arena, struct run *run, uint64_t *seed)
 static void
 causes_sum_to_the_change_in_any_run(void **state)
 {
-	const struct renderer *renderers[] = {&text_renderer, &json_renderer};
+	const struct renderer *forms[] = {&text_renderer, &json_renderer};
 	uint64_t seed = 4;
 
 	for (int trial = 0; trial < 3 * TRIALS; trial++) {
 		struct simulation sim = random_simulation(*state, &seed);
 		struct report_style style = {random_below(&seed, 100), true, trial % 4 == 0};
-		const struct renderer *renderer = renderers[random_below(&seed, 2)];
+		const struct renderer *renderer = forms[random_below(&seed, 2)];
 		const struct run *runs[3];
 		const struct diff *diff;
 		struct buffer out = {0};
@@ -324,6 +458,9 @@ main(void)
 		ARENA_TEST(a_run_against_itself_has_no_causes),
 		ARENA_TEST(a_planted_delay_comes_first),
 		ARENA_TEST(one_worker_is_blamed_on_queueing),
+		ARENA_TEST(medians_invent_no_waiting),
+		ARENA_TEST(a_planted_wait_has_its_size),
+		ARENA_TEST(steps_in_any_order_queue_only_for_workers),
 		ARENA_TEST(causes_sum_to_the_change_in_any_run),
 	};
 
