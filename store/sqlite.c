@@ -10,14 +10,20 @@
 #include "core/base/vec.h"
 
 enum {
-	LOCK_WAIT_MS = 2000
+	LOCK_WAIT_MS = 2000,
+	/* Of the write-ahead log. SQLite's own default, which a hook replaces. */
+	CHECKPOINT_PAGES = 1000,
+	RESTART_PAGES = 2000,
+	/* Enough for a request, and little to lose to a backup. */
+	READER_WAIT_MS = 200,
 };
 
 struct sqlite_store {
 	struct store store;
 	sqlite3 *db;
 	struct arena *arena;
-	struct map statements; /* SQL -> sqlite3_stmt */
+	struct map statements;  /* SQL -> sqlite3_stmt */
+	int log_restarts_tried; /* since the log last began again */
 };
 
 static int
@@ -212,6 +218,27 @@ static const struct db_driver driver = {
 	.catalog.last_id = "SELECT seq FROM sqlite_sequence WHERE name = $1",
 };
 
+/*
+ * The log begins again only at a moment when no reader uses it. On a busy server there is none, and
+ * it would grow for as long as the load lasts, so now and then the writer waits for the readers.
+ */
+static int
+tend_log(void *context, sqlite3 *db, const char *name, int pages)
+{
+	struct sqlite_store *self = context;
+	bool restart = pages / RESTART_PAGES > self->log_restarts_tried;
+
+	self->log_restarts_tried = pages / RESTART_PAGES;
+	if (restart) {
+		sqlite3_busy_timeout(db, READER_WAIT_MS);
+		sqlite3_wal_checkpoint_v2(db, name, SQLITE_CHECKPOINT_RESTART, NULL, NULL);
+		sqlite3_busy_timeout(db, LOCK_WAIT_MS);
+	} else if (pages >= CHECKPOINT_PAGES) {
+		sqlite3_wal_checkpoint(db, name);
+	}
+	return SQLITE_OK; /* the commit stands, whatever became of the checkpoint */
+}
+
 /* SQLite would make it readable by all. Its side files take the mode that it has. */
 static int
 create_privately(const char *path, struct err *err)
@@ -251,6 +278,7 @@ sqlite_open(const char *path, enum db_opening opening, struct store **store, str
 		close_store(&self->store);
 		return -1;
 	}
+	sqlite3_wal_hook(self->db, tend_log, self);
 	*store = &self->store;
 	return 0;
 }
@@ -271,7 +299,7 @@ sqlite_backup(struct store *store, const char *path, struct err *err)
 		return -1;
 	copy = (struct sqlite_store *)target;
 	backup = sqlite3_backup_init(copy->db, "main", self->db, "main");
-	/* In one step: it is one snapshot, and with a write-ahead log it holds up no writer. */
+	/* In one step: it is one snapshot, and with a write-ahead log writers go on meanwhile. */
 	copied = backup && sqlite3_backup_step(backup, -1) == SQLITE_DONE;
 	if (sqlite3_backup_finish(backup) != SQLITE_OK || !copied) {
 		fail(copy, err);

@@ -1,5 +1,7 @@
 /* The store's promises. On SQLite, or in a schema of the PostgreSQL that LAPWING_TEST_DB names. */
+#include <pthread.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "store/alerts.h"
@@ -17,6 +19,7 @@ struct test {
 	const char *folder; /* of the SQLite file */
 	const char *location;
 	struct store *one, *other; /* as two servers have them */
+	_Atomic bool committed;
 	struct err err;
 };
 
@@ -314,6 +317,55 @@ no_password_is_shown(void **state)
 		assert_string_equal(store_location_shown(*state, cases[i][0]), cases[i][1]);
 }
 
+/* It outlasts the commit, unless that waits for it. */
+static void *
+read_until_committed(void *context)
+{
+	struct test *t = context;
+
+	for (int i = 0; i < 10 && !t->committed; i++)
+		usleep(10000);
+	store_rollback(t->other);
+	return NULL;
+}
+
+static void
+begin_reading(struct test *t)
+{
+	struct series_record series;
+
+	OK(store_begin(t->other, STORE_READ, &t->err));
+	OK(store_look_for_series(t->other, t->arena, "any", &series, &t->err));
+}
+
+static void
+readers_at_every_commit_do_not_make_the_log_grow_for_ever(void **state)
+{
+	const char *mebibyte = "INSERT INTO filler VALUES (zeroblob(1048576))";
+	struct test *t = *state;
+	struct stat log;
+	pthread_t reader;
+
+	if (!store_is_file(t->location))
+		return;
+	OK(t->one->driver->define(t->one, "CREATE TABLE filler (bytes BLOB)", &t->err));
+	for (int i = 0; i < 36; i++) {
+		begin_reading(t);
+		t->committed = false;
+		assert_int_equal(pthread_create(&reader, NULL, read_until_committed, t), 0);
+		OK(db_select(t->one, NULL, NULL, &t->err, mebibyte));
+		t->committed = true;
+		pthread_join(reader, NULL);
+	}
+	assert_int_equal(stat(arena_printf(t->arena, "%s-wal", t->location), &log), 0);
+	assert_in_range(log.st_size, 1, MIB(28));
+
+	begin_reading(t); /* as a backup does: no commit may fail for it */
+	for (int i = 0; i < 9; i++)
+		OK(db_select(t->one, NULL, NULL, &t->err, mebibyte));
+	store_rollback(t->other);
+}
+
 int
 main(void)
 {
@@ -326,6 +378,7 @@ main(void)
 		STORE_TEST(a_reader_sees_one_moment),
 		STORE_TEST(a_second_writer_gives_up_and_can_try_again),
 		STORE_TEST(a_cursor_passes_no_event_and_never_goes_back),
+		STORE_TEST(readers_at_every_commit_do_not_make_the_log_grow_for_ever),
 		STORE_TEST(a_newer_or_foreign_schema_is_refused),
 		ARENA_TEST(no_password_is_shown),
 	};
