@@ -1,6 +1,7 @@
 """`lapwing replay` raises the alerts that a server would, from files alone."""
 import json
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from deployments import DATABASE
@@ -32,6 +33,27 @@ def test_it_agrees_with_the_server(server, logs):
     assert answer["verdicts"] == verdicts
     assert len(answer["alerts"]) == 2
     assert lives(answer["alerts"]) == lives(server.json("alerts")["alerts"])
+
+
+def test_it_agrees_with_the_server_on_runs_that_were_all_sent_at_once(server, logs):
+    """Runs of a wave, each sent twice, are judged on a history that the others then change."""
+    answers = {}
+    for wave in (logs.healthy(12), logs.slow(6), logs.healthy(5) + [logs.cut_off()],
+                 logs.healthy(4) + logs.slow(4, extra=90)):
+        with ThreadPoolExecutor(2 * len(wave)) as agents:
+            sent = [(log, agents.submit(server.submit, "a", log)) for log in wave * 2]
+        for log, sending in sent:
+            answer = sending.result()[0]
+            assert answers.setdefault(log, answer) == answer
+    stored = server.json("runs", "a", "--limit", 100)["runs"]
+    log_of = {answer["run"]: log for log, answer in answers.items()}
+    files = [log_of[run["run"]] for run in stored]
+    replayed = replay(*files)
+    assert len(files) == len(answers) == 32
+    assert [run["verdict"] for run in stored] == replayed["verdicts"]
+    assert [answers[log]["verdict"] for log in files] == replayed["verdicts"]
+    assert lives(replayed["alerts"])[0] == (DATABASE, 13, 14, "resolved")
+    assert lives(server.json("alerts")["alerts"]) == lives(replayed["alerts"])
 
 
 def test_a_table_gives_every_run_and_one_step_is_found_in_the_noise(tmp_path):
