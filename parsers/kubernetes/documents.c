@@ -100,6 +100,7 @@ struct documents {
 	struct event_store store;
 	bool items_lack_list, list_lacks_kind;
 	bool root_has_kind;
+	bool events_have_types;
 
 	/* Of the map that may be an event. */
 	bool open;
@@ -169,6 +170,12 @@ end_event(struct parse *parse, struct documents *state)
 	state->open = false;
 	if (raw.kind.len == 0 && raw.object.len == 0)
 		return;
+	/* A watch was cut off here. Part of an object's identity would name another object. */
+	if (state->inside == object_keys && raw.type.len == 0 && state->events_have_types) {
+		state->store.unreadable++;
+		return;
+	}
+	state->events_have_types |= raw.type.len > 0;
 	raw.last = time_in(state, FIELD_SERIES_LAST, time_in(state, FIELD_LAST, NO_MOMENT));
 	raw.first = time_in(state, FIELD_FIRST, time_in(state, FIELD_EVENT_TIME, raw.last));
 	if (!msec_known(raw.first.at))
@@ -206,6 +213,8 @@ read_scalar(struct documents *state, const struct node *node)
 	const struct key *keys = node->depth == state->depth + 1 ? event_keys : state->inside;
 	const struct key *key = keys && node->value.len > 0 ? find_key(keys, node->key) : NULL;
 
+	if (keys == event_keys)
+		state->inside = NULL;
 	if (key && !key->inside) {
 		state->lengths[key->field] = MIN(node->value.len, FIELD_MAX_BYTES);
 		memcpy(state->values[key->field], node->value.data, state->lengths[key->field]);

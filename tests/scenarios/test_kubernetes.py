@@ -56,6 +56,16 @@ def test_a_cut_off_document_is_incomplete(name):
     assert any("cut off" in warning for warning in shown["warnings"])
 
 
+@pytest.mark.parametrize("last_words", ["name: cart-7c", "namespace: shop\n", "uid: uid-x2"])
+def test_a_watch_cut_off_in_the_name_of_a_pod_invents_no_pod(last_words):
+    text = (LOGS / "events-v1-documents.yaml").read_text()
+    repeat = next(event for event in text.split("---\n") if "reason: Scheduled" in event)
+    cut = repeat[:repeat.rindex(last_words)] + last_words
+    shown = show("-", stdin=f"{text}---\n{cut}".encode())
+    assert shown["steps"] == show("-", stdin=text.encode())["steps"]
+    assert any("events left out" in warning for warning in shown["warnings"])
+
+
 def test_reference():
     shown = show(corpus("reference/kubernetes-events.yaml"))
     assert (shown["outcome"], shown["started_at"]) == ("ok", "2025-10-11T10:28:52Z")
