@@ -1,6 +1,7 @@
 #include "server/serve.h"
 
 #include <event2/thread.h>
+#include <malloc.h>
 #include <signal.h>
 
 #include "core/base/version.h"
@@ -179,6 +180,9 @@ serve(struct arena *arena, const struct args *args, const struct settings *setti
 
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an error, like a full disk */
+	/* Each judgement frees a few MiB, which the next would have to fault in again. */
+	mallopt(M_MMAP_THRESHOLD, MIB(4));
+	mallopt(M_TRIM_THRESHOLD, MIB(8));
 	evthread_use_pthreads();
 	server.loop = must_have(event_base_new());
 	for (size_t i = 0; i < COUNT_OF(signals); i++) {

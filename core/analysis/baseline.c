@@ -5,13 +5,13 @@
 #include <stdlib.h>
 
 #include "core/analysis/measures.h"
-#include "core/analysis/pauses.h"
 #include "core/analysis/spread.h"
 #include "core/analysis/step_finder.h"
 
 /* One of the runs behind the baseline. */
 struct member {
 	const struct run *run;
+	const struct pauses *pauses; /* may be NULL */
 	int32_t *places;      /* of its steps in `usual`; NO_STEP for those that did not fit */
 	int32_t *work_places; /* the same, for its work alone */
 	size_t work;          /* how many those are */
@@ -49,12 +49,6 @@ is_same_work(size_t shared, size_t one, size_t other)
 	return shared * 2 >= MAX(one, other);
 }
 
-bool
-is_work(const struct step *step)
-{
-	return step && !step->background && !step->group && step->outcome != STEP_SKIPPED;
-}
-
 static int
 merit(const struct run *run)
 {
@@ -62,15 +56,18 @@ merit(const struct run *run)
 }
 
 static void
-choose_members(struct summary *s, const struct run *const *runs, size_t count)
+choose_members(struct summary *s, const past_runs *runs)
 {
 	int best = 0;
 
-	for (size_t i = 0; i < count; i++)
-		best = MAX(best, merit(runs[i]));
-	for (size_t i = count; i-- > 0;) {
-		if (merit(runs[i]) == best)
-			VEC_PUSH(s->scratch, &s->members)->run = runs[i];
+	VEC_EACH(past, runs)
+		best = MAX(best, merit(past->run));
+	for (size_t i = runs->count; i-- > 0;) {
+		const struct past_run *past = &runs->items[i];
+
+		if (merit(past->run) == best)
+			*VEC_PUSH(s->scratch, &s->members) =
+				(struct member){past->run, past->pauses};
 	}
 }
 
@@ -169,7 +166,7 @@ mark_typical(struct summary *s, const struct member *model)
 
 static void
 add_measures(struct column *column, const struct member *member, const struct step *step,
-             const struct placing *placing)
+             const struct step_pauses *pauses)
 {
 	/* A step that is never timed in full is still part of a good run's schedule. */
 	bool usable =
@@ -183,8 +180,8 @@ add_measures(struct column *column, const struct member *member, const struct st
 		[MEASURE_WAIT] = (double)step->wait,
 		[MEASURE_START] = (double)(member->typical ? step->start : MSEC_UNKNOWN),
 		[MEASURE_ATTEMPTS] = step->attempts,
-		[MEASURE_PAUSE] = (double)(placing ? placing->pause : MSEC_UNKNOWN),
-		[MEASURE_OWN] = (double)(placing ? placing->own : MSEC_UNKNOWN),
+		[MEASURE_PAUSE] = (double)(pauses ? pauses->pause : MSEC_UNKNOWN),
+		[MEASURE_OWN] = (double)(pauses ? pauses->own : MSEC_UNKNOWN),
 	}};
 }
 
@@ -198,14 +195,11 @@ is_placed(const struct summary *s, const struct member *member)
 static void
 measure_member(struct summary *s, struct member *member)
 {
-	struct arena *scratch = arena_open();
-	struct placing *placings = NULL;
+	const struct pauses *pauses = NULL;
 
-	member->outside = MSEC_UNKNOWN;
-	if (is_placed(s, member)) {
-		placings = ARENA_ARRAY(scratch, struct placing, member->run->steps.count);
-		member->outside = pauses_measure(scratch, member->run, placings);
-	}
+	if (is_placed(s, member))
+		pauses = member->pauses ? member->pauses : pauses_measure(s->scratch, member->run);
+	member->outside = pauses ? pauses->outside : MSEC_UNKNOWN;
 	for (size_t i = 0; i < member->run->steps.count; i++) {
 		const struct step *step = &member->run->steps.items[i];
 		int32_t place = member->places[i];
@@ -216,9 +210,8 @@ measure_member(struct summary *s, struct member *member)
 		usual = &s->usual->steps.items[place];
 		usual->resolution = MAX(usual->resolution, step->resolution);
 		add_measures(&s->columns.items[place], member, step,
-		             placings ? &placings[i] : NULL);
+		             pauses ? &pauses->steps[i] : NULL);
 	}
-	arena_close(scratch);
 }
 
 /* Run by run, which reads each from memory in one sweep. */
@@ -396,15 +389,16 @@ start_usual(struct arena *arena, const struct run *newest)
 	return usual;
 }
 
-struct baseline *
-baseline_from_runs(struct arena *arena, const struct run *const *runs, size_t count)
+static struct baseline *
+summarise(struct arena *arena, const past_runs *runs)
 {
+	size_t count = runs->count;
 	struct baseline *baseline = ARENA_NEW(arena, struct baseline);
 	struct summary s = {.arena = arena, .scratch = arena_open()};
 	const struct member *model;
 	struct spread *spreads;
 
-	choose_members(&s, runs, count);
+	choose_members(&s, runs);
 	assert(s.members.count > 0);
 	s.usual = start_usual(arena, s.members.items[0].run);
 	s.sample = ARENA_ARRAY(s.scratch, msec, s.members.count);
@@ -435,4 +429,20 @@ baseline_from_runs(struct arena *arena, const struct run *const *runs, size_t co
 	baseline->pattern = find_pattern(&s);
 	arena_close(s.scratch);
 	return baseline;
+}
+
+struct baseline *
+baseline_from_past(struct arena *arena, const past_runs *runs)
+{
+	return runs->count ? summarise(arena, runs) : NULL;
+}
+
+struct baseline *
+baseline_from_runs(struct arena *arena, const struct run *const *runs, size_t count)
+{
+	past_runs list = {0};
+
+	for (size_t i = 0; i < count; i++)
+		VEC_PUSH(arena, &list)->run = runs[i];
+	return summarise(arena, &list);
 }

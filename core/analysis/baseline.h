@@ -1,7 +1,18 @@
 /* Summarises runs into a baseline. */
 #pragma once
 
+#include "core/analysis/pauses.h"
 #include "core/model/baseline.h"
+#include "core/model/verdict.h"
+
+struct past_run {
+	int64_t number;
+	const struct run *run;
+	enum verdict verdict;
+	const struct pauses *pauses; /* NULL, or measured once for all the baselines that hold it */
+};
+
+typedef VEC(struct past_run) past_runs; /* oldest first */
 
 /*
  * `runs` are oldest first, at least one. The result may point into them. Runs that failed or have
@@ -15,8 +26,15 @@
  */
 struct baseline *baseline_from_runs(struct arena *arena, const struct run *const *runs,
                                     size_t count);
+/* The same, but NULL for no runs. */
+struct baseline *baseline_from_past(struct arena *arena, const past_runs *runs);
 
 /* False for NULL, and for a group, background or skipped step. */
-bool is_work(const struct step *step);
+static inline bool
+is_work(const struct step *step)
+{
+	return step && !step->background && !step->group && step->outcome != STEP_SKIPPED;
+}
+
 /* Whether two runs with so many steps, `shared` of them in both, do largely the same work. */
 bool is_same_work(size_t shared, size_t one, size_t other);

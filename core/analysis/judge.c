@@ -3,19 +3,8 @@
 
 #include <inttypes.h>
 
-#include "core/analysis/baseline.h"
 #include "core/analysis/step_finder.h"
 #include "core/analysis/trial.h"
-
-struct baseline *
-baseline_from_past(struct arena *arena, const past_runs *runs)
-{
-	VEC(const struct run *) list = {0};
-
-	VEC_EACH(past, runs)
-		*VEC_PUSH(arena, &list) = past->run;
-	return list.count ? baseline_from_runs(arena, list.items, list.count) : NULL;
-}
 
 static const struct past_run *
 newest_of(const past_runs *runs)

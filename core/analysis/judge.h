@@ -1,6 +1,7 @@
 /* Judges a series' newest run against its history, and decides what happens to its alerts. */
 #pragma once
 
+#include "core/analysis/baseline.h"
 #include "core/analysis/diff.h"
 #include "core/model/alert.h"
 
@@ -10,14 +11,6 @@ enum {
 	/* This many slower runs in a row open an alert, and as many usual ones resolve it. */
 	STREAK_RUNS = 3,
 };
-
-struct past_run {
-	int64_t number;
-	const struct run *run;
-	enum verdict verdict;
-};
-
-typedef VEC(struct past_run) past_runs; /* oldest first */
 
 /*
  * Only runs of the new run's kind: a teardown says nothing about a deployment. Partial runs are
@@ -52,9 +45,6 @@ struct judgement {
 	/* Unless 0, the runs below this number leave the baseline: there is a new level. */
 	int64_t level_from;
 };
-
-/* NULL for no runs. */
-struct baseline *baseline_from_past(struct arena *arena, const past_runs *runs);
 
 struct judgement judge_run(struct arena *arena, const struct history *history, int64_t number,
                            const struct run *run, const struct policy *policy);

@@ -122,7 +122,7 @@ pause_among_siblings(const struct survey *survey, const struct span *span)
 /* A step that took over no sibling's worker has paused since its last dependency ended. */
 static void
 pause_after_dependencies(struct arena *scratch, const struct survey *survey,
-                         struct placing *placings)
+                         struct step_pauses *steps)
 {
 	bool *has_edge = ARENA_ARRAY(scratch, bool, survey->run->steps.count);
 	msec prompt = MAX(survey->run->resolution, REACTION_MS);
@@ -130,7 +130,7 @@ pause_after_dependencies(struct arena *scratch, const struct survey *survey,
 	VEC_EACH(edge, &survey->run->edges) {
 		const struct span *span = &survey->spans[edge->step];
 		const struct span *needed = &survey->spans[edge->needs];
-		msec *pause = &placings[edge->step].pause, gap;
+		msec *pause = &steps[edge->step].pause, gap;
 
 		if ((msec_known(*pause) && *pause <= prompt) || !msec_known(span->end) ||
 		    !msec_known(needed->end) || !can_follow(survey, span, needed))
@@ -149,26 +149,29 @@ time_outside(const struct extent *inside, msec start, msec end)
 	return end - start - MAX(MIN(inside->end, end) - MAX(inside->start, start), 0);
 }
 
-msec
-pauses_measure(struct arena *scratch, const struct run *run, struct placing *placings)
+const struct pauses *
+pauses_measure(struct arena *arena, const struct run *run)
 {
+	struct pauses *pauses = ARENA_NEW(arena, struct pauses);
+	struct arena *scratch = arena_open();
 	struct survey survey = {
 		.run = run,
 		.blur = msec_max(run->resolution, 0),
 		.spans = ARENA_ARRAY(scratch, struct span, run->steps.count),
 		.extents = ARENA_ARRAY(scratch, struct extent, run->steps.count + 1) + 1};
 
+	pauses->steps = ARENA_ARRAY(arena, struct step_pauses, run->steps.count);
 	fill_buckets(scratch, &survey, find_spans(&survey));
 	for (size_t i = 0; i < run->steps.count; i++) {
 		const struct span *span = &survey.spans[i];
 
-		placings[i] = (struct placing){
-			.start = span->start,
-			.duration = run->steps.items[i].duration,
+		pauses->steps[i] = (struct step_pauses){
 			.pause = msec_known(span->end) ? pause_among_siblings(&survey, span)
 		                                       : MSEC_UNKNOWN,
 			.own = time_outside(&survey.extents[i], span->start, span->end)};
 	}
-	pause_after_dependencies(scratch, &survey, placings);
-	return time_outside(&survey.extents[NO_STEP], 0, run->duration);
+	pause_after_dependencies(scratch, &survey, pauses->steps);
+	pauses->outside = time_outside(&survey.extents[NO_STEP], 0, run->duration);
+	arena_close(scratch);
+	return pauses;
 }

@@ -1,10 +1,18 @@
 /* The time in one run that is no innermost step's work. */
 #pragma once
 
-#include "core/model/baseline.h"
+#include "core/model/run.h"
 
-/*
- * Fills `placings`, one for each step, and returns the time before the first step and after the
- * last. It takes linear time, as it is done for every run of a baseline.
- */
-msec pauses_measure(struct arena *scratch, const struct run *run, struct placing *placings);
+/* As in struct placing. */
+struct step_pauses {
+	msec pause;
+	msec own;
+};
+
+struct pauses {
+	struct step_pauses *steps; /* for each of the run's */
+	msec outside;              /* before the first step and after the last */
+};
+
+/* It takes linear time, as it is done for every run of a baseline. */
+const struct pauses *pauses_measure(struct arena *arena, const struct run *run) NEVER_NULL;

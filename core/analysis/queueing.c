@@ -17,26 +17,19 @@ struct party {
 	const msec *pauses;
 };
 
+/* Without `medians`, they are measured in the profile's run. */
 static msec *
-find_pauses(struct arena *arena, const struct profile *profile, const struct placing *placings)
+find_pauses(struct arena *arena, const struct profile *profile, const struct placing *medians)
 {
+	const struct pauses *own = medians ? NULL : pauses_measure(arena, profile->run);
 	const struct leg *legs = profile->legs.items;
 	msec *pauses = ARENA_ARRAY(arena, msec, profile->run->steps.count);
 
 	for (size_t i = 0; i < profile->run->steps.count; i++)
-		pauses[i] = msec_max(placings[i].pause, 0);
+		pauses[i] = msec_max(medians ? medians[i].pause : own->steps[i].pause, 0);
 	for (size_t i = 1; i < profile->legs.count; i++)
 		pauses[legs[i].step] = MAX(pauses[legs[i].step], legs[i].from - legs[i - 1].to);
 	return pauses;
-}
-
-static struct placing *
-placings_of(struct arena *arena, const struct run *run)
-{
-	struct placing *placings = ARENA_ARRAY(arena, struct placing, run->steps.count);
-
-	pauses_measure(arena, run, placings);
-	return placings;
 }
 
 static int32_t
@@ -82,11 +75,8 @@ queueing_measure(const struct match *match, const struct profile *usual)
 {
 	struct arena *arena = match->scratch;
 	const struct placing *medians = match->diff->baseline->pattern.steps;
-	struct queueing queueing = {
-		.pauses_now =
-			find_pauses(arena, match->diff->profile, placings_of(arena, match->run)),
-		.pauses_usual = find_pauses(arena, usual,
-	                                    medians ? medians : placings_of(arena, match->usual))};
+	struct queueing queueing = {.pauses_now = find_pauses(arena, match->diff->profile, NULL),
+	                            .pauses_usual = find_pauses(arena, usual, medians)};
 	struct party now = {match->diff->profile, match->run->steps.items, match->of_run,
 	                    queueing.pauses_now};
 	struct party then = {usual, match->usual->steps.items, match->of_usual,

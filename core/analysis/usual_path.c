@@ -48,19 +48,21 @@ find_stretches(const struct match *match, struct profile *profile)
 {
 	const struct pattern *pattern = &match->diff->baseline->pattern;
 	size_t count = match->usual->steps.count;
-	struct placing *real = ARENA_ARRAY(match->scratch, struct placing, count);
-	struct stretches stretches = {
-		ARENA_ARRAY(match->scratch, msec, count), ARENA_ARRAY(match->scratch, msec, count),
-		stretch(pattern->outside, pauses_measure(match->scratch, profile->run, real))};
+	const struct pauses *pauses = pauses_measure(match->scratch, profile->run);
+	const struct step_pauses *real = pauses->steps;
+	struct stretches stretches = {ARENA_ARRAY(match->scratch, msec, count),
+	                              ARENA_ARRAY(match->scratch, msec, count),
+	                              stretch(pattern->outside, pauses->outside)};
 
 	for (size_t i = 0; i < count; i++) {
 		const struct step *usual = &match->usual->steps.items[i];
 		msec own =
 			msec_known(pattern->steps[i].own) ? pattern->steps[i].own : usual->duration;
 
-		stretches.work[i] = msec_known(real[i].own)
-		                            ? stretch(own, real[i].own)
-		                            : stretch(usual->duration, real[i].duration);
+		stretches.work[i] =
+			msec_known(real[i].own)
+				? stretch(own, real[i].own)
+				: stretch(usual->duration, profile->run->steps.items[i].duration);
 		stretches.pause[i] = stretch(pattern->steps[i].pause, real[i].pause);
 		if (!usual->group || profile->timings[i].leaf)
 			profile->timings[i].own = own;

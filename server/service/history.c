@@ -19,9 +19,8 @@ history_load_records(struct call *call, const record_list *records, past_runs *r
 	VEC_EACH(record, records) {
 		struct past_run *past = VEC_PUSH(call->arena, runs);
 
-		past->number = record->summary.number;
 		past->verdict = record->summary.verdict;
-		if (loans_borrow(call->loans, call->store, record->body, &past->run, err) < 0)
+		if (loans_borrow_past(call->loans, call->store, record->body, past, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -73,9 +72,9 @@ history_load(struct call *call, const struct stored_history *stored, struct hist
 
 	*history = (struct history){.alerts = stored->alerts};
 	VEC_EACH(entry, &stored->entries) {
-		struct past_run past = {.number = entry->body.number, .verdict = entry->verdict};
+		struct past_run past = {.verdict = entry->verdict};
 
-		if (loans_borrow(call->loans, call->store, entry->body, &past.run, err) < 0)
+		if (loans_borrow_past(call->loans, call->store, entry->body, &past, err) < 0)
 			return -1;
 		*VEC_PUSH(call->arena, parts[entry->part]) = past;
 	}

@@ -25,6 +25,7 @@ struct entry {
 	struct arena *arena; /* holds the run, but for its keys, and this entry */
 	struct key_pool *pool;
 	struct run *run;
+	const struct pauses *pauses;
 	size_t loans;
 	LIST_ENTRY(entry) in_bucket;
 	TAILQ_ENTRY(entry) in_idle;
@@ -175,16 +176,16 @@ bucket_of(struct run_cache *cache, struct body_ref ref)
 	return &cache->buckets[(uint64_t)(ref.checksum ^ ref.number) % BUCKETS];
 }
 
-static const struct run *
-lend(struct run_loans *loans, struct entry *entry)
+static void
+lend(struct run_loans *loans, struct entry *entry, struct past_run *past)
 {
 	entry->loans++;
 	*VEC_PUSH(loans->arena, &loans->entries) = entry;
-	return entry->run;
+	*past = (struct past_run){entry->ref.number, entry->run, past->verdict, entry->pauses};
 }
 
 int
-loans_decode(struct run_loans *loans, struct body_ref ref, struct str body, const struct run **run,
+loans_decode(struct run_loans *loans, struct body_ref ref, struct str body, struct past_run *past,
              struct err *err)
 {
 	struct arena *arena = arena_open(), *keys = arena_open();
@@ -195,11 +196,12 @@ loans_decode(struct run_loans *loans, struct body_ref ref, struct str body, cons
 	*entry = (struct entry){.ref = ref, .arena = arena};
 	result = run_decode_keys_apart(arena, keys, body, &entry->run, err);
 	if (result == 0) {
+		entry->pauses = pauses_measure(arena, entry->run);
 		pthread_mutex_lock(&cache->lock);
 		move_keys_to_pool(cache, entry);
 		LIST_INSERT_HEAD(bucket_of(cache, ref), entry, in_bucket);
 		cache->bytes += arena_size(arena);
-		*run = lend(loans, entry);
+		lend(loans, entry, past);
 		pthread_mutex_unlock(&cache->lock);
 	} else {
 		arena_close(arena);
@@ -208,11 +210,10 @@ loans_decode(struct run_loans *loans, struct body_ref ref, struct str body, cons
 	return result;
 }
 
-static const struct run *
-lend_if_cached(struct run_loans *loans, struct body_ref ref)
+static bool
+lend_if_cached(struct run_loans *loans, struct body_ref ref, struct past_run *past)
 {
 	struct run_cache *cache = loans->cache;
-	const struct run *run;
 	struct entry *entry;
 
 	pthread_mutex_lock(&cache->lock);
@@ -221,28 +222,39 @@ lend_if_cached(struct run_loans *loans, struct body_ref ref)
 		entry = LIST_NEXT(entry, in_bucket);
 	if (entry && entry->loans == 0)
 		TAILQ_REMOVE(&cache->idle, entry, in_idle);
-	run = entry ? lend(loans, entry) : NULL;
+	if (entry)
+		lend(loans, entry, past);
 	pthread_mutex_unlock(&cache->lock);
-	return run;
+	return entry != NULL;
+}
+
+int
+loans_borrow_past(struct run_loans *loans, struct store *store, struct body_ref ref,
+                  struct past_run *past, struct err *err)
+{
+	struct arena *scratch;
+	struct str body;
+	int result;
+
+	if (lend_if_cached(loans, ref, past))
+		return 0;
+	scratch = arena_open();
+	result = store_read_body(store, scratch, ref, &body, err);
+	if (result == 0 && loans_decode(loans, ref, body, past, err) < 0) {
+		result = err_wrap(err, "stored run %" PRId64 " is damaged", ref.number);
+		err->kind = ERR_INTERNAL;
+	}
+	arena_close(scratch);
+	return result;
 }
 
 int
 loans_borrow(struct run_loans *loans, struct store *store, struct body_ref ref,
              const struct run **run, struct err *err)
 {
-	struct arena *scratch;
-	struct str body;
-	int result;
+	struct past_run past = {0};
+	int result = loans_borrow_past(loans, store, ref, &past, err);
 
-	*run = lend_if_cached(loans, ref);
-	if (*run)
-		return 0;
-	scratch = arena_open();
-	result = store_read_body(store, scratch, ref, &body, err);
-	if (result == 0 && loans_decode(loans, ref, body, run, err) < 0) {
-		result = err_wrap(err, "stored run %" PRId64 " is damaged", ref.number);
-		err->kind = ERR_INTERNAL;
-	}
-	arena_close(scratch);
+	*run = past.run;
 	return result;
 }

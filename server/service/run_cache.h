@@ -1,6 +1,7 @@
 /* Decoded runs, so that judging a run does not decode its whole baseline again. */
 #pragma once
 
+#include "core/analysis/baseline.h"
 #include "store/runs.h"
 
 /* Shared by all threads. */
@@ -19,7 +20,10 @@ void loans_close(struct run_loans *loans);
 /* The run stays valid until the next loans_return. */
 int loans_borrow(struct run_loans *loans, struct store *store, struct body_ref ref,
                  const struct run **run, struct err *err);
+/* The same, for a baseline. It leaves the verdict alone. */
+int loans_borrow_past(struct run_loans *loans, struct store *store, struct body_ref ref,
+                      struct past_run *past, struct err *err);
 /* The same, for a body that is about to be stored as `ref`. */
 int loans_decode(struct run_loans *loans, struct body_ref ref, struct str body,
-                 const struct run **run, struct err *err);
+                 struct past_run *past, struct err *err);
 void loans_return(struct run_loans *loans);

@@ -180,6 +180,7 @@ service_judge(struct call *call, struct arena *scratch, const struct submission 
 {
 	struct intake intake = {.call = call, .ruling = ruling, .receipt = receipt};
 	struct series_record *series = &ruling->series;
+	struct past_run decoded = {0};
 	struct run_record *earlier;
 
 	*ruling = (struct ruling){.submission = *submission};
@@ -188,10 +189,11 @@ service_judge(struct call *call, struct arena *scratch, const struct submission 
 	    choose_policy(call, submission, &ruling->policy, err) < 0 ||
 	    store_look_for_series(call->store, call->arena, submission->series, series, err) < 0 ||
 	    loans_decode(call->loans, body_ref_next(series, submission->body), submission->body,
-	                 &intake.run, err) < 0 ||
+	                 &decoded, err) < 0 ||
 	    store_find_run_by_uid(call->store, call->arena, series, submission->id, &earlier, err) <
 	            0)
 		return -1;
+	intake.run = decoded.run;
 	return earlier ? repeat_answer(&intake, earlier, err)
 	               : judge_new_run(&intake, scratch, err);
 }

@@ -162,13 +162,13 @@ a_change_of_an_alert_outdates_a_ruling(void **state)
 static const struct run *
 decode(struct arena *arena, struct run_loans *loans, int64_t number, const char *sketch)
 {
-	const struct run *run;
+	struct past_run past = {0};
 	struct err err;
 
 	assert_int_equal(loans_decode(loans, (struct body_ref){1, number},
-	                              body_of(arena, sketch_run(arena, sketch)), &run, &err),
+	                              body_of(arena, sketch_run(arena, sketch)), &past, &err),
 	                 0);
-	return run;
+	return past.run;
 }
 
 static void
