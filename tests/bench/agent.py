@@ -9,7 +9,7 @@ from pathlib import Path
 import agent_logs
 
 MB = 1_000_000
-ROUNDS = 5
+ROUNDS = 9
 RESOURCES = 20_000
 INSTALL_STAGES = 5
 STEPS_PER_POD = 6
