@@ -1,4 +1,4 @@
-"""Measures the server beside its references, and prints the table of docs/performance.md."""
+"""Measures the server beside its references, and prints a Markdown table."""
 import ctypes
 import os
 import random
@@ -183,8 +183,8 @@ def measure_postgres(case, count, folder, frames):
         cluster = Cluster()
         stack.callback(cluster.remove)
         cluster.start()
-        rate_row(case, warm_rate([start_server(stack, folder, cluster.url) for _ in range(count)],
-                                 frames))
+        servers = [start_server(stack, folder, cluster.url) for _ in range(count)]
+        rate_row(case, warm_rate(servers, frames))
 
 
 def measure(stack, folder):
@@ -194,6 +194,10 @@ def measure(stack, folder):
     measure_growth(stack, folder, frames)
     measure_postgres("Submit, one server on PostgreSQL", 1, folder, frames)
     measure_postgres("Submit, two servers on PostgreSQL", 2, folder, frames)
+    # With next to nothing to judge, what is left is the network and the database.
+    tiny = [healthy_run(seed, 1) for seed in range(len(frames))]
+    rate_row("Runs of one step, SQLite", warm_rate([start_server(stack, folder)], tiny))
+    measure_postgres("Runs of one step, two servers on PostgreSQL", 2, folder, tiny)
 
 
 def main():
