@@ -409,9 +409,10 @@ book_waiting(struct account *account, msec waiting)
 		msec growth = wait_before(&account->now, change->after) -
 		              wait_before(&account->usual, change->before);
 
-		if (change->before && change->after && (waiting > 0 ? growth : -growth) > most) {
+		/* A step of one run only has no wait to compare, but outranks a lesser one. */
+		if ((waiting > 0 ? growth : -growth) > most) {
 			most = llabs(growth);
-			entry->change = change;
+			entry->change = change->before && change->after ? change : NULL;
 		}
 	}
 	if (!entry->change)

@@ -273,8 +273,18 @@ def test_summaries_with_no_starts_are_accounted_for(tmp_path):
 def test_juju_hooks_are_rolled_up():
     runs = sorted(corpus("public/juju").glob("lock-2.9*-compute-node-*"))
     leads = re.findall(r"(?m)^ +\+\S+  (\S+)", output("text", "diff", *runs))
-    assert leads[:2] == ["neutron-openvswitch/relation-changed:*",
-                         "nova-compute/relation-changed:*"]
+    assert leads[:2] == ["nova-compute/relation-changed:*",
+                         "neutron-openvswitch/relation-changed:*"]
+
+
+def test_hooks_in_a_row_wait_for_as_much_longer_as_their_machine_was_idle():
+    runs = sorted(corpus("public/juju").glob("lock-2.9*-compute-node-*"))
+    before, after = (shown["duration_s"] - sum(step["duration_s"] for step in shown["steps"]
+                                               if step["key"] in shown["critical_path"])
+                     for shown in map(show, runs))
+    causes = json.loads(output("json", "diff", *runs))["causes"]
+    assert [(cause["key"], cause["delta_s"]) for cause in causes
+            if cause["kind"] == "queued"] == [(None, after - before)]
 
 
 def test_a_step_that_lost_its_retry_says_so():
