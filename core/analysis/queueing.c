@@ -102,8 +102,10 @@ borne_out(const struct match *match, const struct queueing *queueing, msec time)
 	const struct holdup *holdup = time > 0 ? &queueing->more : &queueing->less;
 	msec size = MIN(llabs(time), holdup->pauses + holdup->order);
 
-	/* The order is that of one run, and steps that share workers take theirs by chance. */
-	if (size <= 2 * msec_max(match->diff->baseline->wall.deviation, 0))
+	/* The order is that of one run, and steps that share workers take theirs by chance.
+	 * Nor can a run that stopped early show that its order saved time. */
+	if (size <= 2 * msec_max(match->diff->baseline->wall.deviation, 0) ||
+	    (time < 0 && match->run->outcome != RUN_OK))
 		size = MIN(size, holdup->pauses);
 	return (time > 0 ? 1 : -1) * MAX(size, 0);
 }

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import pytest
 
-from harness import FIXTURES, corpus, lapwing, show, steps_of
+from harness import FIXTURES, corpus, lapwing, lapwing_json, show, steps_of
 
 HEAT = FIXTURES / "logs" / "heat"
 CREATE_FORMS = sorted(HEAT.glob("create*"))
@@ -154,3 +154,12 @@ def test_an_update_has_the_keys_of_its_create():
 def test_a_csv_header_may_be_in_any_case(recase):
     header, rows = (HEAT / "create.csv").read_text().split("\n", 1)
     assert timings(show("-", stdin=f"{recase(header)}\n{rows}".encode())) == CREATE_STEPS
+
+
+def test_a_stack_that_failed_early_did_not_wait_less():
+    whole, failed = (next(corpus("public/heat").glob(f"osp13-vcp-run{number}-*"))
+                     for number in (3, 1))
+    causes = lapwing_json("diff", "--fail-on", "never", whole, failed)["causes"]
+    # The step that failed had ended after 5,466 of the whole run's 10,137 seconds.
+    assert causes[0]["kind"] == "removed" and abs(causes[0]["delta_s"] + 10137 - 5466) < 120
+    assert not [cause for cause in causes if cause["kind"] == "queued"]
