@@ -9,6 +9,8 @@
 
 enum {
 	BUCKETS = 4096,
+	/* However small they are, so that the buckets stay short. */
+	MOST_RUNS = 4 * BUCKETS,
 	/* A pool of keys takes no more runs once it has this part of the budget. */
 	POOL_DIVISOR = 4,
 };
@@ -36,6 +38,7 @@ struct run_cache {
 	LIST_HEAD(bucket, entry) buckets[BUCKETS];
 	TAILQ_HEAD(, entry) idle; /* those with no loan, least recently used first */
 	struct key_pool *pool;
+	size_t runs;
 	size_t bytes;
 	size_t budget;
 };
@@ -101,7 +104,9 @@ trim(struct run_cache *cache, size_t budget)
 {
 	struct entry *entry;
 
-	while (cache->bytes > budget && (entry = TAILQ_FIRST(&cache->idle))) {
+	while ((cache->bytes > budget || cache->runs > MOST_RUNS) &&
+	       (entry = TAILQ_FIRST(&cache->idle))) {
+		cache->runs--;
 		TAILQ_REMOVE(&cache->idle, entry, in_idle);
 		LIST_REMOVE(entry, in_bucket);
 		leave_pool(cache, entry->pool);
@@ -200,6 +205,7 @@ loans_decode(struct run_loans *loans, struct body_ref ref, struct str body, stru
 		pthread_mutex_lock(&cache->lock);
 		move_keys_to_pool(cache, entry);
 		LIST_INSERT_HEAD(bucket_of(cache, ref), entry, in_bucket);
+		cache->runs++;
 		cache->bytes += arena_size(arena);
 		lend(loans, entry, past);
 		pthread_mutex_unlock(&cache->lock);
