@@ -13,9 +13,12 @@ from peer import (LIST_SERIES, LONG_POLL, RECEIPT, SERIES, Peer, field, frame, l
                   varint)
 
 
-@pytest.fixture
+@pytest.fixture(autouse=True)
 def peers():
-    """Opens connections that last until the test ends."""
+    """
+    Opens connections that outlast the test's servers, as an autouse fixture ends last. A reply that
+    meets a closing connection can be lost inside nng, which the sanitizer reports as a leak.
+    """
     with contextlib.ExitStack() as stack:
         yield lambda server, count: [stack.enter_context(Peer(server.url)) for _ in range(count)]
 
