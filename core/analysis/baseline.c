@@ -95,12 +95,6 @@ add_column(struct summary *s, const struct member *member, const struct step *st
 	return (int32_t)s->columns.count - 1;
 }
 
-static bool
-is_timed_in_full(const struct step *step)
-{
-	return step->outcome == STEP_OK && !step->lower_bound && msec_known(step->duration);
-}
-
 static void
 place_steps(struct summary *s, struct member *member)
 {

@@ -36,5 +36,11 @@ is_work(const struct step *step)
 	return step && !step->background && !step->group && step->outcome != STEP_SKIPPED;
 }
 
+static inline bool
+is_timed_in_full(const struct step *step)
+{
+	return step->outcome == STEP_OK && !step->lower_bound && msec_known(step->duration);
+}
+
 /* Whether two runs with so many steps, `shared` of them in both, do largely the same work. */
 bool is_same_work(size_t shared, size_t one, size_t other);

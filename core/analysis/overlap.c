@@ -1,13 +1,9 @@
 /* Evidence for a run that queued: how many steps worked at once, and which was held back most. */
 #include "core/analysis/evidence.h"
 
-typedef VEC(msec) time_list;
+#include "core/analysis/spread.h"
 
-static int
-compare_times(const void *left, const void *right)
-{
-	return COMPARE(*(const msec *)left, *(const msec *)right);
-}
+typedef VEC(msec) time_list;
 
 static size_t
 most_at_once(struct arena *arena, const struct run *run)

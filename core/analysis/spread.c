@@ -10,7 +10,7 @@ enum {
 /* Turns a median absolute deviation into the standard deviation of a normal distribution. */
 #define MAD_TO_DEVIATION 1.4826
 
-static int
+int
 compare_times(const void *left, const void *right)
 {
 	return COMPARE(*(const msec *)left, *(const msec *)right);

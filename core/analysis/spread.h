@@ -8,6 +8,8 @@ enum {
 	NOISE_DEVIATIONS = 3
 };
 
+/* For sort_items. */
+int compare_times(const void *left, const void *right);
 /* Sorts the times. Unknown when there are none. */
 msec median_of(msec *times, size_t count);
 /*

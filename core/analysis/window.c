@@ -64,7 +64,7 @@ fill_column(struct window *window, struct step_finder *finder, struct column *co
 		if (row == NO_STEP)
 			continue;
 		shared++;
-		if (step->outcome == STEP_OK && !step->lower_bound)
+		if (is_timed_in_full(step))
 			times[row] = step->duration;
 	}
 	column->same_work = is_same_work(shared, run->steps.count, column->past.run->steps.count);

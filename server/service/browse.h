@@ -38,7 +38,7 @@ struct run_window {
 
 bool window_point_counts(const struct window_point *point);
 
-/* With a key, this empties the cache as it goes: runs loaded before it may be gone. */
+/* With a key, this returns the call's loans as it goes. */
 int service_get_window(struct call *call, struct window_request request, struct run_window *out,
                        struct err *err);
 

@@ -35,8 +35,7 @@ load_sample(struct call *call, const char *name, const struct run_window *window
 static bool
 is_timed(const struct step *step)
 {
-	return is_work(step) && step->outcome == STEP_OK && !step->lower_bound &&
-	       msec_known(step->duration);
+	return is_work(step) && is_timed_in_full(step);
 }
 
 /* The newest run that is not a small part of an earlier one says which steps there are. `runs` are
