@@ -1,5 +1,6 @@
 """Databases for the tests: SQLite files, or schemas of the PostgreSQL in LAPWING_TEST_DB."""
 import functools
+import json
 import os
 import sqlite3
 import subprocess
@@ -57,6 +58,19 @@ def everything(server, env=None):
     runs = [run for one in series["series"] for run in ask("runs", one["name"])["runs"]]
     return {"series": series, "runs": runs, "alerts": ask("alerts")["alerts"],
             "steps": [ask("show", run["run"]) for run in runs]}
+
+
+def routes(server, token=None):
+    """The answers of the routes that read, by their paths."""
+    def get(path):
+        return json.loads(server.http(f"/api/v1/{path}", token=token).text)
+
+    paths = ["series", "alerts", "alerts?open=true", "alerts/1"]
+    for name in (series["name"] for series in get("series")["series"]):
+        paths += [f"series/{name}/runs", f"series/{name}/history?key=aws_db_instance.main",
+                  f"runs/{name}@latest", f"diff?after={name}@latest",
+                  f"diff?before={name}@1&after={name}@latest"]
+    return {path: get(path) for path in paths}
 
 
 def start_on(server, database):
