@@ -8,6 +8,9 @@ WERROR ?=
 PACKAGES = CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' deploy/packages.sh
 # For the targets that set up a machine and then build, unless make was given -j itself.
 JOBS = --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
+# Scenarios mostly wait, so there are more of them at once than cores.
+PYTEST = LAPWING_BUILD=$(BUILD) pytest-3 -q -p no:cacheprovider \
+	$(if $(ONLY),-k '$(ONLY)',-n $$((2 * $$(nproc))))
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wvla -Wno-unused-parameter -Wno-missing-field-initializers
@@ -22,7 +25,7 @@ SERVER_LIBS := -lcurl -lsqlite3 -lpq -levent_extra -levent_core -levent_pthreads
 # For tests and benchmarks. The linker drops those that one does not use.
 LIBS = $(SERVER_LIBS) $(PARSER_LIBS) $(PROTO_LIBS) $(CORE_LIBS)
 
-sources = $(sort $(wildcard $(foreach dir,$(1),$(dir)/*.c $(dir)/*/*.c)))
+sources = $(sort $(wildcard $(foreach dir,$(1),$(dir)/*.c $(dir)/*/*.c $(dir)/*/*/*.c)))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(call sources,$(1)))
 
 LAYERS := client server parsers store proto core
@@ -67,7 +70,7 @@ $(BUILD)/obj/server/web/view.o: $(wildcard server/web/templates/*)
 $(BUILD)/obj/server/web/assets.o: $(wildcard server/web/assets/*)
 $(BUILD)/obj/parsers/rules/shipped.o: $(wildcard parsers/rules/shipped/*.yaml)
 $(BUILD)/obj/store/migrate.o: $(wildcard store/migrations/*.sql)
-$(BUILD)/obj/core/report/html.o $(BUILD)/obj/core/report/html_timeline.o: $(wildcard core/report/web/*)
+$(BUILD)/obj/core/html/html.o $(BUILD)/obj/core/html/timeline.o: $(wildcard core/html/web/*)
 
 $(BUILD)/lapwing: $(call objects,client parsers proto core) $(GENERATED).o
 $(BUILD)/lapwing: LIBS = $(PARSER_LIBS) $(PROTO_LIBS) $(CORE_LIBS)
@@ -126,10 +129,10 @@ unit: $(UNIT_TESTS) ## run the cmocka tests
 test-integration: ## install heavier programs, and run the tests that need them
 	@$(PACKAGES) install build test integration
 	@$(MAKE) -s $(JOBS) $(PROGRAMS) $(UNIT_TESTS)
-	LAPWING_BUILD=$(BUILD) pytest-3 -q -p no:cacheprovider tests/integration $(if $(ONLY),-k '$(ONLY)')
+	$(PYTEST) tests/integration
 
 scenarios: $(PROGRAMS) ## run the real binaries; ONLY=WORD picks tests by name
-	LAPWING_BUILD=$(BUILD) pytest-3 -q -p no:cacheprovider tests/scenarios $(if $(ONLY),-k '$(ONLY)')
+	$(PYTEST) tests/scenarios
 
 $(BUILD)/bench/detect: $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/bench/detect*.c)) \
 		$(BUILD)/everything.a
@@ -145,7 +148,7 @@ bench-server: ## measure the server beside its references
 bench: ## bench-agent, then bench-server
 	@$(MAKE) --no-print-directory -j1 bench-agent bench-server
 
-SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+SANITIZE := -Og -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 sanitize: ## the tests under AddressSanitizer and UndefinedBehaviorSanitizer
 	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)' test
@@ -159,16 +162,20 @@ $(FUZZERS): $(BUILD)/%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/everything.a
 fuzz: ## run each fuzz target for FUZZ_SECONDS (60); ONLY=NAME picks one
 	@$(PACKAGES) install build fuzz
 	@$(MAKE) -s $(JOBS) BUILD=$(BUILD)/fuzz CC='$(FUZZ_CC)' \
-		CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' $(BUILD)/fuzz/fuzzer $(BUILD)/fuzz/prepare
+		CFLAGS='$(SANITIZE) -O1 -fsanitize=fuzzer-no-link' $(BUILD)/fuzz/fuzzer $(BUILD)/fuzz/prepare
 	@tests/fuzz/run.sh $(BUILD)/fuzz $(FUZZ_SECONDS) $(ONLY)
 
 C_FILES = $(call sources,$(LAYERS) tests docs)
-H_FILES = $(wildcard $(foreach dir,$(LAYERS) tests,$(dir)/*.h $(dir)/*/*.h))
+H_FILES = $(wildcard $(foreach dir,$(LAYERS) tests,$(dir)/*.h $(dir)/*/*.h $(dir)/*/*/*.h))
+
+# How far the analyser explores each function. Its default, 225000, more than doubles the time.
+ANALYZER_NODES ?= 75000
+ANALYZER = -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
 
 # The object stands in for the headers that the file includes.
 $(BUILD)/tidy/%.ok: %.c $(BUILD)/obj/%.o .clang-tidy
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $(LANGUAGE) >$@ 2>&1 || { cat $@; exit 1; }
+	@clang-tidy --quiet $< -- $(LANGUAGE) $(ANALYZER) >$@ 2>&1 || { cat $@; exit 1; }
 
 tidy: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(C_FILES))
 
@@ -178,7 +185,7 @@ lint: ## install what is missing, and run the formatter's check and the linters
 	@python3 -B tests/lint/layers.py $(filter $(addsuffix /%,$(LAYERS)),$(C_FILES) $(H_FILES))
 	shellcheck .ci/run $(wildcard deploy/*.sh deploy/*/*.sh docs/examples/*.sh tests/*/*.sh)
 	flake8 tests
-	NODE_PATH=/usr/share/nodejs eslint --format unix core/report/web
+	NODE_PATH=/usr/share/nodejs eslint --format unix core/html/web
 	$(MAKE) -s $(JOBS) -k tidy
 
 format: ## rewrite the C sources in the project's layout
@@ -187,4 +194,4 @@ format: ## rewrite the C sources in the project's layout
 clean: ## remove everything that was built
 	rm -rf $(BUILD)
 
--include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/flags.h"
-#include "core/report/report.h"
+#include "core/export/renderers.h"
 
 enum exit_status {
 	EXIT_OK = 0,

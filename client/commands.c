@@ -1,7 +1,7 @@
 #include "client/commands.h"
 
+#include "client/link/token.h"
 #include "client/settings.h"
-#include "client/token.h"
 #include "core/base/spelling.h"
 
 extern const struct command show_command;

@@ -2,16 +2,65 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "client/link/rpc.h"
 #include "client/output.h"
-#include "client/progress.h"
-#include "client/rpc.h"
 #include "client/rules.h"
+#include "core/base/attributes.h"
+#include "core/base/msec.h"
 #include "core/base/text.h"
 #include "core/model/series.h"
 #include "parsers/log.h"
 #include "proto/run.h"
+
+struct progress {
+	uint64_t total; /* bytes; 0 when unknown */
+	msec next_at;
+	bool shown;
+};
+
+#define QUIET_START SECOND
+#define INTERVAL (SECOND / 5)
+#define CLEAR_LINE "\r\033[K"
+
+/* False when standard error is no terminal, and nothing is to be shown. */
+static bool
+progress_begin(struct progress *progress, const char *path)
+{
+	struct stat status;
+
+	*progress = (struct progress){.next_at = msec_monotonic() + QUIET_START};
+	if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
+		progress->total = (uint64_t)status.st_size;
+	return isatty(STDERR_FILENO) && !str_is(str_of(getenv("TERM")), "dumb");
+}
+
+/* `context` is the struct progress. */
+static void
+progress_show(void *context, uint64_t bytes_read)
+{
+	struct progress *progress = context;
+	msec now = msec_monotonic();
+
+	if (now < progress->next_at)
+		return;
+	progress->next_at = now + INTERVAL;
+	progress->shown = true;
+	fprintf(stderr, CLEAR_LINE "lapwing: reading, %" PRIu64 " MiB", bytes_read / MIB(1));
+	if (progress->total >= bytes_read && progress->total > 0)
+		fprintf(stderr, " (%" PRIu64 "%%)", 100 * bytes_read / progress->total);
+}
+
+static void
+progress_end(const struct progress *progress)
+{
+	if (progress->shown)
+		fputs(CLEAR_LINE, stderr);
+}
 
 const struct flag format_flag = {"format", "NAME", "the log's format (detected by default)"};
 const struct flag max_unpacked_flag = {"max-unpacked", "MIB",

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "core/base/text.h"
-#include "core/report/lists.h"
+#include "core/export/lists_json.h"
 
 const struct flag all_steps_flag = {"steps", NULL,
                                     "list every step, not only those that matter most"};

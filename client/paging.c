@@ -8,11 +8,11 @@ const struct flag limit_flag = {"limit", "N", "list at most N, up to 1000 (defau
 const struct flag after_flag = {"after", "NEXT", "go on from the `next` of an earlier answer"};
 
 int
-paging_from_args(const struct invocation *invocation, struct page *page, struct err *err)
+paging_from_args(const struct invocation *invocation, struct paging *page, struct err *err)
 {
 	const struct args *args = &invocation->args;
 
-	*page = (struct page){.limit = PAGE_DEFAULT_ITEMS};
+	*page = (struct paging){.limit = PAGE_DEFAULT_ITEMS};
 	page->last = !wants_json(invocation) && !args_get(args, &limit_flag) &&
 	             !args_get(args, &after_flag);
 	if (args_get_integer(args, &limit_flag, 1, PAGE_MAX_ITEMS, &page->limit, err) < 0)
@@ -21,7 +21,7 @@ paging_from_args(const struct invocation *invocation, struct page *page, struct 
 }
 
 int
-paging_finish(struct invocation *invocation, struct page page, size_t count, int64_t next,
+paging_finish(struct invocation *invocation, struct paging page, size_t count, int64_t next,
               struct err *err)
 {
 	if (output_flush(invocation, err) < 0)

@@ -8,7 +8,7 @@ extern const struct flag limit_flag;
 extern const struct flag after_flag;
 
 /* With neither flag, text shows the end of a list, which is what people want to see. */
-int paging_from_args(const struct invocation *invocation, struct page *page, struct err *err);
+int paging_from_args(const struct invocation *invocation, struct paging *page, struct err *err);
 /* Writes the `count` items of this page, and then tells a person if the list has more. */
-int paging_finish(struct invocation *invocation, struct page page, size_t count, int64_t next,
+int paging_finish(struct invocation *invocation, struct paging page, size_t count, int64_t next,
                   struct err *err);

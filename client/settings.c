@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "client/token.h"
+#include "client/link/token.h"
 #include "core/base/config_values.h"
 #include "core/base/paths.h"
 #include "core/model/series.h"

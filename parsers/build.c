@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "core/base/text.h"
-#include "parsers/redact.h"
+#include "parsers/secrets/redact.h"
 
 /* Leaves room for the "#200000" of a repeated key. */
 #define KEY_STEM_BYTES (KEY_MAX_BYTES - 16)

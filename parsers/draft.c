@@ -1,6 +1,6 @@
 #include "parsers/draft.h"
 
-#include "parsers/redact.h"
+#include "parsers/secrets/redact.h"
 
 /* Bounds the memory that a file of many runs can take. */
 enum {

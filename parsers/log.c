@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "parsers/bidding.h"
 #include "parsers/build.h"
-#include "parsers/detect.h"
 #include "parsers/input/unpack.h"
 #include "parsers/journal.h"
 #include "parsers/merge.h"
@@ -35,7 +35,7 @@ struct gathering {
 };
 
 static int
-refuse_undetected(struct detection found, const struct format *only, struct err *err)
+refuse_undetected(struct winner found, const struct format *only, struct err *err)
 {
 	if (found.empty)
 		return err_set(err, ERR_INVALID,
@@ -63,7 +63,7 @@ share_state(const struct form *a, const struct form *b)
 }
 
 static struct reading *
-reading_for(struct gathering *gathering, struct detection found)
+reading_for(struct gathering *gathering, struct winner found)
 {
 	struct reading *reading;
 	struct arena *arena;
@@ -253,7 +253,7 @@ finish(struct gathering *gathering, struct reading *reading, struct err *err)
 }
 
 static int
-pass_over(struct gathering *gathering, const struct input_file *file, struct detection found)
+pass_over(struct gathering *gathering, const struct input_file *file, struct winner found)
 {
 	if (found.unread && !found.binary && gathering->glanced_at++ == 0)
 		gathering->first_glanced_at = file->name;
@@ -266,11 +266,11 @@ read_lines(struct gathering *gathering, const struct input_file *file, struct li
 {
 	const struct format *only = gathering->options->format;
 	struct reading *reading;
-	struct detection found;
+	struct winner found;
 	int result;
 
-	if (detect_format(lines, only, gathering->options->extra_format, file->in_bundle, &found,
-	                  err) < 0)
+	if (bidding_find_format(lines, only, gathering->options->extra_format, file->in_bundle,
+	                        &found, err) < 0)
 		return -1;
 	if (!found.form)
 		return file->in_bundle ? pass_over(gathering, file, found)

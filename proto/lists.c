@@ -24,7 +24,7 @@ verdict_from_message(Wire__Verdict verdict)
 }
 
 Wire__Page *
-page_to_message(struct arena *arena, struct page page)
+page_to_message(struct arena *arena, struct paging page)
 {
 	Wire__Page *message = WIRE_NEW(arena, page);
 
@@ -34,12 +34,12 @@ page_to_message(struct arena *arena, struct page page)
 	return message;
 }
 
-struct page
+struct paging
 page_from_message(const Wire__Page *message)
 {
 	if (!message)
-		return (struct page){.limit = PAGE_DEFAULT_ITEMS};
-	return (struct page){message->after, message->limit, message->last};
+		return (struct paging){.limit = PAGE_DEFAULT_ITEMS};
+	return (struct paging){message->after, message->limit, message->last};
 }
 
 static Wire__RunSummary *

@@ -8,9 +8,9 @@
 #include "core/model/series.h"
 #include "proto/wire.h"
 
-Wire__Page *page_to_message(struct arena *arena, struct page page);
+Wire__Page *page_to_message(struct arena *arena, struct paging page);
 /* `message` may be NULL. */
-struct page page_from_message(const Wire__Page *message);
+struct paging page_from_message(const Wire__Page *message);
 
 Wire__SeriesPage *series_page_to_message(struct arena *arena, const struct series_page *page);
 struct series_page series_page_from_message(struct arena *arena, const Wire__SeriesPage *message);

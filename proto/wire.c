@@ -10,7 +10,7 @@
 #define UNPACKED_RATIO 40
 #define UNPACKED_MAX_BYTES MIB(256)
 
-struct budget {
+struct allowance {
 	struct arena *arena;
 	size_t left;
 	bool exceeded;
@@ -36,7 +36,7 @@ wire_pack(struct arena *arena, const ProtobufCMessage *message)
 static void *
 allocate(void *context, size_t size)
 {
-	struct budget *budget = context;
+	struct allowance *budget = context;
 
 	if (size > budget->left) {
 		budget->exceeded = true;
@@ -55,8 +55,8 @@ void *
 wire_unpack(struct arena *arena, const ProtobufCMessageDescriptor *type, struct str bytes,
             struct err *err)
 {
-	struct budget budget = {arena,
-	                        MIN(KIB(64) + bytes.len * UNPACKED_RATIO, UNPACKED_MAX_BYTES)};
+	struct allowance budget = {arena,
+	                           MIN(KIB(64) + bytes.len * UNPACKED_RATIO, UNPACKED_MAX_BYTES)};
 	ProtobufCAllocator allocator = {allocate, leave_to_arena, &budget};
 	void *message =
 		protobuf_c_message_unpack(type, &allocator, bytes.len, wire_bytes(bytes).data);

@@ -3,12 +3,12 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "core/analysis/threshold_flags.h"
 #include "core/base/spelling.h"
 #include "core/base/version.h"
+#include "core/diff/threshold_flags.h"
 #include "server/command.h"
 #include "server/log.h"
-#include "server/nng_listen.h"
+#include "server/rpc/listen.h"
 #include "server/serve.h"
 
 enum {

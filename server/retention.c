@@ -46,7 +46,7 @@ sweep_one_series(struct job *job, struct call *call, struct err *err)
 	struct series_page page;
 	int64_t deleted = 0;
 
-	if (store_list_series(call->store, call->arena, (struct page){retention->after, 1}, &page,
+	if (store_list_series(call->store, call->arena, (struct paging){retention->after, 1}, &page,
 	                      err) < 0 ||
 	    (page.series.count > 0 &&
 	     expire_series(call, page.series.items[0].name, &deleted, err) < 0))

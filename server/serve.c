@@ -8,9 +8,9 @@
 #include "server/exposure.h"
 #include "server/http/front.h"
 #include "server/log.h"
-#include "server/nng_front.h"
 #include "server/notify/notifier.h"
 #include "server/retention.h"
+#include "server/rpc/front.h"
 
 struct server {
 	struct arena *arena;
@@ -18,7 +18,7 @@ struct server {
 	const struct settings *at_start;
 	struct event_base *loop;
 	struct workers *workers;
-	struct nng_front *nng;
+	struct rpc_front *nng;
 	struct notifier *notifier;
 	struct http_front *http;
 	struct retention *retention;
@@ -84,7 +84,7 @@ add_counts(void *context, struct arena *arena, struct server_counts *counts)
 	const struct server *server = context;
 	struct job_counts jobs = workers_counts(server->workers);
 	struct notifier_counts notifications = notifier_counts(server->notifier);
-	struct nng_front_counts agents = nng_front_count(server->nng);
+	struct rpc_front_counts agents = rpc_front_count(server->nng);
 
 	counts_add(arena, &counts->counters, "reads_total", jobs.done[STORE_READ]);
 	counts_add(arena, &counts->counters, "writes_total", jobs.done[STORE_WRITE]);
@@ -133,7 +133,7 @@ start_parts(struct server *server, struct err *err)
 
 	if (exposure_check(settings, settings->url, err) < 0 ||
 	    workers_start(server->loop, settings, &server->workers, err) < 0 ||
-	    nng_front_open(server->loop, server->workers, settings, &server->nng, err) < 0 ||
+	    rpc_front_open(server->loop, server->workers, settings, &server->nng, err) < 0 ||
 	    start_http(server, err) < 0)
 		return -1;
 	settings = with_links(server, settings);
@@ -143,7 +143,7 @@ start_parts(struct server *server, struct err *err)
 	retention_schedule(server->retention, settings);
 	log_line(LOG_AT_INFO, "lapwingd " LAPWING_VERSION " with the database %s",
 	         store_location_shown(server->arena, settings->database));
-	log_line(LOG_AT_INFO, "listening on %s", nng_front_url(server->nng));
+	log_line(LOG_AT_INFO, "listening on %s", rpc_front_url(server->nng));
 	return 0;
 }
 
@@ -154,7 +154,7 @@ stop_parts(struct server *server)
 	if (server->notifier)
 		notifier_drain(server->notifier);
 	if (server->nng)
-		nng_front_drain(server->nng);
+		rpc_front_drain(server->nng);
 	if (server->retention)
 		retention_drain(server->retention);
 	if (server->workers)
@@ -162,7 +162,7 @@ stop_parts(struct server *server)
 	if (server->notifier)
 		notifier_close(server->notifier);
 	if (server->nng)
-		nng_front_close(server->nng);
+		rpc_front_close(server->nng);
 	if (server->http)
 		http_front_close(server->http);
 	if (server->retention)

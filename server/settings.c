@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "core/analysis/threshold_flags.h"
 #include "core/base/config_values.h"
 #include "core/base/paths.h"
+#include "core/diff/threshold_flags.h"
 #include "proto/wire.h"
 #include "store/store.h"
 

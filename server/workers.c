@@ -17,7 +17,7 @@ enum {
 #define CACHE_BYTES MIB(64)
 
 /* In the order in which they stop, since the first hands jobs on. */
-enum lane {
+enum job_lane {
 	LANE_PREPARE,
 	LANE_WRITE,
 	LANE_READ,
@@ -31,7 +31,7 @@ struct queue {
 
 struct worker {
 	struct workers *workers;
-	enum lane lane;
+	enum job_lane lane;
 	struct store *store;
 	struct run_loans *loans;
 	pthread_t thread;
@@ -80,13 +80,13 @@ pop(struct queue *queue)
 
 /* With the lock held. */
 static void
-enter_lane(struct workers *workers, enum lane lane, struct job *job)
+enter_lane(struct workers *workers, enum job_lane lane, struct job *job)
 {
 	push(&workers->waiting[lane], job);
 	pthread_cond_signal(&workers->has_work[lane]);
 }
 
-static enum lane
+static enum job_lane
 running_lane(const struct job *job)
 {
 	return job->access == STORE_WRITE ? LANE_WRITE : LANE_READ;
@@ -222,7 +222,7 @@ report_finished(evutil_socket_t fd, short what, void *context)
 }
 
 static int
-start_worker(struct workers *workers, enum lane lane, const char *database, struct err *err)
+start_worker(struct workers *workers, enum job_lane lane, const char *database, struct err *err)
 {
 	struct worker *worker = &workers->threads[workers->thread_count++];
 	int status;
@@ -253,9 +253,9 @@ workers_start(struct event_base *loop, const struct settings *settings, struct w
 	workers->cache = run_cache_open(CACHE_BYTES);
 	workers->finished_event = must_have(event_new(loop, -1, 0, report_finished, workers));
 	pthread_mutex_init(&workers->lock, NULL);
-	for (enum lane lane = 0; lane < LANE_COUNT; lane++)
+	for (enum job_lane lane = 0; lane < LANE_COUNT; lane++)
 		pthread_cond_init(&workers->has_work[lane], NULL);
-	for (enum lane lane = 0; lane < LANE_COUNT; lane++) {
+	for (enum job_lane lane = 0; lane < LANE_COUNT; lane++) {
 		for (long i = 0; i < threads[lane]; i++) {
 			if (start_worker(workers, lane, settings->database, err) < 0) {
 				workers_stop(workers);

@@ -145,7 +145,7 @@ store_standing_alerts(struct store *store, struct arena *arena, const struct ser
 
 int
 store_list_alerts(struct store *store, struct arena *arena, struct alert_filter filter,
-                  struct page page, struct alert_page *out, struct err *err)
+                  struct paging page, struct alert_page *out, struct err *err)
 {
 	const char *sql =
 		arena_printf(arena, SELECT_ALERTS " AND %s ORDER BY a.id %s LIMIT $2",
@@ -170,7 +170,7 @@ store_list_alerts(struct store *store, struct arena *arena, struct alert_filter 
 
 int
 store_list_events(struct store *store, struct arena *arena, struct alert_filter filter,
-                  struct page page, struct event_page *out, struct err *err)
+                  struct paging page, struct event_page *out, struct err *err)
 {
 	struct db_rows rows, newest;
 

@@ -33,7 +33,7 @@ int store_standing_alerts(struct store *store, struct arena *arena,
                           const struct series_record *series, enum run_kind kind,
                           alert_list *alerts, struct err *err);
 int store_list_alerts(struct store *store, struct arena *arena, struct alert_filter filter,
-                      struct page page, struct alert_page *out, struct err *err);
+                      struct paging page, struct alert_page *out, struct err *err);
 /* The events after the cursor `page.after`. With `live_only`, each live alert's latest. */
 int store_list_events(struct store *store, struct arena *arena, struct alert_filter filter,
-                      struct page page, struct event_page *out, struct err *err);
+                      struct paging page, struct event_page *out, struct err *err);

@@ -14,7 +14,7 @@ struct exporter {
 	FILE *out;
 	struct buffer line;
 	struct buffer base64;
-	const struct table *table;
+	const struct dump_table *table;
 	int64_t row_count;
 };
 
@@ -67,7 +67,7 @@ write_row(void *context, const struct db_value *cells, struct err *err)
 }
 
 static int
-write_table(struct exporter *self, const struct table *table, struct err *err)
+write_table(struct exporter *self, const struct dump_table *table, struct err *err)
 {
 	const struct db_driver *driver = self->store->driver;
 	struct db_rows last_id;

@@ -12,8 +12,8 @@ struct importer {
 	struct store *store; /* NULL until the first line has shown that this is an export */
 	struct arena *arena;
 	table_list tables;
-	const struct table *table; /* the one being filled, with the next three */
-	VEC(struct column) columns;
+	const struct dump_table *table; /* the one being filled, with the next three */
+	VEC(struct dump_column) columns;
 	const char *insert;
 	int64_t last_id;
 	int64_t row_count;
@@ -138,7 +138,7 @@ add_row(struct importer *self, struct arena *scratch, const struct dump_member *
 	if (!self->table || row->values.count != self->columns.count)
 		return err_set(err, ERR_INVALID, "the row does not have its table's columns");
 	for (size_t i = 0; i < row->values.count; i++) {
-		const struct column *column = &self->columns.items[i];
+		const struct dump_column *column = &self->columns.items[i];
 
 		if (!convert(scratch, &row->values.items[i], column->type))
 			return err_set(err, ERR_INVALID, "the value of '%s' has the wrong type",

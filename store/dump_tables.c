@@ -1,6 +1,6 @@
 #include "store/dump_tables.h"
 
-const struct table *
+const struct dump_table *
 tables_find(const table_list *tables, struct str name)
 {
 	VEC_EACH(table, tables) {
@@ -16,7 +16,7 @@ add_if_ready(struct store *store, struct arena *arena, struct db_value name, tab
              struct err *err)
 {
 	const struct db_catalog *catalog = &store->driver->catalog;
-	struct table table = {name.bytes.data};
+	struct dump_table table = {name.bytes.data};
 	struct db_rows rows;
 
 	if (str_is(name.bytes, "lapwing_schema") || tables_find(tables, name.bytes))
@@ -33,8 +33,8 @@ add_if_ready(struct store *store, struct arena *arena, struct db_value name, tab
 		return -1;
 	for (size_t i = 0; i < rows.count; i++)
 		*VEC_PUSH(arena, &table.columns) =
-			(struct column){db_row(&rows, i)[0].bytes.data,
-		                        db_as_enum(db_row(&rows, i)[1], DB_BLOB + 1)};
+			(struct dump_column){db_row(&rows, i)[0].bytes.data,
+		                             db_as_enum(db_row(&rows, i)[1], DB_BLOB + 1)};
 	*VEC_PUSH(arena, tables) = table;
 	return 0;
 }

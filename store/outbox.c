@@ -141,7 +141,8 @@ store_list_backlogs(struct store *store, struct arena *arena, backlog_list *back
 	for (size_t i = 0; i < rows.count; i++) {
 		const struct db_value *cell = db_row(&rows, i);
 
-		*VEC_PUSH(arena, backlogs) = (struct backlog){cell[0].bytes.data, cell[1].integer};
+		*VEC_PUSH(arena, backlogs) =
+			(struct outbox_backlog){cell[0].bytes.data, cell[1].integer};
 	}
 	return 0;
 }

@@ -15,12 +15,12 @@ struct notification {
 	const struct overdue_report *overdue; /* unless NULL, it tells of this and of no alert */
 };
 
-struct backlog {
+struct outbox_backlog {
 	const char *receiver;
 	int64_t count;
 };
 
-typedef VEC(struct backlog) backlog_list;
+typedef VEC(struct outbox_backlog) backlog_list;
 
 int store_add_notification(struct store *store, const char *receiver, const char *uid,
                            const struct alert *alert, struct err *err);

@@ -110,7 +110,7 @@ store_find_or_add_series(struct store *store, struct arena *arena, const char *n
 }
 
 int
-store_list_series(struct store *store, struct arena *arena, struct page page,
+store_list_series(struct store *store, struct arena *arena, struct paging page,
                   struct series_page *out, struct err *err)
 {
 	struct db_rows rows;
@@ -253,7 +253,7 @@ store_latest_runs(struct store *store, struct arena *arena, const struct series_
 
 int
 store_list_runs(struct store *store, struct arena *arena, const struct series_record *series,
-                struct page page, struct run_page *out, struct err *err)
+                struct paging page, struct run_page *out, struct err *err)
 {
 	struct db_rows rows;
 	size_t count;

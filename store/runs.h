@@ -46,7 +46,7 @@ int store_find_series(struct store *store, struct arena *arena, const char *name
                       struct series_record *series, struct err *err);
 int store_find_or_add_series(struct store *store, struct arena *arena, const char *name,
                              struct series_record *series, struct err *err);
-int store_list_series(struct store *store, struct arena *arena, struct page page,
+int store_list_series(struct store *store, struct arena *arena, struct paging page,
                       struct series_page *out, struct err *err);
 
 /* `record->summary.number` must follow `series->last_number`. Sets `record->body`. */
@@ -73,4 +73,4 @@ int store_latest_runs(struct store *store, struct arena *arena, const struct ser
                       enum run_filter filter, enum run_kind kind, int64_t limit,
                       record_list *records, struct err *err);
 int store_list_runs(struct store *store, struct arena *arena, const struct series_record *series,
-                    struct page page, struct run_page *out, struct err *err);
+                    struct paging page, struct run_page *out, struct err *err);

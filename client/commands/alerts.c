@@ -1,9 +1,9 @@
 /* lapwing alerts: list alerts, follow them as they change, or act on one. */
-#include "client/follow.h"
+#include "client/link/follow.h"
+#include "client/link/rpc.h"
 #include "client/paging.h"
-#include "client/rpc.h"
 #include "client/settings.h"
-#include "core/report/lists.h"
+#include "core/export/lists_json.h"
 
 static const struct flag open_flag = {"open", NULL, "only open and acknowledged alerts"};
 
@@ -17,7 +17,7 @@ list_alerts(struct invocation *invocation, struct err *err)
 	Wire__ListAlerts *query = WIRE_NEW(arena, list_alerts);
 	Wire__Response *response;
 	struct alert_page list;
-	struct page page;
+	struct paging page;
 
 	if (paging_from_args(invocation, &page, err) < 0)
 		return -1;

@@ -1,7 +1,7 @@
 /* lapwing baseline: see and change the runs that a series is judged against. */
-#include "client/rpc.h"
+#include "client/link/rpc.h"
 #include "client/settings.h"
-#include "core/report/lists.h"
+#include "core/export/lists_json.h"
 #include "proto/lists.h"
 
 struct selection {

@@ -1,6 +1,6 @@
 /* lapwing delete: remove a stored run, or a whole series. */
+#include "client/link/rpc.h"
 #include "client/output.h"
-#include "client/rpc.h"
 #include "core/model/series.h"
 
 static int

@@ -3,8 +3,8 @@
 #include "client/load.h"
 #include "client/output.h"
 #include "client/settings.h"
-#include "core/analysis/baseline.h"
-#include "core/analysis/threshold_flags.h"
+#include "core/diff/baseline.h"
+#include "core/diff/threshold_flags.h"
 
 /* `first_start` gets the date of the earliest BEFORE that has one. */
 static int

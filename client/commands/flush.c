@@ -1,5 +1,5 @@
 /* lapwing flush: deliver the runs that wait in the spool. */
-#include "client/backlog.h"
+#include "client/link/backlog.h"
 #include "client/output.h"
 #include "client/settings.h"
 #include "core/base/json.h"

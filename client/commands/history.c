@@ -1,8 +1,8 @@
 /* lapwing history: one step, or the whole run, over time. */
+#include "client/link/rpc.h"
 #include "client/paging.h"
-#include "client/rpc.h"
 #include "client/settings.h"
-#include "core/report/lists.h"
+#include "core/export/lists_json.h"
 
 static int
 run_history(struct invocation *invocation, struct err *err)
@@ -13,7 +13,7 @@ run_history(struct invocation *invocation, struct err *err)
 	Wire__Response *response;
 	struct trend trend;
 	const char *series;
-	struct page page;
+	struct paging page;
 
 	if (settings_take_series(invocation, &series, err) < 0 ||
 	    paging_from_args(invocation, &page, err) < 0)

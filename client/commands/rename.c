@@ -1,6 +1,6 @@
 /* lapwing rename: give a series another name. */
+#include "client/link/rpc.h"
 #include "client/output.h"
-#include "client/rpc.h"
 
 static int
 run_rename(struct invocation *invocation, struct err *err)

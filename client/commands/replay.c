@@ -1,13 +1,13 @@
 /* lapwing replay: the alerts that some runs would have raised. */
-#include "core/analysis/replay.h"
+#include "core/series/replay.h"
 
 #include <inttypes.h>
 
 #include "client/load.h"
 #include "client/output.h"
 #include "client/settings.h"
-#include "core/analysis/threshold_flags.h"
-#include "core/report/replay.h"
+#include "core/diff/threshold_flags.h"
+#include "core/export/lists_json.h"
 
 static const struct flag pin_flag = {"pin", "N", "make the first N runs the baseline, and keep it"};
 

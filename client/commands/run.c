@@ -15,14 +15,14 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "client/labels.h"
+#include "client/link/labels.h"
+#include "client/link/send.h"
 #include "client/live/timed_run.h"
 #include "client/live/watch.h"
 #include "client/output.h"
-#include "client/send.h"
 #include "client/settings.h"
-#include "core/analysis/threshold_flags.h"
 #include "core/base/text.h"
+#include "core/diff/threshold_flags.h"
 
 enum {
 	EXIT_CANNOT_EXECUTE = 126,

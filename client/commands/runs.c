@@ -1,8 +1,8 @@
 /* lapwing runs: the stored runs of one series. */
+#include "client/link/rpc.h"
 #include "client/paging.h"
-#include "client/rpc.h"
 #include "client/settings.h"
-#include "core/report/lists.h"
+#include "core/export/lists_json.h"
 
 static int
 run_runs(struct invocation *invocation, struct err *err)
@@ -12,7 +12,7 @@ run_runs(struct invocation *invocation, struct err *err)
 	Wire__Response *response;
 	struct run_page list;
 	const char *series;
-	struct page page;
+	struct paging page;
 
 	if (settings_take_series(invocation, &series, err) < 0 ||
 	    paging_from_args(invocation, &page, err) < 0)

@@ -1,7 +1,7 @@
 /* lapwing series: the series that the server holds. */
+#include "client/link/rpc.h"
 #include "client/paging.h"
-#include "client/rpc.h"
-#include "core/report/lists.h"
+#include "core/export/lists_json.h"
 
 static int
 run_series(struct invocation *invocation, struct err *err)
@@ -10,7 +10,7 @@ run_series(struct invocation *invocation, struct err *err)
 	Wire__Request *request = rpc_new_request(arena, WIRE__REQUEST__CALL_LIST_SERIES);
 	Wire__Response *response;
 	struct series_page list;
-	struct page page;
+	struct paging page;
 
 	if (paging_from_args(invocation, &page, err) < 0)
 		return -1;

@@ -1,12 +1,12 @@
 /* lapwing show: where the time went in one run. */
-#include "client/follow.h"
-#include "client/labels.h"
+#include "client/link/follow.h"
+#include "client/link/labels.h"
 #include "client/live/tail.h"
 #include "client/live/watch.h"
 #include "client/load.h"
 #include "client/output.h"
 #include "client/settings.h"
-#include "core/analysis/threshold_flags.h"
+#include "core/diff/threshold_flags.h"
 
 static int
 follow_if_asked(struct invocation *invocation, struct err *err)

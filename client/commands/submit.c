@@ -1,10 +1,10 @@
 /* lapwing submit: store runs on the server, and print its verdicts. */
-#include "client/dry_run.h"
-#include "client/labels.h"
+#include "client/link/dry_run.h"
+#include "client/link/labels.h"
+#include "client/link/send.h"
 #include "client/output.h"
-#include "client/send.h"
 #include "client/settings.h"
-#include "core/analysis/threshold_flags.h"
+#include "core/diff/threshold_flags.h"
 
 static const struct flag all_flag = {"all", NULL, "take every run of a file, oldest first"};
 

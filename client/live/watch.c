@@ -3,14 +3,14 @@
 #include <inttypes.h>
 #include <time.h>
 
-#include "client/labels.h"
+#include "client/link/labels.h"
+#include "client/link/rpc.h"
 #include "client/live/timed_run.h"
 #include "client/load.h"
 #include "client/output.h"
-#include "client/rpc.h"
 #include "client/rules.h"
-#include "core/analysis/baseline.h"
-#include "core/analysis/threshold_flags.h"
+#include "core/diff/baseline.h"
+#include "core/diff/threshold_flags.h"
 #include "core/model/series.h"
 #include "proto/run.h"
 

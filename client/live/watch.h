@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "client/command.h"
-#include "core/analysis/overdue.h"
+#include "core/series/overdue.h"
 #include "parsers/log.h"
 
 extern const struct flag baseline_flag;

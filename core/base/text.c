@@ -134,3 +134,15 @@ text_hex(struct arena *arena, const unsigned char *bytes, size_t count)
 		snprintf(text + 2 * i, 3, "%02x", bytes[i]);
 	return text;
 }
+
+const char *
+text_count(struct arena *arena, size_t count, const char *noun)
+{
+	return arena_printf(arena, "%zu %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+const char *
+text_number(struct arena *arena, int64_t number)
+{
+	return arena_printf(arena, "%lld", (long long)number);
+}

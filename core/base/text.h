@@ -16,3 +16,6 @@ size_t text_width(struct str text);
 size_t text_next(struct str text, size_t *width);
 /* Two lower-case digits for each byte. */
 const char *text_hex(struct arena *arena, const unsigned char *bytes, size_t count) NEVER_NULL;
+/* "1 step", "2 steps". */
+const char *text_count(struct arena *arena, size_t count, const char *noun) NEVER_NULL;
+const char *text_number(struct arena *arena, int64_t number) NEVER_NULL;

@@ -2,14 +2,7 @@
 #pragma once
 
 #include "core/model/run.h"
-
-/* How one measurement varied over the runs that have it. The times are unknown if none has. */
-struct spread {
-	uint32_t count;
-	msec fastest;
-	msec slowest;
-	msec deviation; /* a robust standard deviation; 0 for a single run */
-};
+#include "core/stats/spread.h"
 
 /* Where a step lies among the others. Any of these can be unknown. */
 struct placing {

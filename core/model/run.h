@@ -112,6 +112,19 @@ struct run {
 	text_list warnings;
 };
 
+/* False for NULL, and for a group, background or skipped step. */
+static inline bool
+step_is_work(const struct step *step)
+{
+	return step && !step->background && !step->group && step->outcome != STEP_SKIPPED;
+}
+
+static inline bool
+step_is_timed_in_full(const struct step *step)
+{
+	return step->outcome == STEP_OK && !step->lower_bound && msec_known(step->duration);
+}
+
 /* An empty, successful deployment with every time unknown. */
 struct run *run_new(struct arena *arena, const char *format);
 /* Appends a finished step with no parent and unknown times. `key` is not copied. */

@@ -44,7 +44,7 @@ struct series_summary {
 };
 
 /* Which part of a list is wanted. Lists are in ascending order. */
-struct page {
+struct paging {
 	int64_t after; /* the `next` of the page before; 0 to begin */
 	int64_t limit;
 	bool last; /* the last `limit` items, not the first */

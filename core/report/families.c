@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "core/analysis/family.h"
+#include "core/diff/family.h"
 
 enum {
 	FEWEST_MEMBERS = 3,

@@ -1,7 +1,7 @@
 /* Rolls up the causes that are instances or repeats of one step, so that a report stays short. */
 #pragma once
 
-#include "core/analysis/diff.h"
+#include "core/diff/diff.h"
 
 struct family {
 	const char *name; /* the members' key, with "*" where they differ */

@@ -1,28 +1,24 @@
-/* Lists of series, runs and alerts, as text and as JSON. */
+/* Lists of series, runs and alerts, as text. */
 #pragma once
 
-#include "core/base/json.h"
+#include "core/base/buffer.h"
 #include "core/model/alert.h"
 #include "core/model/series.h"
 
-void series_as_text(struct buffer *out, const struct series_page *page);
-void series_as_json(struct buffer *out, const struct series_page *page);
+struct replayed_run {
+	const char *name;
+	enum verdict verdict;
+};
 
-void runs_as_text(struct buffer *out, const char *series, const struct run_page *page);
-void runs_as_json(struct buffer *out, const char *series, const struct run_page *page);
+struct replay_report {
+	VEC(struct replayed_run) runs; /* in the order of their numbers, which count from 1 */
+	alert_list alerts;
+};
 
+void series_as_text(struct buffer *out, const struct series_page *list);
+void runs_as_text(struct buffer *out, const char *series, const struct run_page *list);
 void baseline_as_text(struct buffer *out, const char *series, const struct run_page *page);
-
 void trend_as_text(struct buffer *out, const struct trend *trend);
-void trend_as_json(struct buffer *out, const struct trend *trend);
-
-void alert_as_json(struct json *json, const char *name, const struct alert *alert);
 void alerts_as_text(struct buffer *out, const struct alert_page *page);
-void alerts_as_json(struct buffer *out, const struct alert_page *page);
-
-/* The JSON is that of a list with one alert, whose `next` is the cursor. */
 void event_as_text(struct buffer *out, const struct alert_event *event);
-void event_as_json(struct buffer *out, const struct alert_event *event);
-
-/* The answer to a change that leaves nothing to list, such as {"deleted": "a@7"}. */
-void done_as_json(struct buffer *out, const char *what, const char *name);
+void replay_as_text(struct buffer *out, const struct replay_report *report);

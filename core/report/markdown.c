@@ -6,7 +6,8 @@
  */
 #include <ctype.h>
 
-#include "core/report/text.h"
+#include "core/report/content.h"
+#include "core/report/terminal.h"
 
 enum {
 	/* A comment holds so many characters, and so at least as many bytes. */
@@ -87,7 +88,7 @@ put_prose(struct buffer *out, const char *sentence, bool in_table)
 }
 
 static void
-put_headline(struct page *page, const char *word, const char *sentence)
+put_headline(struct page *page, enum tone tone, const char *word, const char *sentence)
 {
 	buffer_printf(page->out, "**%s** ", word);
 	put_prose(page->out, sentence, false);
@@ -162,7 +163,7 @@ put_grid(struct page *page, const struct table *table)
 static void
 put_chart(struct page *page, const struct table *table)
 {
-	struct page terminal = {page->out, page->style, page->arena};
+	struct page terminal = {page->out, page->style, page->arena, &terminal_layout};
 
 	buffer_puts(page->out, "\n```text");
 	page_table(&terminal, table);
@@ -212,7 +213,7 @@ render_show(struct buffer *out, const struct show_report *report, const struct r
 	struct report_style plain = {.width = CHART_COLUMNS, .all_steps = style->all_steps};
 	struct page page = {out, &plain, arena_open(), &markdown};
 
-	text_show(&page, report);
+	content_show(&page, report);
 	put_warnings(&page, &report->profile->run->warnings, &(text_list){0});
 	arena_close(page.arena);
 }
@@ -223,7 +224,7 @@ render_diff(struct buffer *out, const struct diff_report *report, const struct r
 	struct report_style plain = {.width = CHART_COLUMNS, .all_steps = style->all_steps};
 	struct page page = {out, &plain, arena_open(), &markdown};
 
-	text_diff(&page, report);
+	content_diff(&page, report);
 	put_warnings(&page, &report->diff->profile->run->warnings, &report->diff->warnings);
 	arena_close(page.arena);
 }

@@ -1,6 +1,7 @@
-/* Lays out text for a terminal: headlines, paragraphs and tables that fit its width. */
+/* What a report is made of: headlines, paragraphs and tables. A layout gives them their form. */
 #pragma once
 
+#include "core/base/text.h"
 #include "core/report/report.h"
 
 enum tone {
@@ -13,14 +14,14 @@ enum tone {
 };
 
 enum {
-	TABLE_CELLS = 2
+	TABLE_CELLS = 8
 };
 
 struct page {
 	struct buffer *out;
 	const struct report_style *style;
-	struct arena *arena;         /* for the texts of one report */
-	const struct layout *layout; /* NULL for a terminal */
+	struct arena *arena; /* for the texts of one report */
+	const struct layout *layout;
 };
 
 /* Any text may be NULL. */
@@ -37,16 +38,16 @@ struct row {
 };
 
 struct table {
-	const char *title;
+	const char *title; /* NULL for a list, whose rows have only cells */
 	const char *headings[TABLE_CELLS];
+	int widths[TABLE_CELLS]; /* the least, on a terminal; negative aligns to the left */
 	VEC(struct row) rows;
 	const char *footnote;
 	bool chart; /* its cells are drawn with characters, and need a fixed width */
 };
 
-/* Another way to lay out the same reports. */
 struct layout {
-	void (*headline)(struct page *page, const char *word, const char *sentence);
+	void (*headline)(struct page *page, enum tone tone, const char *word, const char *sentence);
 	/* TONE_STRONG is a heading, and TONE_PLAIN is quoted from the log. */
 	void (*paragraph)(struct page *page, enum tone tone, const char *text);
 	void (*table)(struct page *page, const struct table *table);
@@ -54,12 +55,16 @@ struct layout {
 
 /* `word` in capitals, then the sentence. */
 void page_headline(struct page *page, enum tone tone, const char *word, const char *sentence);
-void page_paragraph(struct page *page, size_t indent, enum tone tone, const char *text);
-/* After an empty line. A table with no rows prints nothing. */
+void page_paragraph(struct page *page, enum tone tone, const char *text);
+/* A table with no rows prints nothing. */
 void page_table(struct page *page, const struct table *table);
 
 /* The row is valid until the next is added. */
 struct row *table_add(struct page *page, struct table *table, const char *lead, const char *key);
+/* A row of a list. The texts are copied. */
+void table_add_cells(struct page *page, struct table *table, const char *const cells[TABLE_CELLS]);
+#define TABLE_ADD_CELLS(page, table, ...)                                                          \
+	table_add_cells(page, table, (const char *const[TABLE_CELLS]){__VA_ARGS__})
 /* Whether a table of `total` rows has its `limit`; if so, its footnote counts the rest. */
 bool table_is_full(struct page *page, struct table *table, size_t limit, size_t total);
 void row_remark(struct page *page, struct row *row, const char *format, ...) PRINTF_LIKE(3, 4);

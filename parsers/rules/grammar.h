@@ -4,7 +4,7 @@
 #include "parsers/rules/keys.h"
 
 /* What a line says. The first few are about a step, and a line says just one of those. */
-enum event_kind {
+enum rule_event_kind {
 	EVENT_START,
 	EVENT_END,
 	EVENT_FAILURE,
@@ -22,7 +22,7 @@ enum event_kind {
 	EVENT_STEP_KINDS = EVENT_NEW_RUN,
 };
 
-enum field {
+enum rule_field {
 	FIELD_STEP,
 	FIELD_ID,
 	FIELD_PARENT,
@@ -40,8 +40,8 @@ enum repeats {
 };
 
 struct rule {
-	enum event_kind kind;
-	struct pattern *pattern;
+	enum rule_event_kind kind;
+	struct compiled_pattern *pattern;
 	const char *templates[FIELD_COUNT]; /* NULL for a field that it does not give */
 	enum repeats repeats;
 };

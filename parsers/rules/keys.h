@@ -5,7 +5,7 @@
 #include "parsers/rules/pattern.h"
 
 struct rename {
-	struct pattern *from;
+	struct compiled_pattern *from;
 	const char *to;
 };
 
@@ -13,7 +13,7 @@ typedef VEC(struct rename) rename_list;
 
 struct key_rules {
 	rename_list renames;
-	VEC(struct pattern *) ignores;
+	VEC(struct compiled_pattern *) ignores;
 };
 
 /* Applies each rule to the result of the one before. */

@@ -16,12 +16,12 @@ struct patterns {
 	struct arena *arena;
 	pcre2_match_context *limits;
 	pcre2_jit_stack *stack;
-	VEC(struct pattern *) all;
+	VEC(struct compiled_pattern *) all;
 	PCRE2_UCHAR slots[PATTERN_SLOTS][RESULT_BYTES];
 	PCRE2_UCHAR scratch[RESULT_BYTES];
 };
 
-struct pattern {
+struct compiled_pattern {
 	struct patterns *owner;
 	const struct config_node *node;
 	pcre2_code *code;
@@ -72,7 +72,7 @@ patterns_close(struct patterns *patterns)
 }
 
 static void
-list_groups(struct pattern *pattern)
+list_groups(struct compiled_pattern *pattern)
 {
 	uint32_t count, size;
 	const char *table;
@@ -88,10 +88,10 @@ list_groups(struct pattern *pattern)
 /* `prefix` goes before the node's pattern. */
 static int
 compile(struct patterns *patterns, const struct config_node *node, const char *prefix,
-        struct pattern **out, struct err *err)
+        struct compiled_pattern **out, struct err *err)
 {
 	struct str source = str_of(arena_printf(patterns->arena, "%s%s", prefix, node->text));
-	struct pattern *pattern = ARENA_NEW(patterns->arena, struct pattern);
+	struct compiled_pattern *pattern = ARENA_NEW(patterns->arena, struct compiled_pattern);
 	PCRE2_SIZE offset;
 	int code;
 
@@ -110,8 +110,8 @@ compile(struct patterns *patterns, const struct config_node *node, const char *p
 }
 
 int
-pattern_compile(struct patterns *patterns, const struct config_node *node, struct pattern **pattern,
-                struct err *err)
+pattern_compile(struct patterns *patterns, const struct config_node *node,
+                struct compiled_pattern **pattern, struct err *err)
 {
 	if (!node->text || !node->text[0])
 		return config_fail(node, err, "'%s' needs a pattern, in single quotes", node->name);
@@ -123,19 +123,19 @@ pattern_compile(struct patterns *patterns, const struct config_node *node, struc
 }
 
 const text_list *
-pattern_groups(const struct pattern *pattern)
+pattern_groups(const struct compiled_pattern *pattern)
 {
 	return &pattern->groups;
 }
 
 bool
-pattern_has_group(const struct pattern *pattern, const char *name)
+pattern_has_group(const struct compiled_pattern *pattern, const char *name)
 {
 	return str_index(str_of(name), pattern->groups.items, pattern->groups.count) >= 0;
 }
 
 bool
-pattern_refers_back(const struct pattern *pattern)
+pattern_refers_back(const struct compiled_pattern *pattern)
 {
 	uint32_t highest;
 
@@ -145,8 +145,8 @@ pattern_refers_back(const struct pattern *pattern)
 
 /* The number of replacements, or a PCRE2 error. */
 static int
-substitute(struct pattern *pattern, struct str subject, uint32_t options, const char *template,
-           PCRE2_UCHAR *into, struct str *text)
+substitute(struct compiled_pattern *pattern, struct str subject, uint32_t options,
+           const char *template, PCRE2_UCHAR *into, struct str *text)
 {
 	PCRE2_SIZE len = RESULT_BYTES;
 	int result = pcre2_substitute(pattern->code, (PCRE2_SPTR)(subject.data ? subject.data : ""),
@@ -160,9 +160,10 @@ substitute(struct pattern *pattern, struct str subject, uint32_t options, const 
 
 /* PCRE2 reads a template only on a match, so try it on a twin that matches the empty text. */
 int
-pattern_check_template(struct pattern *pattern, const struct config_node *node, struct err *err)
+pattern_check_template(struct compiled_pattern *pattern, const struct config_node *node,
+                       struct err *err)
 {
-	struct pattern *twin;
+	struct compiled_pattern *twin;
 	struct err ignored;
 	struct str text;
 	int result;
@@ -181,7 +182,7 @@ pattern_check_template(struct pattern *pattern, const struct config_node *node, 
 }
 
 static int
-give_up(const struct pattern *pattern, int code, struct err *err)
+give_up(const struct compiled_pattern *pattern, int code, struct err *err)
 {
 	if (code == PCRE2_ERROR_MATCHLIMIT || code == PCRE2_ERROR_JIT_STACKLIMIT ||
 	    code == PCRE2_ERROR_HEAPLIMIT || code == PCRE2_ERROR_DEPTHLIMIT)
@@ -195,7 +196,7 @@ give_up(const struct pattern *pattern, int code, struct err *err)
 }
 
 int
-pattern_match(struct pattern *pattern, struct str subject, struct err *err)
+pattern_match(struct compiled_pattern *pattern, struct str subject, struct err *err)
 {
 	pattern->options = subject.len > PATTERN_SUBJECT_BYTES ? PCRE2_NOTEOL : 0;
 	pattern->subject = subject.data ? str_first(subject, PATTERN_SUBJECT_BYTES) : str_of("");
@@ -208,7 +209,7 @@ pattern_match(struct pattern *pattern, struct str subject, struct err *err)
 }
 
 struct str
-pattern_matched(const struct pattern *pattern)
+pattern_matched(const struct compiled_pattern *pattern)
 {
 	const PCRE2_SIZE *bounds = pcre2_get_ovector_pointer(pattern->match);
 
@@ -216,7 +217,7 @@ pattern_matched(const struct pattern *pattern)
 }
 
 bool
-pattern_captured_the_end(const struct pattern *pattern)
+pattern_captured_the_end(const struct compiled_pattern *pattern)
 {
 	const PCRE2_SIZE *bounds = pcre2_get_ovector_pointer(pattern->match);
 
@@ -228,8 +229,8 @@ pattern_captured_the_end(const struct pattern *pattern)
 }
 
 int
-pattern_expand(struct pattern *pattern, const char *template, size_t slot, struct str *text,
-               struct err *err)
+pattern_expand(struct compiled_pattern *pattern, const char *template, size_t slot,
+               struct str *text, struct err *err)
 {
 	int result = substitute(pattern, pattern->subject,
 	                        pattern->options | PCRE2_SUBSTITUTE_MATCHED |
@@ -241,7 +242,7 @@ pattern_expand(struct pattern *pattern, const char *template, size_t slot, struc
 }
 
 int
-pattern_replace(struct pattern *pattern, const char *template, struct arena *arena,
+pattern_replace(struct compiled_pattern *pattern, const char *template, struct arena *arena,
                 struct str *text, struct err *err)
 {
 	struct str changed;

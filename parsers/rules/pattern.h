@@ -10,35 +10,35 @@ enum {
 
 /* Owns patterns and the memory that they match in, so it is for one thread. */
 struct patterns;
-struct pattern;
+struct compiled_pattern;
 
 struct patterns *patterns_open(struct arena *arena) NEVER_NULL;
 void patterns_close(struct patterns *patterns);
 
 /* Every error names the file and line of the node that it comes from. */
 int pattern_compile(struct patterns *patterns, const struct config_node *node,
-                    struct pattern **pattern, struct err *err);
+                    struct compiled_pattern **pattern, struct err *err);
 /* The names of its groups. */
-const text_list *pattern_groups(const struct pattern *pattern);
-bool pattern_has_group(const struct pattern *pattern, const char *name);
-bool pattern_refers_back(const struct pattern *pattern);
+const text_list *pattern_groups(const struct compiled_pattern *pattern);
+bool pattern_has_group(const struct compiled_pattern *pattern, const char *name);
+bool pattern_refers_back(const struct compiled_pattern *pattern);
 /* Fails unless the node is text whose $1 and ${name} are groups of the pattern. */
-int pattern_check_template(struct pattern *pattern, const struct config_node *node,
+int pattern_check_template(struct compiled_pattern *pattern, const struct config_node *node,
                            struct err *err);
 
 /* 1 on a match, 0 on none, -1 when it takes too much work. */
-int pattern_match(struct pattern *pattern, struct str subject, struct err *err);
+int pattern_match(struct compiled_pattern *pattern, struct str subject, struct err *err);
 /* These three tell of the last match, while its subject lasts. */
-struct str pattern_matched(const struct pattern *pattern);
-bool pattern_captured_the_end(const struct pattern *pattern);
+struct str pattern_matched(const struct compiled_pattern *pattern);
+bool pattern_captured_the_end(const struct compiled_pattern *pattern);
 /* `text` lasts until the next call for the same `slot`, which is below PATTERN_SLOTS. */
-int pattern_expand(struct pattern *pattern, const char *template, size_t slot, struct str *text,
-                   struct err *err);
+int pattern_expand(struct compiled_pattern *pattern, const char *template, size_t slot,
+                   struct str *text, struct err *err);
 
 enum {
 	PATTERN_SLOTS = 8
 };
 
 /* Replaces every match that is not empty. A changed `text` is in the arena. */
-int pattern_replace(struct pattern *pattern, const char *template, struct arena *arena,
+int pattern_replace(struct compiled_pattern *pattern, const char *template, struct arena *arena,
                     struct str *text, struct err *err);

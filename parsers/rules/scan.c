@@ -15,7 +15,7 @@ struct scan {
 };
 
 /* A line as the rules see it. */
-struct view {
+struct line_view {
 	struct str text;
 	const struct rule *timestamp; /* the rule that matched, or NULL */
 };
@@ -38,7 +38,7 @@ find_rule(const rule_list *rules, struct str text, const struct rule **found, st
 
 /* The user's timestamp may follow a wrapper's, or be one that the input layer took off. */
 static int
-view_line(const struct grammar *grammar, const struct line *line, struct view *view,
+view_line(const struct grammar *grammar, const struct line *line, struct line_view *view,
           struct err *err)
 {
 	const rule_list *rules = &grammar->rules[EVENT_TIMESTAMP];
@@ -63,7 +63,7 @@ bid(const void *context, const struct line *line)
 	const struct grammar *grammar = context;
 	const rule_list *detect = &grammar->rules[EVENT_DETECT];
 	const struct rule *rule;
-	struct view view;
+	struct line_view view;
 	struct err err;
 
 	if (view_line(grammar, line, &view, &err) < 0 ||
@@ -110,7 +110,7 @@ read_stamp(struct scan *scan, const struct line *line, const struct rule *rule, 
 
 static int
 read_fields(struct scan *scan, const struct line *line, const struct rule *rule,
-            struct event *event, struct err *err)
+            struct rule_event *event, struct err *err)
 {
 	struct amount amount;
 
@@ -133,7 +133,7 @@ read_fields(struct scan *scan, const struct line *line, const struct rule *rule,
 /* The input may stop in the middle of a name or a number. A known name is taken as whole. */
 static bool
 may_be_cut(const struct scan *scan, const struct line *line, const struct rule *rule,
-           const struct event *event)
+           const struct rule_event *event)
 {
 	if (!line->unterminated || rule->kind >= EVENT_STEP_KINDS ||
 	    !pattern_captured_the_end(rule->pattern) || event->fields[FIELD_MESSAGE].len > 0)
@@ -142,8 +142,8 @@ may_be_cut(const struct scan *scan, const struct line *line, const struct rule *
 }
 
 static int
-apply_rules(struct scan *scan, const rule_list *rules, const struct line *line, struct event event,
-            struct err *err)
+apply_rules(struct scan *scan, const rule_list *rules, const struct line *line,
+            struct rule_event event, struct err *err)
 {
 	const struct rule *rule;
 	int result = find_rule(rules, line->text, &rule, err);
@@ -169,8 +169,8 @@ scan_line(struct scan *scan, struct line line, struct err *err)
 	const rule_list *in_turn[] = {&grammar->rules[EVENT_NEW_RUN], &grammar->step_rules,
 	                              &grammar->rules[EVENT_RUN_OK],
 	                              &grammar->rules[EVENT_RUN_FAILED]};
-	struct event event = {.seconds = MSEC_UNKNOWN, .line = line.number};
-	struct view view;
+	struct rule_event event = {.seconds = MSEC_UNKNOWN, .line = line.number};
+	struct line_view view;
 
 	if (view_line(grammar, &line, &view, err) < 0 ||
 	    read_stamp(scan, &line, view.timestamp, &event.stamp, err) < 0)

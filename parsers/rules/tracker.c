@@ -26,14 +26,14 @@ is_open(const struct tracked_step *step)
 }
 
 static struct str
-id_of(const struct event *event)
+id_of(const struct rule_event *event)
 {
 	return event->fields[event->fields[FIELD_ID].len ? FIELD_ID : FIELD_STEP];
 }
 
 /* A line that names no step means the open one that started last. */
 static struct tracked_step *
-find_step(const struct tracked_run *run, const struct event *event)
+find_step(const struct tracked_run *run, const struct rule_event *event)
 {
 	if (id_of(event).len > 0)
 		return map_get(&run->by_id, id_of(event));
@@ -41,7 +41,7 @@ find_step(const struct tracked_run *run, const struct event *event)
 }
 
 bool
-tracker_is_open(const struct tracker *tracker, const struct event *event)
+tracker_is_open(const struct tracker *tracker, const struct rule_event *event)
 {
 	return tracker->run && is_open(find_step(tracker->run, event));
 }
@@ -86,7 +86,7 @@ add_step(struct tracker *tracker, struct str key, struct str parent, uint32_t li
 }
 
 static struct tracked_step *
-add_named_step(struct tracker *tracker, const struct event *event)
+add_named_step(struct tracker *tracker, const struct rule_event *event)
 {
 	struct tracked_step *step =
 		add_step(tracker, rewritten(tracker, event->fields[FIELD_STEP]),
@@ -112,14 +112,14 @@ close_span(struct span *span, enum step_outcome outcome, msec at)
 static void
 close_in_sequence(struct tracker *tracker, msec at)
 {
-	struct tracked_step *previous = find_step(tracker->run, &(struct event){0});
+	struct tracked_step *previous = find_step(tracker->run, &(struct rule_event){0});
 
 	if (tracker->grammar->sequential && is_open(previous))
 		close_span(previous->span, STEP_OK, at);
 }
 
 static void
-start_step(struct tracker *tracker, const struct event *event, msec at)
+start_step(struct tracker *tracker, const struct rule_event *event, msec at)
 {
 	struct tracked_run *run = tracker->run;
 	struct tracked_step *step;
@@ -151,7 +151,8 @@ start_step(struct tracker *tracker, const struct event *event, msec at)
 
 /* Whether an ending is about `step`, and not about another with the same name. */
 static bool
-continues(const struct tracker *tracker, const struct tracked_step *step, const struct event *event)
+continues(const struct tracker *tracker, const struct tracked_step *step,
+          const struct rule_event *event)
 {
 	if (!step)
 		return false;
@@ -164,7 +165,7 @@ continues(const struct tracker *tracker, const struct tracked_step *step, const 
 }
 
 static void
-end_step(struct tracker *tracker, const struct event *event, msec at)
+end_step(struct tracker *tracker, const struct rule_event *event, msec at)
 {
 	static const enum step_outcome outcomes[] = {
 		[EVENT_END] = STEP_OK,
@@ -210,7 +211,7 @@ end_step(struct tracker *tracker, const struct event *event, msec at)
 }
 
 static void
-note_progress(struct tracked_step *step, const struct event *event)
+note_progress(struct tracked_step *step, const struct rule_event *event)
 {
 	if (!is_open(step) || event->seconds <= step->span->printed)
 		return;
@@ -321,7 +322,7 @@ tracker_finish(struct tracker *tracker, struct stamp last)
 
 /* With an id, the line begins a run only where that id comes again after all work is over. */
 static bool
-begins_run(const struct tracked_run *run, const struct event *event)
+begins_run(const struct tracked_run *run, const struct rule_event *event)
 {
 	const struct tracked_step *step = find_step(run, event);
 
@@ -331,7 +332,7 @@ begins_run(const struct tracked_run *run, const struct event *event)
 }
 
 static void
-add_to_run(struct tracker *tracker, const struct event *event)
+add_to_run(struct tracker *tracker, const struct rule_event *event)
 {
 	struct tracked_run *run = tracker->run;
 	struct tracked_step *step = find_step(run, event);
@@ -368,7 +369,7 @@ add_to_run(struct tracker *tracker, const struct event *event)
 }
 
 void
-tracker_add(struct tracker *tracker, const struct event *event)
+tracker_add(struct tracker *tracker, const struct rule_event *event)
 {
 	if (tracker->run && begins_run(tracker->run, event))
 		tracker_finish(tracker, NO_STAMP);

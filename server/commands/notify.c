@@ -5,18 +5,18 @@
 #include "server/notify/message.h"
 #include "server/notify/sender.h"
 
-struct trial {
+struct test_delivery {
 	const struct receiver *receiver;
 	struct reply reply;
 	bool ended;
 };
 
-typedef VEC(struct trial) trial_list;
+typedef VEC(struct test_delivery) trial_list;
 
 static void
 on_reply(void *context, const struct reply *reply)
 {
-	struct trial *trial = context;
+	struct test_delivery *trial = context;
 
 	trial->reply = *reply;
 	trial->ended = true;
@@ -48,7 +48,7 @@ static void
 send_all(struct arena *arena, trial_list *trials)
 {
 	struct event_base *loop = must_have(event_base_new());
-	struct sender *sender = sender_open(loop);
+	struct http_sender *sender = sender_open(loop);
 
 	signal(SIGPIPE, SIG_IGN);
 	VEC_EACH(trial, trials) {

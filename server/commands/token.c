@@ -1,6 +1,7 @@
 /* lapwingd token: makes, lists and revokes tokens, also beside a running server. */
 #include <unistd.h>
 
+#include "core/report/terminal.h"
 #include "server/command.h"
 #include "server/service/access.h"
 #include "store/tokens.h"
@@ -76,6 +77,9 @@ create(struct admin_call *call, struct store *store, const char *name, struct er
 static int
 list(struct admin_call *call, struct store *store, struct err *err)
 {
+	struct table table = {.headings = {"NAME", "STATE", "CREATED", "ROLES", "SERIES"},
+	                      .widths = {-20, -7, -10, -18, -1}};
+	struct page page;
 	token_list tokens;
 
 	if (store_list_tokens(store, call->arena, &tokens, err) < 0)
@@ -84,23 +88,25 @@ list(struct admin_call *call, struct store *store, struct err *err)
 		buffer_puts(&call->out, "No tokens, so requests need none.\n");
 		return 0;
 	}
-	buffer_printf(&call->out, "%-20s  %-7s  %-10s  %-18s  %s\n", "NAME", "STATE", "CREATED",
-	              "ROLES", "SERIES");
+	page = terminal_plain_page(&call->out);
 	VEC_EACH(token, &tokens) {
-		const char *names = "";
+		const char *names = "", *series = "";
 
 		for (size_t i = 0; i < COUNT_OF(roles); i++) {
 			if (token->roles & roles[i])
 				names = arena_printf(call->arena, "%s%s ", names,
 				                     role_name(roles[i]));
 		}
-		buffer_printf(&call->out, "%-20s  %-7s  %.10s  %-18s ", token->name,
-		              msec_known(token->revoked_at) ? "revoked" : "valid",
-		              msec_format_date(token->created_at).text, names);
 		VEC_EACH(pattern, &token->series)
-			buffer_printf(&call->out, " %s", *pattern);
-		buffer_putc(&call->out, '\n');
+			series = arena_printf(call->arena, "%s%s ", series, *pattern);
+		TABLE_ADD_CELLS(&page, &table, token->name,
+		                msec_known(token->revoked_at) ? "revoked" : "valid",
+		                arena_printf(call->arena, "%.10s",
+		                             msec_format_date(token->created_at).text),
+		                names, series);
 	}
+	page_table(&page, &table);
+	arena_close(page.arena);
 	return 0;
 }
 

@@ -2,7 +2,8 @@
 #include "core/base/embed.h"
 #include "core/base/json.h"
 #include "core/base/text.h"
-#include "core/report/lists.h"
+#include "core/export/lists_json.h"
+#include "core/export/renderers.h"
 #include "server/http/inputs.h"
 #include "server/service/compare.h"
 
@@ -26,7 +27,7 @@ static int
 get_series(struct call *call, struct http_exchange *exchange, struct err *err)
 {
 	struct series_page list;
-	struct page page;
+	struct paging page;
 
 	if (input_page(&exchange->request, &page, err) < 0 ||
 	    service_list_series(call, page, &list, err) < 0)
@@ -40,7 +41,7 @@ get_runs(struct call *call, struct http_exchange *exchange, struct err *err)
 {
 	const char *series = exchange->request.parameters[0];
 	struct run_page list;
-	struct page page;
+	struct paging page;
 
 	if (input_page(&exchange->request, &page, err) < 0 ||
 	    service_list_runs(call, series, page, &list, err) < 0)
@@ -54,7 +55,7 @@ get_history(struct call *call, struct http_exchange *exchange, struct err *err)
 {
 	const struct http_request *request = &exchange->request;
 	struct trend trend;
-	struct page page;
+	struct paging page;
 
 	if (input_page(request, &page, err) < 0 ||
 	    service_get_trend(call, request->parameters[0], input_text(request, "key"), page,
@@ -151,7 +152,7 @@ get_alerts(struct call *call, struct http_exchange *exchange, struct err *err)
 	struct alert_filter filter = {input_text(request, "series"),
 	                              str_is(str_of(input_text(request, "open")), "true")};
 	struct alert_page list;
-	struct page page;
+	struct paging page;
 
 	if (input_page(request, &page, err) < 0 ||
 	    service_list_alerts(call, filter, page, &list, err) < 0)

@@ -73,12 +73,12 @@ input_number(const char *text, const char *what, int64_t *number, struct err *er
 }
 
 int
-input_page(const struct http_request *request, struct page *page, struct err *err)
+input_page(const struct http_request *request, struct paging *page, struct err *err)
 {
 	const char *after = input_text(request, "after"), *limit = input_text(request, "limit");
 
-	*page = (struct page){.limit = PAGE_DEFAULT_ITEMS,
-	                      .last = str_is(str_of(input_text(request, "last")), "true")};
+	*page = (struct paging){.limit = PAGE_DEFAULT_ITEMS,
+	                        .last = str_is(str_of(input_text(request, "last")), "true")};
 	if (after && input_number(after, "'after'", &page->after, err) < 0)
 		return -1;
 	return limit ? input_number(limit, "'limit'", &page->limit, err) : 0;

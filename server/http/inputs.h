@@ -11,4 +11,4 @@ const char *input_text(const struct http_request *request, const char *name);
 /* `what` names the number in the error. */
 int input_number(const char *text, const char *what, int64_t *number, struct err *err);
 /* From `after`, `limit` and `last`. */
-int input_page(const struct http_request *request, struct page *page, struct err *err);
+int input_page(const struct http_request *request, struct paging *page, struct err *err);

@@ -8,7 +8,7 @@
 struct depot {
 	struct event_base *loop;
 	struct workers *workers;
-	struct sender *sender;
+	struct http_sender *sender;
 	int64_t holder;   /* this server's mark on its leases */
 	int64_t failures; /* tries that failed */
 };

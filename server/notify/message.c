@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "core/base/text.h"
-#include "core/report/lists.h"
+#include "core/export/lists_json.h"
 #include "server/notify/sender.h"
 
 enum {

@@ -9,7 +9,7 @@
 #define TIMEOUT_SECONDS 15L
 #define LONGEST_RETRY_AFTER HOUR
 
-struct sender {
+struct http_sender {
 	struct event_base *loop;
 	struct event *timer;
 	CURLM *multi;
@@ -42,7 +42,7 @@ read_reply(CURL *easy, CURLcode result)
 }
 
 static void
-advance(struct sender *sender, curl_socket_t socket, int events)
+advance(struct http_sender *sender, curl_socket_t socket, int events)
 {
 	CURLMsg *news;
 	int count;
@@ -76,7 +76,7 @@ on_timer(evutil_socket_t socket, short what, void *sender)
 static int
 watch_socket(CURL *easy, curl_socket_t socket, int what, void *context, void *old_event)
 {
-	struct sender *sender = context;
+	struct http_sender *sender = context;
 	struct event *event = NULL;
 
 	if (old_event)
@@ -96,17 +96,17 @@ watch_socket(CURL *easy, curl_socket_t socket, int what, void *context, void *ol
 static int
 set_timer(CURLM *multi, long delay, void *context)
 {
-	struct sender *sender = context;
+	struct http_sender *sender = context;
 
 	if (delay < 0)
 		return evtimer_del(sender->timer);
 	return evtimer_add(sender->timer, (&(struct timeval){delay / 1000, delay % 1000 * 1000}));
 }
 
-struct sender *
+struct http_sender *
 sender_open(struct event_base *loop)
 {
-	struct sender *sender = must_calloc(1, sizeof(*sender));
+	struct http_sender *sender = must_calloc(1, sizeof(*sender));
 
 	curl_global_init(CURL_GLOBAL_DEFAULT);
 	sender->loop = loop;
@@ -122,7 +122,7 @@ sender_open(struct event_base *loop)
 }
 
 void
-sender_close(struct sender *sender)
+sender_close(struct http_sender *sender)
 {
 	curl_multi_cleanup(sender->multi);
 	event_free(sender->timer);
@@ -143,7 +143,7 @@ add_header(struct transfer *transfer, const char *header)
 }
 
 struct transfer *
-sender_post(struct sender *sender, const struct post *post,
+sender_post(struct http_sender *sender, const struct post *post,
             void (*done)(void *context, const struct reply *reply), void *context)
 {
 	struct transfer *transfer = must_calloc(1, sizeof(*transfer));
@@ -173,7 +173,7 @@ sender_post(struct sender *sender, const struct post *post,
 }
 
 void
-sender_cancel(struct sender *sender, struct transfer *transfer)
+sender_cancel(struct http_sender *sender, struct transfer *transfer)
 {
 	curl_multi_remove_handle(sender->multi, transfer->easy);
 	curl_easy_cleanup(transfer->easy);

@@ -19,15 +19,15 @@ struct reply {
 	char text[128];   /* holds nothing of the URL, or of what the receiver wrote */
 };
 
-struct sender;
+struct http_sender;
 struct transfer;
 
-struct sender *sender_open(struct event_base *loop);
+struct http_sender *sender_open(struct event_base *loop);
 /* Every transfer must have ended or been cancelled. */
-void sender_close(struct sender *sender);
+void sender_close(struct http_sender *sender);
 
 /* Copies `post`. `done` is called once, later, on the loop; the transfer is gone by then. */
-struct transfer *sender_post(struct sender *sender, const struct post *post,
+struct transfer *sender_post(struct http_sender *sender, const struct post *post,
                              void (*done)(void *context, const struct reply *reply), void *context);
 /* `done` will not be called. */
-void sender_cancel(struct sender *sender, struct transfer *transfer);
+void sender_cancel(struct http_sender *sender, struct transfer *transfer);

@@ -7,6 +7,16 @@
 #include "core/base/text.h"
 #include "store/tokens.h"
 
+void
+call_log(struct call *call, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	*VEC_PUSH(call->arena, &call->log) = arena_vprintf(call->arena, format, args);
+	va_end(args);
+}
+
 #define SECRET_PREFIX "lpw_"
 
 enum {

@@ -100,7 +100,7 @@ service_get_window(struct call *call, struct window_request request, struct run_
 	struct series_record series;
 	struct run_page runs;
 	stub_list stubs;
-	struct page page;
+	struct paging page;
 	size_t count;
 
 	*out = (struct run_window){0};
@@ -115,13 +115,13 @@ service_get_window(struct call *call, struct window_request request, struct run_
 	if (count == 0)
 		return 0;
 	out->older = count < stubs.count ? stubs.items[count].number : 0;
-	page = (struct page){stubs.items[count - 1].number - 1, (int64_t)count};
+	page = (struct paging){stubs.items[count - 1].number - 1, (int64_t)count};
 	if (store_list_runs(call->store, call->arena, &series, page, &runs, err) < 0 ||
 	    add_points(call, request, &stubs, &runs, out, err) < 0)
 		return -1;
 	if (!runs.next)
 		return 0;
-	page = (struct page){runs.next, out->older ? (int64_t)count : request.limit};
+	page = (struct paging){runs.next, out->older ? (int64_t)count : request.limit};
 	if (store_list_runs(call->store, call->arena, &series, page, &runs, err) < 0)
 		return -1;
 	VEC_EACH(run, &runs.runs)

@@ -1,7 +1,7 @@
 /* Bounded stretches of a history, for people who page through it from its newest end. */
 #pragma once
 
-#include "core/analysis/levels.h"
+#include "core/series/levels.h"
 #include "server/service/service.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "server/service/compare.h"
 
-#include "core/analysis/baseline.h"
+#include "core/diff/baseline.h"
 #include "server/service/history.h"
 
 struct side {

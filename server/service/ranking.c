@@ -1,7 +1,7 @@
 /* The steps of a series that take the longest, have moved the most and vary the most. */
 #include <stdlib.h>
 
-#include "core/analysis/baseline.h"
+#include "core/diff/baseline.h"
 #include "server/service/browse.h"
 #include "server/service/history.h"
 
@@ -35,7 +35,7 @@ load_sample(struct call *call, const char *name, const struct run_window *window
 static bool
 is_timed(const struct step *step)
 {
-	return is_work(step) && is_timed_in_full(step);
+	return step_is_work(step) && step_is_timed_in_full(step);
 }
 
 /* The newest run that is not a small part of an earlier one says which steps there are. `runs` are

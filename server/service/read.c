@@ -5,7 +5,7 @@
 #include "server/service/history.h"
 
 static int
-check_page(struct page page, struct err *err)
+check_page(struct paging page, struct err *err)
 {
 	if (page.limit < 1 || page.limit > PAGE_MAX_ITEMS)
 		return err_set(err, ERR_LIMIT, "a page holds 1 to %d items", PAGE_MAX_ITEMS);
@@ -41,7 +41,7 @@ service_find_run(struct call *call, struct run_name name, struct run_record **re
 }
 
 int
-service_list_series(struct call *call, struct page page, struct series_page *out, struct err *err)
+service_list_series(struct call *call, struct paging page, struct series_page *out, struct err *err)
 {
 	struct series_page all;
 
@@ -67,7 +67,7 @@ service_list_all_series(struct call *call, struct series_page *out, struct err *
 
 	*out = (struct series_page){0};
 	do {
-		if (service_list_series(call, (struct page){part.next, PAGE_MAX_ITEMS}, &part,
+		if (service_list_series(call, (struct paging){part.next, PAGE_MAX_ITEMS}, &part,
 		                        err) < 0)
 			return -1;
 		VEC_EACH(series, &part.series)
@@ -77,7 +77,7 @@ service_list_all_series(struct call *call, struct series_page *out, struct err *
 }
 
 int
-service_list_runs(struct call *call, const char *name, struct page page, struct run_page *out,
+service_list_runs(struct call *call, const char *name, struct paging page, struct run_page *out,
                   struct err *err)
 {
 	struct series_record series;
@@ -89,7 +89,7 @@ service_list_runs(struct call *call, const char *name, struct page page, struct 
 }
 
 int
-service_list_alerts(struct call *call, struct alert_filter filter, struct page page,
+service_list_alerts(struct call *call, struct alert_filter filter, struct paging page,
                     struct alert_page *out, struct err *err)
 {
 	struct series_record series;
@@ -125,7 +125,7 @@ service_list_events(struct call *call, struct alert_filter filter, int64_t after
 	if ((filter.series && series_check_name(filter.series, err) < 0) ||
 	    service_authorize(call, ROLE_READ, filter.series, err) < 0 ||
 	    store_list_events(call->store, call->arena, filter,
-	                      (struct page){.after = after, .limit = PAGE_MAX_ITEMS}, &all,
+	                      (struct paging){.after = after, .limit = PAGE_MAX_ITEMS}, &all,
 	                      err) < 0)
 		return -1;
 	*out = (struct event_page){.cursor = all.cursor};

@@ -1,7 +1,7 @@
 /* Decoded runs, so that judging a run does not decode its whole baseline again. */
 #pragma once
 
-#include "core/analysis/baseline.h"
+#include "core/diff/baseline.h"
 #include "store/runs.h"
 
 /* Shared by all threads. */

@@ -5,9 +5,9 @@
  */
 #pragma once
 
-#include "core/analysis/judge.h"
 #include "core/model/overdue_report.h"
 #include "core/model/token.h"
+#include "core/series/judge.h"
 #include "server/service/run_cache.h"
 #include "server/settings.h"
 #include "store/alerts.h"
@@ -42,7 +42,7 @@ int service_list_baseline(struct call *call, const char *name, struct run_page *
 int service_change_baseline(struct call *call, const char *name, enum baseline_action action,
                             const number_list *numbers, struct err *err);
 /* `key` may be NULL. This returns the call's loans as it goes. */
-int service_get_trend(struct call *call, const char *name, const char *key, struct page page,
+int service_get_trend(struct call *call, const char *name, const char *key, struct paging page,
                       struct trend *out, struct err *err);
 
 int service_get_alert(struct call *call, int64_t id, struct alert *alert, struct err *err);
@@ -56,12 +56,12 @@ int service_rename_series(struct call *call, const char *name, const char *new_n
                           struct err *err);
 
 /* The lists of all series hold only those that the caller may read. */
-int service_list_series(struct call *call, struct page page, struct series_page *out,
+int service_list_series(struct call *call, struct paging page, struct series_page *out,
                         struct err *err);
 int service_list_all_series(struct call *call, struct series_page *out, struct err *err);
-int service_list_runs(struct call *call, const char *name, struct page page, struct run_page *out,
+int service_list_runs(struct call *call, const char *name, struct paging page, struct run_page *out,
                       struct err *err);
-int service_list_alerts(struct call *call, struct alert_filter filter, struct page page,
+int service_list_alerts(struct call *call, struct alert_filter filter, struct paging page,
                         struct alert_page *out, struct err *err);
 int service_list_events(struct call *call, struct alert_filter filter, int64_t after,
                         struct event_page *out, struct err *err);

@@ -3,8 +3,8 @@
 
 #include <inttypes.h>
 
-#include "core/analysis/threshold_flags.h"
 #include "core/base/text.h"
+#include "core/diff/threshold_flags.h"
 #include "server/service/access.h"
 #include "server/service/history.h"
 

@@ -36,7 +36,7 @@ fill_points(struct call *call, struct trend *trend, bool *found, text_list *simi
 }
 
 int
-service_get_trend(struct call *call, const char *name, const char *key, struct page page,
+service_get_trend(struct call *call, const char *name, const char *key, struct paging page,
                   struct trend *out, struct err *err)
 {
 	text_list similar = {0};

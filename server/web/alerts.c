@@ -15,14 +15,14 @@ put_alert(struct view *view, const char *fragment, const struct alert *alert, co
 	bool commits = alert->good_commit && alert->slow_commit &&
 	               strcmp(alert->good_commit, alert->slow_commit) != 0;
 
-	PUT(view, fragment, {"id", as_number(view, alert->id)}, {"series", alert->series},
+	PUT(view, fragment, {"id", text_number(view->arena, alert->id)}, {"series", alert->series},
 	    {"state", alert_state_name(alert->state)}, {"key", alert->key},
 	    {"whole", as_flag(!alert->key)}, {"usual", as_time(view, alert->usual)},
 	    {"new", as_flag(!msec_known(alert->usual))}, {"now", msec_format(alert->now).text},
 	    {"cost", as_change(view, alert->cost)}, {"reason", alert->reason},
-	    {"note", alert->note}, {"first", as_number(view, alert->first_run)},
-	    {"confirming", as_number(view, alert->opened_run)},
-	    {"last", alert->closed_run ? as_number(view, alert->closed_run) : NULL},
+	    {"note", alert->note}, {"first", text_number(view->arena, alert->first_run)},
+	    {"confirming", text_number(view->arena, alert->opened_run)},
+	    {"last", alert->closed_run ? text_number(view->arena, alert->closed_run) : NULL},
 	    {"good_commit", commits ? as_commit(view, alert->good_commit) : NULL},
 	    {"slow_commit", as_commit(view, alert->slow_commit)},
 	    {"opened", as_date(view, alert->opened_at)},
@@ -61,7 +61,8 @@ serve_alerts(struct call *call, struct http_exchange *exchange, struct err *err)
 		PUT(&view, "alerts-none", {"live", as_flag(filter.live_only)});
 	if (page.next)
 		PUT(&view, "alerts-older", {"series", filter.series},
-		    {"all", as_flag(!filter.live_only)}, {"to", as_number(&view, page.next)});
+		    {"all", as_flag(!filter.live_only)},
+		    {"to", text_number(view.arena, page.next)});
 	view_finish(&view, TAB_ALERTS, "Alerts");
 	return 0;
 }

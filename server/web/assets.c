@@ -3,7 +3,7 @@
 #include <xxhash.h>
 
 #include "core/base/embed.h"
-#include "core/report/html.h"
+#include "core/html/html.h"
 #include "server/web/pages.h"
 
 EMBED(site_stylesheet, "server/web/assets/site.css");

@@ -37,16 +37,17 @@ put_row(struct view *view, const struct series_summary *series, const struct run
 	}
 	PUT(view, "overview-row", {"series", series->name},
 	    {"verdict", verdict_name(series->latest.verdict)},
-	    {"number", series->latest.number ? as_number(view, series->latest.number) : NULL},
+	    {"number",
+	     series->latest.number ? text_number(view->arena, series->latest.number) : NULL},
 	    {"emptied", as_flag(!series->latest.number)},
 	    {"took", as_time(view, series->latest.duration)},
 	    {"no_clock", as_flag(series->latest.number && !msec_known(series->latest.duration))});
 	put_sparkline(view, times, count);
 	PUT(view, "overview-row-end", {"series", series->name},
 	    {"alerts", series->open_alerts
-	                       ? as_count(view, (size_t)series->open_alerts, "open alert")
+	                       ? text_count(view->arena, (size_t)series->open_alerts, "open alert")
 	                       : NULL},
-	    {"runs", as_number(view, series->run_count)},
+	    {"runs", text_number(view->arena, series->run_count)},
 	    {"received", as_date(view, series->latest.received_at)});
 }
 
@@ -59,10 +60,10 @@ put_headline(struct view *view, const struct series_page *all)
 		alerts += (size_t)series->open_alerts;
 		troubled += severity(series) > 0;
 	}
-	PUT(view, "overview", {"count", as_number(view, (int64_t)all->series.count)},
-	    {"troubled", troubled ? as_number(view, (int64_t)troubled) : NULL},
+	PUT(view, "overview", {"count", text_number(view->arena, (int64_t)all->series.count)},
+	    {"troubled", troubled ? text_number(view->arena, (int64_t)troubled) : NULL},
 	    {"calm", as_flag(!troubled)},
-	    {"alerts", alerts ? as_count(view, alerts, "open alert") : NULL});
+	    {"alerts", alerts ? text_count(view->arena, alerts, "open alert") : NULL});
 }
 
 int
@@ -97,8 +98,9 @@ serve_overview(struct call *call, struct http_exchange *exchange, struct err *er
 		for (size_t i = 0; i < count; i++)
 			put_row(&view, &all.series.items[first + i], &windows[i]);
 		PUT(&view, "overview-end",
-		    {"previous", page > 1 ? as_number(&view, page - 1) : NULL},
-		    {"next", first + count < all.series.count ? as_number(&view, page + 1) : NULL});
+		    {"previous", page > 1 ? text_number(view.arena, page - 1) : NULL},
+		    {"next",
+		     first + count < all.series.count ? text_number(view.arena, page + 1) : NULL});
 	}
 	view_finish(&view, TAB_SERIES, "Series");
 	return 0;

@@ -2,7 +2,7 @@
  * stretch. */
 #include "server/web/plot.h"
 
-#include "core/analysis/spread.h"
+#include "core/stats/spread.h"
 #include "server/web/pages.h"
 
 enum {
@@ -86,7 +86,7 @@ put_axes(const struct canvas *canvas)
 		size_t i = canvas->count - 1 - back;
 
 		PUT(view, "plot-number", {"x", at(canvas, x_of(canvas, (double)i))},
-		    {"number", as_number(view, canvas->points[i].run.number)},
+		    {"number", text_number(view->arena, canvas->points[i].run.number)},
 		    {"minor", as_flag(back / stride % 2)});
 	}
 }
@@ -129,7 +129,8 @@ put_alert_spans(const struct canvas *canvas)
 		if (to <= from)
 			continue;
 		PUT(canvas->view, "plot-alert", {"x", at(canvas, from)},
-		    {"width", at(canvas, to - from)}, {"id", as_number(canvas->view, alert->id)},
+		    {"width", at(canvas, to - from)},
+		    {"id", text_number(canvas->view->arena, alert->id)},
 		    {"state", alert_state_name(alert->state)}, {"labelled", as_flag(labelled)},
 		    {"label_x", at(canvas, late ? 100 : from)}, {"anchor", late ? "end" : "start"});
 		if (labelled)
@@ -194,7 +195,7 @@ put_point(const struct canvas *canvas, size_t i)
 	struct view *view = canvas->view;
 
 	PUT(view, "plot-point", {"series", canvas->plot->request.series},
-	    {"number", as_number(view, point->run.number)},
+	    {"number", text_number(view->arena, point->run.number)},
 	    {"left", at(canvas, x_of(canvas, (double)i - 0.5))},
 	    {"width", at(canvas, 100.0 / (double)canvas->count)},
 	    {"x", at(canvas, x_of(canvas, (double)i))},
@@ -219,7 +220,7 @@ put_plot(struct view *view, const struct plot *plot)
 	}
 	choose_scale(&canvas);
 	PUT(view, "plot", {"what", plot->request.key ? plot->request.key : "Wall time"},
-	    {"runs", as_count(view, canvas.count, "run")});
+	    {"runs", text_count(view->arena, canvas.count, "run")});
 	put_band(&canvas);
 	put_axes(&canvas);
 	put_alert_spans(&canvas);
@@ -233,7 +234,7 @@ put_plot(struct view *view, const struct plot *plot)
 	    {"fastest", as_time(view, plot->band.fastest)},
 	    {"slowest", as_time(view, plot->band.slowest)},
 	    {"kind", plot->pinned ? "pinned" : "current"},
-	    {"runs", as_count(view, plot->band.count, "run")});
+	    {"runs", text_count(view->arena, plot->band.count, "run")});
 }
 
 void
@@ -242,16 +243,16 @@ put_window_links(struct view *view, const struct plot *plot, const char *base)
 	static const int64_t lengths[] = {WINDOW_RUNS, MOST_DOTS, PAGE_MAX_ITEMS};
 	const struct run_window *window = &plot->window;
 	const char *last =
-		as_number(view, window->points.items[window->points.count - 1].run.number);
+		text_number(view->arena, window->points.items[window->points.count - 1].run.number);
 
-	PUT(view, "window", {"first", as_number(view, window->points.items[0].run.number)},
-	    {"last", last}, {"base", base}, {"runs", as_number(view, plot->request.limit)},
-	    {"older", window->older ? as_number(view, window->older) : NULL},
-	    {"newer", window->newer ? as_number(view, window->newer) : NULL});
+	PUT(view, "window", {"first", text_number(view->arena, window->points.items[0].run.number)},
+	    {"last", last}, {"base", base}, {"runs", text_number(view->arena, plot->request.limit)},
+	    {"older", window->older ? text_number(view->arena, window->older) : NULL},
+	    {"newer", window->newer ? text_number(view->arena, window->newer) : NULL});
 	if (window->older || window->newer || window->points.count > WINDOW_RUNS) {
 		for (size_t i = 0; i < COUNT_OF(lengths); i++)
 			PUT(view, "window-length", {"base", base}, {"first", as_flag(i == 0)},
-			    {"runs", as_number(view, lengths[i])},
+			    {"runs", text_number(view->arena, lengths[i])},
 			    {"to", window->newer ? last : NULL},
 			    {"current", as_flag(lengths[i] == plot->request.limit)});
 	}
@@ -278,7 +279,8 @@ put_sparkline(struct view *view, const msec *times, size_t count)
 			              100.0 * (double)drawn++ / (double)(known - 1),
 			              100 - 100 * (double)times[i] / (double)highest);
 	}
-	PUT(view, "sparkline", {"points", points.data}, {"runs", as_count(view, known, "run")},
-	    {"shortest", as_time(view, shortest)}, {"longest", as_time(view, highest)});
+	PUT(view, "sparkline", {"points", points.data},
+	    {"runs", text_count(view->arena, known, "run")}, {"shortest", as_time(view, shortest)},
+	    {"longest", as_time(view, highest)});
 	buffer_free(&points);
 }

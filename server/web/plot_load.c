@@ -41,7 +41,7 @@ plot_load(struct call *call, struct plot *plot, struct err *err)
 
 	if (service_get_window(call, plot->request, &plot->window, err) < 0 ||
 	    service_list_alerts(call, (struct alert_filter){plot->request.series},
-	                        (struct page){.limit = PAGE_MAX_ITEMS, .last = true}, &all,
+	                        (struct paging){.limit = PAGE_MAX_ITEMS, .last = true}, &all,
 	                        err) < 0)
 		return -1;
 	VEC_EACH(alert, &all.alerts) {

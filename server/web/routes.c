@@ -78,7 +78,7 @@ refuse_as_page(struct http_exchange *exchange, const struct err *err)
 		/* Some pages are public, so what is wrong with the database goes only to the log.
 		 */
 		view = view_open(NULL, exchange);
-		PUT(&view, "error", {"title", title}, {"status", as_number(&view, status)},
+		PUT(&view, "error", {"title", title}, {"status", text_number(view.arena, status)},
 		    {"reason", status < 500 ? reason : "try again, or see the server's log"},
 		    {"denied", as_flag(status == 403)});
 		view_finish(&view, TAB_NONE, title);

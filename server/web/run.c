@@ -1,5 +1,6 @@
 /* The pages of a run and of a diff: the reports of `-o html`, under a bar of links and actions. */
-#include "core/report/html.h"
+#include "core/export/renderers.h"
+#include "core/html/html.h"
 #include "server/service/compare.h"
 #include "server/web/pages.h"
 
@@ -56,10 +57,10 @@ put_trail(struct view *view, const struct subject *subject, const char *link, bo
 	const struct run_window *window = &subject->window;
 
 	PUT(view, "run-trail", {"series", subject->series},
-	    {"number", as_number(view, subject->record->summary.number)}, {"link", link},
+	    {"number", text_number(view->arena, subject->record->summary.number)}, {"link", link},
 	    {"diff", as_flag(diff)},
-	    {"older", window->older ? as_number(view, window->older) : NULL},
-	    {"newer", window->newer ? as_number(view, window->newer) : NULL});
+	    {"older", window->older ? text_number(view->arena, window->older) : NULL},
+	    {"newer", window->newer ? text_number(view->arena, window->newer) : NULL});
 }
 
 static const char *

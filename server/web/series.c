@@ -21,7 +21,7 @@ put_ranked(struct view *view, const struct plot *plot, const char *fragment,
 	    {"median", as_time(view, level->median)}, {"before", as_time(view, before)},
 	    {"change", as_change(view, msec_sub(level->median, before))},
 	    {"tone", level->median > before ? "warning" : "good"},
-	    {"since", as_number(view, step->runs.items[level->first])},
+	    {"since", text_number(view->arena, step->runs.items[level->first])},
 	    {"deviation", as_time(view, level->spread.deviation)},
 	    {"fastest", as_time(view, level->spread.fastest)},
 	    {"slowest", as_time(view, level->spread.slowest)},
@@ -45,7 +45,7 @@ put_ranking(struct view *view, const struct plot *plot, const struct ranking *ra
 	PUT_PLAIN(view, "rankings");
 	for (size_t i = 0; i < COUNT_OF(lists); i++) {
 		PUT(view, lists[i].heading,
-		    {"runs", as_count(view, ranking->run_count, "good run")},
+		    {"runs", text_count(view->arena, ranking->run_count, "good run")},
 		    {"none", as_flag(lists[i].steps->count == 0)});
 		VEC_EACH(step, lists[i].steps)
 			put_ranked(view, plot, lists[i].row, *step);
@@ -65,10 +65,11 @@ put_runs(struct view *view, const struct plot *plot)
 		const struct run_summary *run = &point->run;
 
 		PUT(view, "runs-row", {"series", plot->request.series},
-		    {"number", as_number(view, run->number)}, {"before", as_flag(i + 2 == count)},
-		    {"after", as_flag(i + 1 == count)}, {"verdict", verdict_name(run->verdict)},
+		    {"number", text_number(view->arena, run->number)},
+		    {"before", as_flag(i + 2 == count)}, {"after", as_flag(i + 1 == count)},
+		    {"verdict", verdict_name(run->verdict)},
 		    {"took", msec_format(run->duration).text},
-		    {"steps", as_number(view, run->step_count)},
+		    {"steps", text_number(view->arena, run->step_count)},
 		    {"remark", run->pinned ? "pinned" : point->aside}, {"branch", run->branch},
 		    {"commit", as_commit(view, run->commit)},
 		    {"received", as_date(view, run->received_at)});
@@ -96,7 +97,7 @@ serve_series(struct call *call, struct http_exchange *exchange, struct err *err)
 	struct run_page any;
 	struct view view;
 
-	if (service_list_runs(call, series, (struct page){.limit = 1}, &any, err) < 0)
+	if (service_list_runs(call, series, (struct paging){.limit = 1}, &any, err) < 0)
 		return -1;
 	if (any.runs.count == 0)
 		return serve_emptied(call, exchange, series);
@@ -106,7 +107,7 @@ serve_series(struct call *call, struct http_exchange *exchange, struct err *err)
 		return -1;
 	view = view_open(call, exchange);
 	PUT(&view, "series", {"series", series}, {"verdict", verdict_name(latest->summary.verdict)},
-	    {"number", as_number(&view, latest->summary.number)},
+	    {"number", text_number(view.arena, latest->summary.number)},
 	    {"took", as_time(&view, latest->summary.duration)}, {"reason", latest->reason},
 	    {"alerts", as_flag(plot.alerts.count > 0)});
 	put_alerts(&view, &plot.live, false);

@@ -1,6 +1,6 @@
 /* The page of a step: its history, where that changed, and its spread. */
-#include "core/analysis/spread.h"
 #include "core/base/text.h"
+#include "core/stats/spread.h"
 #include "server/web/pages.h"
 #include "server/web/plot.h"
 
@@ -48,9 +48,9 @@ put_changes(struct view *view, const char *series, const struct sample *sample)
 		    {"tone", level->median > level[-1].median ? "warning" : "good"},
 		    {"before", as_time(view, level[-1].median)},
 		    {"after", as_time(view, level->median)},
-		    {"last", as_number(view, last->number)},
-		    {"first", as_number(view, first->number)},
-		    {"runs", as_count(view, level->spread.count, "run")},
+		    {"last", text_number(view->arena, last->number)},
+		    {"first", text_number(view->arena, first->number)},
+		    {"runs", text_count(view->arena, level->spread.count, "run")},
 		    {"old_commit", commits ? as_commit(view, last->commit) : NULL},
 		    {"new_commit", as_commit(view, first->commit)});
 	}
@@ -66,7 +66,7 @@ put_spread(struct view *view, struct sample *sample)
 	msec median = median_of(sample->times.items, count);
 	msec fastest = times[0], range = times[count - 1] - fastest;
 
-	PUT(view, "spread", {"runs", as_count(view, count, "run")},
+	PUT(view, "spread", {"runs", text_count(view->arena, count, "run")},
 	    {"median", as_time(view, median)}, {"fastest", as_time(view, fastest)},
 	    {"slowest", as_time(view, fastest + range)},
 	    {"high", as_time(view, times[(count * 9 + 9) / 10 - 1])},
@@ -87,7 +87,7 @@ put_spread(struct view *view, struct sample *sample)
 			    {"middle", as_coordinate(view, (100.0 * (double)i + 45) / BINS)},
 			    {"y", as_coordinate(view, 100 - height)},
 			    {"height", as_coordinate(view, height)},
-			    {"count", as_number(view, (int64_t)bins[i])},
+			    {"count", text_number(view->arena, (int64_t)bins[i])},
 			    {"from", as_time(view, fastest + range * i / BINS)},
 			    {"to", as_time(view, fastest + range * (i + 1) / BINS)});
 	}
@@ -107,7 +107,7 @@ put_times(struct view *view, const struct plot *plot)
 		                                        : point->aside;
 
 		PUT(view, "times-row", {"series", plot->request.series},
-		    {"number", as_number(view, point->run.number)},
+		    {"number", text_number(view->arena, point->run.number)},
 		    {"took", msec_format(point->duration).text},
 		    {"change", point->finished && plot->band.count
 		                       ? as_change(view, msec_sub(point->duration, plot->usual))

@@ -5,10 +5,7 @@
 #include <stdlib.h>
 
 #include "core/base/embed.h"
-#include "core/report/html.h"
-#include "server/log.h"
-
-#define FRAGMENT_START "<!-- fragment "
+#include "core/html/html.h"
 
 enum {
 	SHORT_COMMIT = 8
@@ -21,54 +18,25 @@ EMBED(template_step, "server/web/templates/step.html");
 EMBED(template_run, "server/web/templates/run.html");
 EMBED(template_alerts, "server/web/templates/alerts.html");
 
-static void
-index_fragments(struct view *view, struct str file)
-{
-	struct str name, markup;
-	bool more = str_take_until(&file, FRAGMENT_START, &markup);
-
-	while (more && str_take_until(&file, " -->\n", &name)) {
-		more = str_take_until(&file, "\n" FRAGMENT_START, &markup);
-		*map_slot_borrowed(view->arena, &view->fragments, name) =
-			arena_str(view->arena, more ? markup : file);
-	}
-}
-
 struct view
 view_open(struct call *call, struct http_exchange *exchange)
 {
-	const char *const files[] = {template_site, template_plot, template_series,
-	                             template_step, template_run,  template_alerts};
-	struct view view = {exchange->arena, call, exchange};
-
-	for (size_t i = 0; i < COUNT_OF(files); i++)
-		index_fragments(&view, str_of(files[i]));
-	return view;
-}
-
-static const char *
-value_of(const struct label *values, struct str name)
-{
-	while (values->name && !str_is(name, values->name))
-		values++;
-	return values->value;
+	return (struct view){exchange->arena, call, exchange};
 }
 
 void
 view_put(struct view *view, const char *fragment, const struct label *values)
 {
-	struct str rest = str_of(map_get(&view->fragments, str_of(fragment))), text, name;
+	const char *const files[] = {template_site, template_plot, template_series,
+	                             template_step, template_run,  template_alerts};
+	void **found = map_slot_borrowed(view->arena, &view->fragments, str_of(fragment));
 
-	if (!rest.data)
-		log_line(LOG_AT_WARNING, "no template has the fragment '%s'", fragment);
-	while (str_take_until(&rest, "{{", &text) && str_take_until(&rest, "}}", &name)) {
-		buffer_add(&view->body, text);
-		if (!str_take(&name, "?"))
-			html_escape(&view->body, value_of(values, name));
-		else if (!value_of(values, name))
-			str_take_until(&rest, "{{/}}", &text);
+	for (size_t i = 0; !*found && i < COUNT_OF(files); i++) {
+		struct str markup = template_find(files[i], fragment);
+
+		*found = markup.data ? arena_str(view->arena, markup) : NULL;
 	}
-	buffer_add(&view->body, rest);
+	template_put(&view->body, str_of(*found), values);
 }
 
 void
@@ -95,18 +63,6 @@ const char *
 as_flag(bool set)
 {
 	return set ? "" : NULL;
-}
-
-const char *
-as_number(struct view *view, int64_t number)
-{
-	return arena_printf(view->arena, "%" PRId64, number);
-}
-
-const char *
-as_count(struct view *view, size_t count, const char *noun)
-{
-	return arena_printf(view->arena, "%zu %s%s", count, noun, count == 1 ? "" : "s");
 }
 
 const char *

@@ -1,9 +1,8 @@
-/*
- * One page while it is written. Its markup is made of the named fragments in templates/, where
- * {{name}} is a value, always escaped, and {{?name}}...{{/}} is left out if that value is NULL.
- */
+/* One page while it is written, from the fragments in templates/. */
 #pragma once
 
+#include "core/base/text.h"
+#include "core/html/template.h"
 #include "server/http/inputs.h"
 
 struct view {
@@ -29,14 +28,11 @@ void view_finish(struct view *view, enum tab tab, const char *title);
 void view_put(struct view *view, const char *fragment, const struct label *values);
 
 /* PUT(view, "link", {"url", url}, {"text", text}) */
-#define PUT(view, fragment, ...) view_put(view, fragment, (const struct label[]){__VA_ARGS__, {0}})
+#define PUT(view, fragment, ...) view_put(view, fragment, TEMPLATE_VALUES(__VA_ARGS__))
 #define PUT_PLAIN(view, fragment) view_put(view, fragment, &(const struct label){0})
 
 /* Values for fragments. */
 const char *as_flag(bool set);
-const char *as_number(struct view *view, int64_t number);
-/* "1 run", "2 runs". */
-const char *as_count(struct view *view, size_t count, const char *noun);
 const char *as_coordinate(struct view *view, double value);
 /* These are NULL for what is unknown or NULL. */
 const char *as_time(struct view *view, msec duration);

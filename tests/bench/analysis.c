@@ -8,8 +8,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "core/analysis/baseline.h"
-#include "core/analysis/diff.h"
+#include "core/diff/baseline.h"
+#include "core/diff/diff.h"
 
 enum {
 	FEW_STEPS = 10000,
@@ -136,7 +136,7 @@ time_in_new_process(place_function *place, int32_t count)
 }
 
 static int
-compare_times(const void *left, const void *right)
+compare_seconds(const void *left, const void *right)
 {
 	return COMPARE(*(const double *)left, *(const double *)right);
 }
@@ -144,7 +144,7 @@ compare_times(const void *left, const void *right)
 static double
 median(double *times)
 {
-	sort_items(times, TRIALS, sizeof(*times), compare_times);
+	sort_items(times, TRIALS, sizeof(*times), compare_seconds);
 	return times[TRIALS / 2];
 }
 

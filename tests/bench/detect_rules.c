@@ -1,8 +1,8 @@
 /* The rules that are compared: Lapwing's own code, and simple ones that must repeat. */
 #include <math.h>
 
-#include "core/analysis/replay.h"
-#include "core/analysis/verdict.h"
+#include "core/diff/verdict.h"
+#include "core/series/replay.h"
 #include "tests/bench/detect.h"
 
 static const struct run *

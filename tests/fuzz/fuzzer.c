@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "core/base/text.h"
-#include "parsers/redact.h"
 #include "parsers/rules/rules.h"
+#include "parsers/secrets/redact.h"
 #include "tests/support/exercise.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -2,12 +2,13 @@
 
 #include <zstd.h>
 
-#include "core/analysis/baseline.h"
 #include "core/base/text.h"
+#include "core/diff/baseline.h"
+#include "core/export/renderers.h"
 #include "core/report/report.h"
 #include "proto/lists.h"
 #include "proto/run.h"
-#include "server/rpc.h"
+#include "server/rpc/rpc.h"
 
 /* Later runs of a file are only checked: analysing hundreds would slow the fuzzers for nothing. */
 enum {

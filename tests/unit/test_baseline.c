@@ -1,10 +1,10 @@
 /* What several runs say is usual. */
-#include "core/analysis/baseline.h"
+#include "core/diff/baseline.h"
 #include <stdlib.h>
 
-#include "core/analysis/measures.h"
-#include "core/analysis/spread.h"
-#include "core/analysis/step_finder.h"
+#include "core/diff/step_finder.h"
+#include "core/stats/measures.h"
+#include "core/stats/spread.h"
 #include "proto/run.h"
 #include "tests/support/sketch.h"
 #include "tests/support/testing.h"

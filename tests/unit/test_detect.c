@@ -2,10 +2,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "core/analysis/family.h"
-#include "core/analysis/replay.h"
-#include "core/analysis/sample.h"
-#include "core/analysis/shift.h"
+#include "core/diff/family.h"
+#include "core/series/replay.h"
+#include "core/stats/sample.h"
+#include "core/stats/shift.h"
 #include "tests/support/sketch.h"
 #include "tests/support/testing.h"
 

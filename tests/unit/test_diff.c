@@ -1,6 +1,7 @@
 /* Verdicts, causes and evidence on small runs, and how they read. */
-#include "core/analysis/baseline.h"
 #include "core/base/text.h"
+#include "core/diff/baseline.h"
+#include "core/export/renderers.h"
 #include "core/report/report.h"
 #include "tests/support/sketch.h"
 #include "tests/support/testing.h"

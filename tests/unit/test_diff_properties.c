@@ -1,7 +1,8 @@
 /* What holds for every diff, on simulated deployments of random dependency graphs. */
 #include <stdlib.h>
 
-#include "core/analysis/baseline.h"
+#include "core/diff/baseline.h"
+#include "core/export/renderers.h"
 #include "core/report/report.h"
 #include "tests/support/testing.h"
 

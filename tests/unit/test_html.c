@@ -1,5 +1,5 @@
 /* The parts of the HTML report that only other pages use. */
-#include "core/report/html.h"
+#include "core/html/html.h"
 #include "tests/support/sketch.h"
 #include "tests/support/testing.h"
 

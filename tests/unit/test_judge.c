@@ -1,5 +1,5 @@
 /* Verdicts, baselines and the life of alerts, over short histories that are written out. */
-#include "core/analysis/replay.h"
+#include "core/series/replay.h"
 #include "tests/support/sketch.h"
 #include "tests/support/testing.h"
 

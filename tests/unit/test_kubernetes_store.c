@@ -1,5 +1,5 @@
 /* What the store of Kubernetes events keeps of a watch that goes on for long. */
-#include "parsers/kubernetes/events.h"
+#include "parsers/formats/kubernetes/events.h"
 #include "tests/support/testing.h"
 
 static struct raw_event
@@ -25,7 +25,7 @@ repeats_and_idle_events_take_no_memory(void **state)
 	struct arena *arena = arena_open();
 	struct event_store store = {.arena = arena, .index_arena = arena};
 	struct parse parse = {.arena = arena};
-	const struct event *kept;
+	const struct kube_event *kept;
 	size_t size = 0;
 
 	for (int count = 1; count <= 10000; count++) {

@@ -1,5 +1,5 @@
 /* Where a history of times changes its level. */
-#include "core/analysis/levels.h"
+#include "core/series/levels.h"
 #include "tests/support/testing.h"
 
 static level_list

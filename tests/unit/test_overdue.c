@@ -1,6 +1,6 @@
 /* Which running steps are overdue, and how much time is left. */
-#include "core/analysis/baseline.h"
-#include "core/analysis/overdue.h"
+#include "core/diff/baseline.h"
+#include "core/series/overdue.h"
 #include "tests/support/testing.h"
 
 enum {

@@ -1,5 +1,5 @@
 /* The critical path, slack, waits and root causes of one run. */
-#include "core/analysis/profile.h"
+#include "core/profile/profile.h"
 #include "tests/support/sketch.h"
 #include "tests/support/testing.h"
 

@@ -1,5 +1,5 @@
 /* What is masked and what must survive. Token-shaped strings are made here, never committed. */
-#include "parsers/redact.h"
+#include "parsers/secrets/redact.h"
 #include "tests/support/testing.h"
 
 #define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"

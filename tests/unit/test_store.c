@@ -125,7 +125,7 @@ events_after(struct test *t, int64_t cursor)
 
 	OK(store_begin(t->other, STORE_READ, &t->err));
 	OK(store_list_events(t->other, t->arena, (struct alert_filter){0},
-	                     (struct page){cursor, 10}, &page, &t->err));
+	                     (struct paging){cursor, 10}, &page, &t->err));
 	OK(store_commit(t->other, &t->err));
 	return page;
 }
@@ -163,12 +163,13 @@ lists_take_any_64_bit_position(void **state)
 	struct run_page page;
 
 	commit_runs(t, 5);
-	OK(store_list_runs(t->one, t->arena, &series, (struct page){1, 2}, &page, &t->err));
+	OK(store_list_runs(t->one, t->arena, &series, (struct paging){1, 2}, &page, &t->err));
 	assert_int_equal(page.runs.items[0].number, 2);
 	assert_int_equal(page.next, 3);
-	OK(store_list_runs(t->one, t->arena, &series, (struct page){0, 2, true}, &page, &t->err));
+	OK(store_list_runs(t->one, t->arena, &series, (struct paging){0, 2, true}, &page, &t->err));
 	assert_int_equal(page.runs.items[0].number, 4);
-	OK(store_list_runs(t->one, t->arena, &series, (struct page){INT64_MAX, 2}, &page, &t->err));
+	OK(store_list_runs(t->one, t->arena, &series, (struct paging){INT64_MAX, 2}, &page,
+	                   &t->err));
 	assert_int_equal(page.runs.count, 0);
 }
 

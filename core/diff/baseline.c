@@ -1,0 +1,442 @@
+/* Lines up the steps of several runs by key, and takes the median of each. */
+#include "core/diff/baseline.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+#include "core/diff/step_finder.h"
+#include "core/stats/measures.h"
+#include "core/stats/spread.h"
+
+/* One of the runs behind the baseline. */
+struct member {
+	const struct run *run;
+	const struct pauses *pauses; /* may be NULL */
+	int32_t *places;      /* of its steps in `usual`; NO_STEP for those that did not fit */
+	int32_t *work_places; /* the same, for its work alone */
+	size_t work;          /* how many those are */
+	msec outside;         /* its time before the first step and after the last */
+	bool typical;         /* it does the usual work */
+};
+
+/* What is known of one step of `usual`, from the runs that did not skip it. */
+struct step_sample {
+	struct measures *measures; /* of each of those runs, newest first */
+	uint32_t count;
+	uint32_t typical; /* how many of them are */
+	uint32_t depth;
+	enum step_outcome newest_outcome;
+	bool timed_in_full; /* by any of them */
+	bool in_model;      /* the most typical run does it */
+};
+
+struct summary {
+	struct arena *arena;
+	struct arena *scratch;
+	struct run *usual;
+	VEC(struct member) members; /* newest first */
+	VEC(struct step_sample) columns;
+	struct step_finder finder; /* in `usual` */
+	size_t typical_count;
+	/* Each has room for one time from each member. */
+	msec *sample;
+	msec *room;
+};
+
+bool
+is_same_work(size_t shared, size_t one, size_t other)
+{
+	return shared * 2 >= MAX(one, other);
+}
+
+static int
+merit(const struct run *run)
+{
+	return run->steps.count == 0 ? 0 : run->outcome == RUN_OK ? 2 : 1;
+}
+
+static void
+choose_members(struct summary *s, const past_runs *runs)
+{
+	int best = 0;
+
+	VEC_EACH(past, runs)
+		best = MAX(best, merit(past->run));
+	for (size_t i = runs->count; i-- > 0;) {
+		const struct past_run *past = &runs->items[i];
+
+		if (merit(past->run) == best)
+			*VEC_PUSH(s->scratch, &s->members) =
+				(struct member){past->run, past->pauses};
+	}
+}
+
+static int32_t
+add_column(struct summary *s, const struct member *member, const struct step *step)
+{
+	int32_t parent = step->parent == NO_STEP ? NO_STEP : member->places[step->parent];
+	uint32_t depth = parent == NO_STEP ? 0 : s->columns.items[parent].depth + 1;
+	struct step_sample *column;
+	struct step *usual;
+
+	if (s->columns.count == RUN_MAX_STEPS)
+		return NO_STEP;
+	column = VEC_PUSH(s->scratch, &s->columns);
+	column->depth = depth < RUN_MAX_DEPTH ? depth : 0;
+	usual = run_add_step(s->arena, s->usual, step->key);
+	usual->parent = column->depth ? parent : NO_STEP;
+	usual->lock = step->lock;
+	usual->group = step->group;
+	usual->background = step->background;
+	if (member == s->members.items) {
+		usual->line = step->line;
+		usual->source = step->source;
+	}
+	return (int32_t)s->columns.count - 1;
+}
+
+static void
+place_steps(struct summary *s, struct member *member)
+{
+	member->places = ARENA_ARRAY(s->scratch, int32_t, member->run->steps.count);
+	member->work_places = ARENA_ARRAY(s->scratch, int32_t, member->run->steps.count);
+	for (size_t i = 0; i < member->run->steps.count; i++) {
+		const struct step *step = &member->run->steps.items[i];
+		int32_t place = member == s->members.items
+		                        ? NO_STEP
+		                        : step_finder_find(&s->finder, step->key);
+
+		if (place == NO_STEP)
+			place = add_column(s, member, step);
+		member->places[i] = place;
+		if (place == NO_STEP || step->outcome == STEP_SKIPPED)
+			continue;
+		s->columns.items[place].count++;
+		s->columns.items[place].timed_in_full |= step_is_timed_in_full(step);
+		if (step_is_work(step))
+			member->work_places[member->work++] = place;
+	}
+}
+
+/* The run that shares the largest part of its work with the others; the newest of equals. */
+static const struct member *
+find_model(const struct summary *s)
+{
+	const struct member *model = s->members.items;
+	size_t all_work = 1;
+	double best = 0;
+
+	VEC_EACH(member, &s->members)
+		all_work += member->work;
+	VEC_EACH(member, &s->members) {
+		size_t shared = 0;
+		double likeness;
+
+		for (size_t i = 0; i < member->work; i++)
+			shared += s->columns.items[member->work_places[i]].count;
+		likeness = (double)shared / (double)(member->work * s->members.count + all_work);
+		if (likeness > best) {
+			best = likeness;
+			model = member;
+		}
+	}
+	return model;
+}
+
+static void
+mark_typical(struct summary *s, const struct member *model)
+{
+	for (size_t i = 0; i < model->work; i++)
+		s->columns.items[model->work_places[i]].in_model = true;
+	VEC_EACH(member, &s->members) {
+		size_t shared = 0;
+
+		for (size_t i = 0; i < member->work; i++)
+			shared += s->columns.items[member->work_places[i]].in_model;
+		member->typical = is_same_work(shared, member->work, model->work);
+		s->typical_count += member->typical;
+	}
+}
+
+static void
+add_measures(struct step_sample *column, const struct member *member, const struct step *step,
+             const struct step_pauses *pauses)
+{
+	/* A step that is never timed in full is still part of a good run's schedule. */
+	bool usable = column->timed_in_full ? step_is_timed_in_full(step)
+	                                    : member->run->outcome == RUN_OK;
+
+	if (column->count == 0)
+		column->newest_outcome = step->outcome;
+	column->typical += member->typical;
+	column->measures[column->count++] = (struct measures){{
+		[MEASURE_DURATION] = (double)(usable ? step->duration : MSEC_UNKNOWN),
+		[MEASURE_WAIT] = (double)step->wait,
+		[MEASURE_START] = (double)(member->typical ? step->start : MSEC_UNKNOWN),
+		[MEASURE_ATTEMPTS] = step->attempts,
+		[MEASURE_PAUSE] = (double)(pauses ? pauses->pause : MSEC_UNKNOWN),
+		[MEASURE_OWN] = (double)(pauses ? pauses->own : MSEC_UNKNOWN),
+	}};
+}
+
+/* Whether the member has a say in the pattern. A single run is its own. */
+static bool
+is_placed(const struct summary *s, const struct member *member)
+{
+	return s->members.count > 1 && member->typical && msec_known(member->run->duration);
+}
+
+static void
+measure_member(struct summary *s, struct member *member)
+{
+	const struct pauses *pauses = NULL;
+
+	if (is_placed(s, member))
+		pauses = member->pauses ? member->pauses : pauses_measure(s->scratch, member->run);
+	member->outside = pauses ? pauses->outside : MSEC_UNKNOWN;
+	for (size_t i = 0; i < member->run->steps.count; i++) {
+		const struct step *step = &member->run->steps.items[i];
+		int32_t place = member->places[i];
+		struct step *usual;
+
+		if (place == NO_STEP || step->outcome == STEP_SKIPPED)
+			continue;
+		usual = &s->usual->steps.items[place];
+		usual->resolution = MAX(usual->resolution, step->resolution);
+		add_measures(&s->columns.items[place], member, step,
+		             pauses ? &pauses->steps[i] : NULL);
+	}
+}
+
+/* Run by run, which reads each from memory in one sweep. */
+static void
+take_measures(struct summary *s)
+{
+	VEC_EACH(column, &s->columns) {
+		column->measures = ARENA_ARRAY(s->scratch, struct measures, column->count);
+		column->count = 0;
+	}
+	VEC_EACH(member, &s->members)
+		measure_member(s, member);
+}
+
+static struct spread
+summarise_step(struct summary *s, const struct step_sample *column, struct step *usual)
+{
+	size_t runs = column->count, typical = column->typical;
+	size_t count = measures_copy_known(column->measures, runs, MEASURE_DURATION, s->sample);
+
+	measures_sort(column->measures, runs);
+	usual->lower_bound = !column->timed_in_full && count > 0;
+	usual->outcome = STEP_SKIPPED;
+	if (typical * 2 > s->typical_count ||
+	    (typical * 2 == s->typical_count && column->in_model)) {
+		usual->outcome = column->newest_outcome;
+		usual->start = measures_median(column->measures, runs, MEASURE_START);
+	}
+	usual->wait = measures_median(column->measures, runs, MEASURE_WAIT);
+	if (runs > 0)
+		usual->attempts =
+			(uint32_t)measures_median(column->measures, runs, MEASURE_ATTEMPTS);
+	measures_copy_known(column->measures, runs, MEASURE_DURATION, s->room);
+	return spread_of_sorted(s->sample, s->room, count, &usual->duration);
+}
+
+static struct spread
+summarise_wall(struct summary *s)
+{
+	size_t count = 0;
+
+	VEC_EACH(member, &s->members) {
+		if (!member->typical || !msec_known(member->run->duration))
+			continue;
+		s->sample[count++] = member->run->duration;
+		s->usual->resolution = msec_max(s->usual->resolution, member->run->resolution);
+	}
+	return spread_of(s->sample, count, s->room, &s->usual->duration);
+}
+
+/* How far a run is from the usual: in wall time, in its oddest step, and in the work it lacks. */
+static msec
+oddness(const struct summary *s, const struct member *member)
+{
+	msec oddest = 0, shared = 0;
+
+	for (size_t i = 0; i < member->run->steps.count; i++) {
+		const struct step *step = &member->run->steps.items[i], *usual;
+		msec time;
+
+		if (member->places[i] == NO_STEP || !step_is_work(step))
+			continue;
+		usual = &s->usual->steps.items[member->places[i]];
+		time = step_is_work(usual) ? msec_max(usual->duration, 0) : 0;
+		oddest = MAX(oddest, llabs(msec_max(step->duration, 0) - time));
+		shared += time;
+	}
+	return llabs(member->run->duration - s->usual->duration) + oddest - shared;
+}
+
+/* NULL if no member has a clock. */
+static const struct member *
+find_plainest(const struct summary *s)
+{
+	const struct member *plainest = NULL;
+	msec least = INT64_MAX;
+
+	VEC_EACH(member, &s->members) {
+		msec odd = msec_known(member->outside) ? oddness(s, member) : INT64_MAX;
+
+		if (odd < least) {
+			least = odd;
+			plainest = member;
+		}
+	}
+	return plainest;
+}
+
+static msec
+median_outside(const struct summary *s)
+{
+	size_t count = 0;
+
+	VEC_EACH(member, &s->members) {
+		if (msec_known(member->outside))
+			s->sample[count++] = member->outside;
+	}
+	return median_of(s->sample, count);
+}
+
+static struct pattern
+find_pattern(const struct summary *s)
+{
+	const struct member *member = find_plainest(s);
+	struct placing *placings;
+
+	if (!member)
+		return (struct pattern){NULL, MSEC_UNKNOWN, MSEC_UNKNOWN};
+	placings = ARENA_ARRAY(s->arena, struct placing, s->columns.count);
+	for (size_t i = 0; i < s->columns.count; i++) {
+		const struct step_sample *column = &s->columns.items[i];
+
+		placings[i] = (struct placing){
+			MSEC_UNKNOWN, MSEC_UNKNOWN,
+			measures_median(column->measures, column->count, MEASURE_PAUSE),
+			measures_median(column->measures, column->count, MEASURE_OWN)};
+	}
+	for (size_t i = 0; i < member->run->steps.count; i++) {
+		const struct step *step = &member->run->steps.items[i];
+
+		if (member->places[i] == NO_STEP || step->outcome == STEP_SKIPPED)
+			continue;
+		placings[member->places[i]].start = step->start;
+		placings[member->places[i]].duration = step->duration;
+	}
+	return (struct pattern){placings, member->run->duration, median_outside(s)};
+}
+
+static void
+copy_edges(struct summary *s, const struct member *member)
+{
+	VEC_EACH(edge, &member->run->edges) {
+		struct edge copy = {member->places[edge->step], member->places[edge->needs]};
+
+		if (copy.step != NO_STEP && copy.needs != NO_STEP)
+			*VEC_PUSH(s->arena, &s->usual->edges) = copy;
+	}
+}
+
+/* Keeps each distinct note once, so that a diff can tell which notes are new. */
+static void
+copy_notes(struct summary *s)
+{
+	struct map seen = {0};
+
+	VEC_EACH(member, &s->members) {
+		VEC_EACH(note, &member->run->notes) {
+			int32_t place =
+				note->step == NO_STEP ? NO_STEP : member->places[note->step];
+			const char *name = arena_printf(s->scratch, "%d %s", place, note->text);
+			void **slot = map_slot_borrowed(s->scratch, &seen, str_of(name));
+
+			if (s->usual->notes.count == RUN_MAX_NOTES)
+				return;
+			if (!*slot)
+				*VEC_PUSH(s->arena, &s->usual->notes) = (struct note){
+					note->text, MSEC_UNKNOWN, place, 0, note->count};
+			*slot = s;
+		}
+	}
+}
+
+static struct run *
+start_usual(struct arena *arena, const struct run *newest)
+{
+	struct run *usual = run_new(arena, newest->format);
+
+	usual->key_version = newest->key_version;
+	usual->kind = newest->kind;
+	usual->outcome = newest->outcome;
+	usual->title = newest->title;
+	usual->labels = newest->labels;
+	usual->sources = newest->sources;
+	usual->labels.capacity = usual->labels.count;
+	return usual;
+}
+
+static struct baseline *
+summarise(struct arena *arena, const past_runs *runs)
+{
+	size_t count = runs->count;
+	struct baseline *baseline = ARENA_NEW(arena, struct baseline);
+	struct summary s = {.arena = arena, .scratch = arena_open()};
+	const struct member *model;
+	struct spread *spreads;
+
+	choose_members(&s, runs);
+	assert(s.members.count > 0);
+	s.usual = start_usual(arena, s.members.items[0].run);
+	s.sample = ARENA_ARRAY(s.scratch, msec, s.members.count);
+	s.room = ARENA_ARRAY(s.scratch, msec, s.members.count);
+	if (s.members.count < count)
+		run_warn(arena, s.usual,
+		         "the baseline leaves out %zu of its %zu runs: they failed, are incomplete "
+		         "or have no steps",
+		         count - s.members.count, count);
+	s.usual->steps.capacity = s.members.items[0].run->steps.count;
+	s.usual->steps.items = ARENA_ARRAY(arena, struct step, s.usual->steps.capacity);
+	place_steps(&s, s.members.items);
+	s.finder = step_finder_open(s.scratch, s.usual);
+	for (size_t i = 1; i < s.members.count; i++)
+		place_steps(&s, &s.members.items[i]);
+	model = find_model(&s);
+	mark_typical(&s, model);
+	take_measures(&s);
+	spreads = ARENA_ARRAY(arena, struct spread, s.columns.count);
+	for (size_t i = 0; i < s.columns.count; i++)
+		spreads[i] = summarise_step(&s, &s.columns.items[i], &s.usual->steps.items[i]);
+	copy_edges(&s, model);
+	copy_notes(&s);
+	*baseline = (struct baseline){.run_count = (uint32_t)s.members.count,
+	                              .usual = s.usual,
+	                              .wall = summarise_wall(&s),
+	                              .steps = spreads};
+	baseline->pattern = find_pattern(&s);
+	arena_close(s.scratch);
+	return baseline;
+}
+
+struct baseline *
+baseline_from_past(struct arena *arena, const past_runs *runs)
+{
+	return runs->count ? summarise(arena, runs) : NULL;
+}
+
+struct baseline *
+baseline_from_runs(struct arena *arena, const struct run *const *runs, size_t count)
+{
+	past_runs list = {0};
+
+	for (size_t i = 0; i < count; i++)
+		VEC_PUSH(arena, &list)->run = runs[i];
+	return summarise(arena, &list);
+}

@@ -1,0 +1,149 @@
+#include "core/diff/match.h"
+
+#include <stdlib.h>
+
+#include "core/diff/baseline.h"
+#include "core/diff/step_finder.h"
+#include "core/stats/spread.h"
+
+msec
+change_noise(const struct change *change)
+{
+	msec rounding = MAX(change->before->resolution, change->after->resolution);
+
+	return MAX(rounding, NOISE_DEVIATIONS * msec_max(change->spread->deviation, 0));
+}
+
+int
+compare_growth(const void *left, const void *right)
+{
+	const struct change *a = *(const struct change *const *)left;
+	const struct change *b = *(const struct change *const *)right;
+
+	return a->delta != b->delta ? COMPARE(b->delta, a->delta) : COMPARE(a, b);
+}
+
+/* Against a whole duration, a lower bound says something only if it is the longer. */
+static msec
+comparable_delta(const struct step *before, const struct step *after)
+{
+	msec delta = msec_sub(after->duration, before->duration);
+	bool cut_short = after->outcome != STEP_OK || after->lower_bound;
+
+	if (cut_short == before->lower_bound)
+		return delta;
+	return (cut_short ? delta > 0 : delta < 0) ? delta : MSEC_UNKNOWN;
+}
+
+static bool
+stands_out(const struct change *change, struct thresholds thresholds)
+{
+	msec size = llabs(change->delta);
+	double share = (double)change->before->duration * thresholds.percent / 100;
+
+	return size > change_noise(change) && size >= MIN(SECOND, thresholds.time) &&
+	       (double)size >= share;
+}
+
+static enum change_kind
+classify(const struct match *match, const struct change *change)
+{
+	switch (change->after->outcome) {
+	case STEP_FAILED:
+		return CHANGE_FAILED;
+	case STEP_CANCELLED:
+	case STEP_UNFINISHED:
+		return CHANGE_UNFINISHED;
+	case STEP_SKIPPED:
+		if (match->run->outcome != RUN_OK)
+			return CHANGE_UNFINISHED;
+		return change->before && change->before->outcome == STEP_OK ? CHANGE_REMOVED
+		                                                            : CHANGE_SAME;
+	default:
+		break;
+	}
+	if (!change->before)
+		return CHANGE_ADDED;
+	if (!msec_known(change->delta) || !stands_out(change, match->thresholds))
+		return CHANGE_SAME;
+	return change->delta > 0 ? CHANGE_SLOWER : CHANGE_FASTER;
+}
+
+static struct change *
+add_change(struct match *match, const struct step *before, const struct step *after)
+{
+	struct diff *diff = match->diff;
+	struct change *change = &diff->changes.items[diff->changes.count++];
+
+	*change = (struct change){.key = after ? after->key : before->key,
+	                          .kind = CHANGE_REMOVED,
+	                          .before = before,
+	                          .after = after,
+	                          .delta = MSEC_UNKNOWN};
+	if (before) {
+		change->spread = &diff->baseline->steps[before - match->usual->steps.items];
+		match->of_usual[before - match->usual->steps.items] = change;
+	}
+	if (before && after)
+		change->delta = comparable_delta(before, after);
+	if (after)
+		change->kind = classify(match, change);
+	match->run_work += step_is_work(after);
+	match->usual_work += step_is_work(before);
+	match->shared_work += step_is_work(after) && step_is_work(before);
+	match->known_work += step_is_work(after) && before;
+	return change;
+}
+
+static void
+mark_innermost(struct match *match)
+{
+	bool *covered = ARENA_ARRAY(match->scratch, bool, match->run->steps.count);
+
+	for (size_t i = match->run->steps.count; i-- > 0;) {
+		const struct step *step = &match->run->steps.items[i];
+		struct change *change = match->of_run[i];
+
+		if (change && !covered[i] && !step->group && msec_known(change->delta)) {
+			change->innermost = covered[i] = true;
+			match->diff->compared++;
+		}
+		if (covered[i] && step->parent != NO_STEP)
+			covered[step->parent] = true;
+	}
+}
+
+static const struct step *
+find_usual(struct step_finder *finder, const char *key)
+{
+	int32_t place = step_finder_find(finder, key);
+
+	return place == NO_STEP ? NULL : &finder->run->steps.items[place];
+}
+
+void
+match_steps(struct match *match)
+{
+	const struct run *run = match->run, *usual = match->usual;
+	struct step_finder finder = step_finder_open(match->scratch, usual);
+	struct diff *diff = match->diff;
+
+	/* Sized at once, as much points into it. */
+	diff->changes.capacity = run->steps.count + usual->steps.count;
+	diff->changes.items = ARENA_ARRAY(match->arena, struct change, diff->changes.capacity);
+	match->of_run = ARENA_ARRAY(match->scratch, struct change *, run->steps.count);
+	match->of_usual = ARENA_ARRAY(match->scratch, struct change *, usual->steps.count);
+	for (size_t i = 0; i < run->steps.count; i++) {
+		const struct step *step = &run->steps.items[i];
+
+		if (!step->background)
+			match->of_run[i] = add_change(match, find_usual(&finder, step->key), step);
+	}
+	for (size_t i = 0; i < usual->steps.count; i++) {
+		const struct step *step = &usual->steps.items[i];
+
+		if (!match->of_usual[i] && !step->background && step->outcome != STEP_SKIPPED)
+			add_change(match, step, NULL);
+	}
+	mark_innermost(match);
+}

@@ -1,0 +1,57 @@
+#include "core/html/template.h"
+
+#include <assert.h>
+
+#define FRAGMENT_START "<!-- fragment "
+
+void
+html_escape(struct buffer *out, const char *text)
+{
+	static const char special[] = "&<>\"'";
+	static const char *const entities[] = {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
+
+	while (text && *text) {
+		size_t plain = strcspn(text, special);
+
+		buffer_add(out, (struct str){text, plain});
+		text += plain;
+		if (*text)
+			buffer_puts(out, entities[strchr(special, *text++) - special]);
+	}
+}
+
+struct str
+template_find(const char *file, const char *fragment)
+{
+	struct str rest = str_of(file), before;
+
+	while (str_take_until(&rest, FRAGMENT_START, &before)) {
+		if (str_take(&rest, fragment) && str_take(&rest, " -->\n"))
+			return str_take_until(&rest, "\n" FRAGMENT_START, &before) ? before : rest;
+	}
+	return (struct str){0};
+}
+
+static const char *
+value_of(const struct label *values, struct str name)
+{
+	while (values->name && !str_is(name, values->name))
+		values++;
+	return values->value;
+}
+
+void
+template_put(struct buffer *out, struct str markup, const struct label *values)
+{
+	struct str text, name;
+
+	assert(markup.data);
+	while (str_take_until(&markup, "{{", &text) && str_take_until(&markup, "}}", &name)) {
+		buffer_add(out, text);
+		if (!str_take(&name, "?"))
+			html_escape(out, value_of(values, name));
+		else if (!value_of(values, name))
+			str_take_until(&markup, "{{/}}", &text);
+	}
+	buffer_add(out, markup);
+}

@@ -1,0 +1,26 @@
+/* What the reports of `show` and `diff` say, in any layout, and the phrases that they share. */
+#pragma once
+
+#include "core/report/page.h"
+
+void content_show(struct page *page, const struct show_report *report);
+void content_diff(struct page *page, const struct diff_report *report);
+
+/* The parts of those that the HTML reports show too. */
+void content_show_lists(struct page *page, const struct profile *profile);
+void content_diff_remarks(struct page *page, const struct diff_report *report);
+/* Its rows' costs sum to the change. */
+struct table content_diff_causes(struct page *page, const struct diff *diff);
+void content_diff_lists(struct page *page, const struct diff *diff);
+
+/* "+9m02s (+41%)". */
+const char *phrase_change(struct page *page, const struct diff *diff);
+/* ">" marks a lower bound; "-" stands for no step or no duration. */
+const char *phrase_duration(struct page *page, const struct step *step);
+/* "line 12", or "a.log:12" in a run of several files; NULL when unknown. */
+const char *phrase_place(struct page *page, const struct run *run, const struct step *step);
+/* NULL when the slack is unknown. */
+const char *phrase_slack(struct page *page, const struct timing *timing);
+/* Why the run failed. `changes` is NULL, or has the change of each root cause. */
+void content_root_causes(struct page *page, const struct profile *profile,
+                         const change_list *changes);

@@ -1,0 +1,367 @@
+/* What `show` says: how a run ended, its timeline, and its longest steps and waits. */
+#include "core/base/map.h"
+#include "core/report/content.h"
+
+enum {
+	TIMELINE_CRITICAL_ROWS = 12,
+	TIMELINE_OTHER_ROWS = 5,
+	/* A step is drawn if its own time is this fraction of the longest. */
+	TIMELINE_DIVISOR = 50,
+	/* An outermost parent on the critical path is drawn if it is this fraction of the run. */
+	STAGE_DIVISOR = 10,
+	WIDEST_BAR = 40,
+	MOST_LONGEST = 8,
+	MOST_WAITS = 5,
+	MOST_GAPS = 3,
+	/* A gap is listed if it is this fraction of the run. */
+	GAP_DIVISOR = 20,
+	MOST_NOTES = 5,
+};
+
+static const char *
+describe_steps(struct page *page, const struct run *run)
+{
+	size_t counts[STEP_OUTCOME_COUNT] = {0}, work = 0, background = 0;
+	const char *text;
+
+	VEC_EACH(step, &run->steps) {
+		background += step->background && !step->group;
+		if (!step->background && !step->group) {
+			counts[step->outcome]++;
+			work++;
+		}
+	}
+	text = text_count(page->arena, work, "step");
+	for (enum step_outcome outcome = STEP_FAILED; outcome < STEP_OUTCOME_COUNT; outcome++) {
+		if (counts[outcome] > 0)
+			text = arena_printf(page->arena, "%s, %zu %s", text, counts[outcome],
+			                    step_outcome_name(outcome));
+	}
+	return background ? arena_printf(page->arena, "%s, and %zu periodic", text, background)
+	                  : text;
+}
+
+static void
+put_headline(struct page *page, const struct show_report *report)
+{
+	static const char *const verbs[] = {[RUN_OK] = "took",
+	                                    [RUN_FAILED] = "failed after",
+	                                    [RUN_INCOMPLETE] = "breaks off after"};
+	const struct run *run = report->profile->run;
+	const char *time = "has no clock", *about = run->format;
+
+	if (run->steps.count == 0 && run->outcome == RUN_OK)
+		time = "had nothing to do";
+	else if (msec_known(run->duration))
+		time = arena_printf(page->arena, "%s %s", verbs[run->outcome],
+		                    msec_format(run->duration).text);
+	page_headline(page, run->outcome == RUN_OK ? TONE_GOOD : TONE_BAD,
+	              run_outcome_name(run->outcome),
+	              arena_printf(page->arena, "%s %s: %s", report->name, time,
+	                           describe_steps(page, run)));
+	if (run->title)
+		about = arena_printf(page->arena, "%s, %s", about, run->title);
+	if (run->kind != RUN_DEPLOYMENT)
+		about = arena_printf(page->arena, "%s (%s)", about, run_kind_name(run->kind));
+	if (msec_known(run->started_at))
+		about = arena_printf(page->arena, "%s, started %s", about,
+		                     msec_format_date(run->started_at / SECOND * SECOND).text);
+	if (report->runs_in_file > 1)
+		about = arena_printf(page->arena, "%s; the log holds %zu runs", about,
+		                     report->runs_in_file);
+	page_paragraph(page, TONE_FAINT, about);
+}
+
+struct axis {
+	size_t columns;
+	msec length;
+};
+
+static void
+draw(const struct axis *axis, char *bar, msec from, msec to, char ink)
+{
+	msec columns = (msec)axis->columns;
+	msec first = MIN(MAX(from, 0) * columns / axis->length, columns - 1);
+	msec end = MIN((to * columns + axis->length / 2) / axis->length, columns);
+
+	memset(bar + first, ink, (size_t)MAX(end - first, 1));
+}
+
+static const char *
+draw_step(struct page *page, const struct axis *axis, const struct step *step, bool critical)
+{
+	char *bar = arena_printf(page->arena, "|%*s|", (int)axis->columns, "");
+
+	if (step->wait > 0)
+		draw(axis, bar + 1, step->start - step->wait, step->start, '.');
+	draw(axis, bar + 1, step->start, step_end(step), critical ? '#' : '=');
+	return bar;
+}
+
+/* Marks the longest steps on the critical path and off it, those that failed, and the stages. */
+static bool *
+choose_timeline_steps(struct page *page, const struct profile *profile)
+{
+	bool *chosen = ARENA_ARRAY(page->arena, bool, profile->run->steps.count);
+	size_t room[] = {TIMELINE_OTHER_ROWS, TIMELINE_CRITICAL_ROWS};
+
+	VEC_EACH(step, &profile->longest) {
+		const struct timing *timing = &profile->timings[*step];
+
+		if (timing->own <
+		    profile->timings[profile->longest.items[0]].own / TIMELINE_DIVISOR)
+			break;
+		chosen[*step] = room[timing->critical] > 0;
+		room[timing->critical] -= chosen[*step];
+	}
+	for (size_t i = 0; i < MIN(profile->root_causes.count, TIMELINE_OTHER_ROWS); i++)
+		chosen[profile->root_causes.items[i]] |=
+			profile->timings[profile->root_causes.items[i]].own > 0;
+	VEC_EACH(index, &profile->critical_path) {
+		const struct step *step = &profile->run->steps.items[*index];
+
+		chosen[*index] |= step->parent == NO_STEP && !profile->timings[*index].leaf &&
+		                  step->duration > profile->run->duration / STAGE_DIVISOR;
+	}
+	return chosen;
+}
+
+static void
+put_timeline(struct page *page, const struct profile *profile)
+{
+	const struct run *run = profile->run;
+	size_t width = page->style->width, timed = 0;
+	struct axis axis = {width ? MIN(MAX(width / 3, 10), WIDEST_BAR) : WIDEST_BAR,
+	                    run->duration};
+	struct table table = {.title = "Timeline", .chart = true};
+	const bool *chosen = choose_timeline_steps(page, profile);
+	bool waits = false;
+
+	if (profile->critical_path.count == 0 || axis.length <= 0)
+		return;
+	VEC_EACH(step, &run->steps) {
+		bool critical = profile_timing(profile, step)->critical;
+		struct row *row;
+
+		if (step->background || step->group || !msec_known(step_end(step)))
+			continue;
+		timed++;
+		if (!chosen[step - run->steps.items] && !page->style->all_steps)
+			continue;
+		row = table_add(page, &table, phrase_duration(page, step), step->key);
+		row->cells[0] = draw_step(page, &axis, step, critical);
+		row->tone = critical ? TONE_STRONG : TONE_PLAIN;
+		waits |= step->wait > 0;
+	}
+	table.headings[0] = arena_printf(page->arena, "0%*s", (int)axis.columns + 1,
+	                                 msec_format(axis.length).text);
+	table.footnote = arena_printf(page->arena, "# critical path%s   = other work%s   %zu of %s",
+	                              profile->path_inferred ? " (inferred from timing)" : "",
+	                              waits ? "   . waiting" : "", table.rows.count,
+	                              text_count(page->arena, timed, "step"));
+	page_table(page, &table);
+}
+
+static void
+add_long_step(struct page *page, struct table *table, const struct profile *profile, int32_t index)
+{
+	const struct step *step = &profile->run->steps.items[index];
+	const struct timing *timing = &profile->timings[index];
+	const char *place = phrase_place(page, profile->run, step);
+	struct row *row = table_add(page, table,
+	                            timing->leaf ? phrase_duration(page, step)
+	                                         : msec_format(timing->own).text,
+	                            step->key);
+
+	if (!timing->leaf)
+		row_remark(page, row, "%s with the steps in it", phrase_duration(page, step));
+	if (step->outcome != STEP_OK)
+		row_remark(page, row, "%s", step_outcome_name(step->outcome));
+	if (step->attempts > 1)
+		row_remark(page, row, "%u attempts", step->attempts);
+	if (timing->critical)
+		row_remark(page, row, "critical");
+	else if (step_end(step) > profile->run->duration + step->resolution &&
+	         msec_known(profile->run->duration))
+		row_remark(page, row, "went on after the run ended");
+	else if (timing->slack >= SECOND)
+		row_remark(page, row, "%s", phrase_slack(page, timing));
+	if (place)
+		row_remark(page, row, "%s", place);
+}
+
+static void
+put_longest(struct page *page, const struct profile *profile)
+{
+	struct table table = {.title = "Longest steps"};
+
+	VEC_EACH(step, &profile->longest) {
+		if (table_is_full(page, &table, MOST_LONGEST, profile->longest.count))
+			break;
+		add_long_step(page, &table, profile, *step);
+	}
+	page_table(page, &table);
+}
+
+static void
+put_waits(struct page *page, const struct profile *profile)
+{
+	const struct step *steps = profile->run->steps.items;
+	struct table table = {.title = "Longest waits"};
+
+	VEC_EACH(wait, &profile->waits) {
+		struct row *row;
+
+		if (table_is_full(page, &table, MOST_WAITS, profile->waits.count))
+			break;
+		row = table_add(page, &table, msec_format(wait->time).text, steps[wait->step].key);
+		if (msec_known(steps[wait->step].duration))
+			row_remark(page, row, "then worked %s",
+			           phrase_duration(page, &steps[wait->step]));
+		if (msec_known(wait->held))
+			row_remark(page, row, "%s held the lock for %s", steps[wait->blocker].key,
+			           msec_format(wait->held).text);
+		else if (wait->blocker != NO_STEP)
+			row_remark(page, row, "needed %s", steps[wait->blocker].key);
+	}
+	page_table(page, &table);
+}
+
+static void
+put_gaps(struct page *page, const struct profile *profile)
+{
+	struct table table = {.title = "Gaps in the critical path"};
+
+	VEC_EACH(gap, &profile->gaps) {
+		const struct step *next = &profile->run->steps.items[gap->step];
+		struct row *row;
+
+		if (table.rows.count == MOST_GAPS ||
+		    gap->to - gap->from < MAX(profile->run->duration, 0) / GAP_DIVISOR)
+			break;
+		row = table_add(page, &table, msec_format(gap->to - gap->from).text,
+		                arena_printf(page->arena, "before %s", next->key));
+		row->key_is_prose = true;
+		row_remark(page, row, "from %s into the run", msec_format(gap->from).text);
+	}
+	page_table(page, &table);
+}
+
+/* Recovered failures cost time, and nothing else in the report shows why. */
+static void
+put_retries(struct page *page, const struct run *run)
+{
+	struct table table = {.title = "Retried"};
+	bool *noted = ARENA_ARRAY(page->arena, bool, run->steps.count);
+	size_t total = 0;
+
+	VEC_EACH(note, &run->notes) {
+		if (note->step != NO_STEP)
+			noted[note->step] = true;
+	}
+	VEC_EACH(step, &run->steps)
+		total += step->attempts > 1 && step->outcome == STEP_OK && !step->background;
+	VEC_EACH(step, &run->steps) {
+		struct row *row;
+
+		if (step->attempts <= 1 || step->outcome != STEP_OK || step->background)
+			continue;
+		if (table_is_full(page, &table, MOST_NOTES, total))
+			break;
+		row = table_add(page, &table, phrase_duration(page, step), step->key);
+		row_remark(page, row, "%u attempts", step->attempts);
+		if (step->error && !noted[step - run->steps.items])
+			row_detail(page, row, "%s", step->error);
+	}
+	page_table(page, &table);
+}
+
+/* A note, and the other steps that have the same text, as after a cache miss. */
+struct note_group {
+	struct note first;
+	size_t other_steps;
+};
+
+typedef VEC(struct note_group) group_list;
+
+static int
+compare_groups(const void *left, const void *right)
+{
+	const struct note *a = &((const struct note_group *)left)->first;
+	const struct note *b = &((const struct note_group *)right)->first;
+
+	if (a->count != b->count)
+		return COMPARE(b->count, a->count);
+	return a->line != b->line ? COMPARE(a->line, b->line) : strcmp(a->text, b->text);
+}
+
+static group_list
+group_notes(struct page *page, const struct run *run)
+{
+	group_list groups = {.items =
+	                             ARENA_ARRAY(page->arena, struct note_group, run->notes.count)};
+	struct map by_text = {0};
+
+	VEC_EACH(note, &run->notes) {
+		void **slot = map_slot_borrowed(page->arena, &by_text, str_of(note->text));
+		struct note_group *same = page->style->all_steps ? NULL : *slot;
+		uint32_t count = MAX(note->count, 1);
+
+		if (!same) {
+			same = *slot = &groups.items[groups.count++];
+			same->first = *note;
+		} else {
+			count += MIN(same->first.count, UINT32_MAX - count);
+			same->other_steps += note->step != same->first.step;
+			if (note->line > 0 && note->line < same->first.line)
+				same->first = *note;
+		}
+		same->first.count = count;
+	}
+	VEC_SORT(&groups, compare_groups);
+	return groups;
+}
+
+static void
+put_notes(struct page *page, const struct run *run)
+{
+	struct table table = {.title = "Notes from the log"};
+	group_list groups = group_notes(page, run);
+
+	VEC_EACH(group, &groups) {
+		const struct note *note = &group->first;
+		struct row *row;
+
+		if (table_is_full(page, &table, MOST_NOTES, groups.count))
+			break;
+		row = table_add(page, &table, arena_printf(page->arena, "%ux", note->count),
+		                note->step == NO_STEP ? "the run"
+		                                      : run->steps.items[note->step].key);
+		if (note->line > 0)
+			row_remark(page, row, "line %u", note->line);
+		if (group->other_steps > 0)
+			row_remark(page, row, "also in %s",
+			           text_count(page->arena, group->other_steps, "other step"));
+		row_detail(page, row, "%s", note->text);
+	}
+	page_table(page, &table);
+}
+
+void
+content_show_lists(struct page *page, const struct profile *profile)
+{
+	put_longest(page, profile);
+	put_waits(page, profile);
+	put_gaps(page, profile);
+	put_retries(page, profile->run);
+	put_notes(page, profile->run);
+}
+
+void
+content_show(struct page *page, const struct show_report *report)
+{
+	put_headline(page, report);
+	content_root_causes(page, report->profile, NULL);
+	put_timeline(page, report->profile);
+	content_show_lists(page, report->profile);
+}

@@ -1,0 +1,210 @@
+/* Turns a playbook's tasks into spans: chooses the clock, the keys and the failures that count. */
+#include "parsers/formats/ansible/playbook.h"
+
+#define SUMMARY_RESOLUTION ((msec)10)
+
+/* profile_tasks' clock wins, as no buffer delays it. It is set to the stamps if there are any. */
+static msec
+time_of(const struct playbook *playbook, struct task_moment moment)
+{
+	if (!playbook->profiled)
+		return moment.stamp;
+	if (!msec_known(moment.elapsed))
+		return moment.stamp;
+	return moment.elapsed + (msec_known(playbook->origin) ? playbook->origin : 0);
+}
+
+static void
+write_extent(struct playbook *playbook)
+{
+	struct draft *draft = playbook->draft;
+	struct task_moment end = playbook->latest;
+
+	draft_clock(draft, playbook->first_stamp);
+	if (!playbook->profiled) {
+		draft->start = playbook->first_stamp.at;
+		draft->end = end.stamp;
+		return;
+	}
+	draft->resolution = 1;
+	draft->start = time_of(playbook, (struct task_moment){MSEC_UNKNOWN, 0});
+	draft->end = time_of(playbook, end);
+	if (!playbook->recapped ||
+	    !msec_known(playbook->tasks.items[playbook->tasks.count - 1]->end.elapsed))
+		draft->end = msec_max(draft->end, end.stamp);
+}
+
+static struct span *
+span_of_play(struct draft *draft, struct play *play, struct map *batches)
+{
+	struct arena *arena = draft->parse->arena;
+	void **slot;
+	size_t *count;
+
+	if (play->span)
+		return play->span;
+	slot = map_slot_borrowed(arena, batches, str_of(play->name));
+	if (!*slot)
+		*slot = ARENA_NEW(arena, size_t);
+	count = *slot;
+	play->span = draft_add_span(draft, str_of(play->name), play->line);
+	play->span->group = true;
+	if (++*count > 1)
+		play->span->key = arena_printf(arena, "%s#%zu", play->name, *count);
+	return play->span;
+}
+
+static void
+write_tasks(struct playbook *playbook)
+{
+	struct draft *draft = playbook->draft;
+	struct map batches = {0};
+
+	for (size_t i = 0; i < playbook->tasks.count; i++) {
+		struct task *task = playbook->tasks.items[i];
+		struct span *play = task->play ? span_of_play(draft, task->play, &batches) : NULL;
+		struct span *span = draft_add_span(draft, str_of(task->name), task->line);
+
+		task->span = span;
+		span->parent = play;
+		if (play)
+			span->key =
+				arena_printf(draft->parse->arena, "%s / %s", play->key, span->key);
+		span->start = time_of(playbook, task->start);
+		span->end = time_of(playbook, task->end);
+		span->attempts += task->retries;
+		if (i + 1 < playbook->tasks.count || playbook->recapped || msec_known(span->end))
+			span->outcome = task->skipped && !task->worked ? STEP_SKIPPED : STEP_OK;
+	}
+}
+
+static struct str
+describe(struct arena *arena, const struct failure *failure, const char *lead)
+{
+	const char *message = failure->message ? failure->message : "failed";
+	const char *more = failure->standard_error ? failure->standard_error : "";
+
+	return str_of(arena_printf(arena, "%s%s: %s%s%s", lead, failure->host->name, message,
+	                           more[0] ? ": " : "", more));
+}
+
+/* The recap says which failures were fatal. Without it, those after which a host fell silent. */
+static void
+write_failures(struct playbook *playbook)
+{
+	struct draft *draft = playbook->draft;
+	struct arena *arena = draft->parse->arena;
+	bool blamed = false;
+
+	VEC_EACH(item, &playbook->failures) {
+		const struct failure *failure = *item;
+		const struct host *host = failure->host;
+		struct span *span = failure->task->span;
+		struct span_note note = {span, .at = MSEC_UNKNOWN, .line = failure->line};
+		bool last_word = !host->tallied && !failure->ignored && host->task == failure->task;
+
+		if (!span)
+			continue;
+		if (failure->fatal || last_word) {
+			if (span->outcome != STEP_FAILED)
+				span_fail(draft, span, describe(arena, failure, ""));
+			span->lower_bound = !msec_known(span->end);
+			span->end = msec_known(span->end) ? span->end : draft->end;
+			blamed = true;
+		} else if (draft->notes.count < RUN_MAX_NOTES) {
+			draft_add_note(draft, note,
+			               describe(arena, failure,
+			                        failure->ignored ? "ignored on " : "rescued on "));
+		}
+	}
+	if (playbook->recapped && (blamed || playbook->failed))
+		draft_fail(draft, str_of(blamed ? "" : "the recap counts failed hosts"));
+	else if (playbook->error)
+		draft_fail(draft, str_of(playbook->error));
+}
+
+/* A row can be given to a task only if no other has its name: rows are sorted, and sum batches. */
+static void
+write_summary(struct playbook *playbook)
+{
+	struct draft *draft = playbook->draft;
+	struct map named = {0};
+	struct span ambiguous;
+
+	VEC_EACH(task, &playbook->tasks) {
+		void **slot = map_slot_borrowed(draft->parse->arena, &named, str_of((*task)->name));
+
+		*slot = *slot ? &ambiguous : (*task)->span;
+	}
+	VEC_EACH(row, &playbook->summary) {
+		struct span *span = map_get(&named, str_of(row->name));
+
+		if (!span || span == &ambiguous || msec_known(span->printed)) {
+			span = draft_add_span(draft, str_of(row->name), row->line);
+			span->outcome = STEP_OK;
+		}
+		span->printed = row->duration;
+		span->printed_resolution = SUMMARY_RESOLUTION;
+		span->lower_bound = false;
+	}
+	draft_warn(draft, "the durations are from profile_tasks' summary, which lists only the "
+	                  "slowest tasks and adds up serial batches");
+}
+
+/* On a clock of whole seconds, many a real task looks like that. */
+bool
+playbook_holds_banners(const struct playbook *playbook)
+{
+	if (playbook->first_stamp.resolution >= SECOND)
+		return playbook->answered > 0 && playbook->answered_now == playbook->answered;
+	return playbook->answered_now * 2 > playbook->answered;
+}
+
+static void
+warn_of_doubts(const struct playbook *playbook)
+{
+	struct draft *draft = playbook->draft;
+	msec duration = msec_sub(draft->end, draft->start);
+
+	if (playbook->tasks.count == 0 && playbook->summary.count == 0 && playbook->recapped)
+		draft_warn(draft, "no task is shown; check that the plays matched hosts");
+	if (playbook->tasks.count > 0 && !playbook->first_play)
+		draft_warn(draft, "the log begins inside a play, so earlier tasks are missing");
+	if (playbook->late_banners)
+		draft_warn(draft,
+		           "banners are printed late: hidden tasks are missing, and with the "
+		           "free strategy a task's time is not its own");
+	if (playbook->profiled || !msec_known(duration))
+		return;
+	if (playbook->clock_went_back)
+		draft_warn(draft, "the clock goes back during the run, so some times are wrong");
+	if (playbook->answered > 1 && playbook_holds_banners(playbook) &&
+	    (draft->resolution < SECOND || duration > (msec)playbook->answered * SECOND))
+		draft_warn(draft,
+		           "results have the times of their banners, so task times are not "
+		           "to be trusted (hidden hosts, the free strategy, or a log printed "
+		           "afterwards); enable profile_tasks");
+}
+
+bool
+playbook_write(struct playbook *playbook)
+{
+	struct draft *draft = playbook->draft;
+	const struct task *last;
+
+	playbook->profiled &= playbook->tasks.count > 0;
+	write_extent(playbook);
+	write_tasks(playbook);
+	last = playbook->tasks.count ? playbook->tasks.items[playbook->tasks.count - 1] : NULL;
+	/* A log that is cut inside the recap may have lost a failed host, or the last time. */
+	if (playbook->recapped && playbook->tallies >= MIN(playbook->hosts.count, 1) &&
+	    !(last && playbook->profiled && !msec_known(last->span->end)))
+		draft->outcome = RUN_OK;
+	write_failures(playbook);
+	warn_of_doubts(playbook);
+	if (msec_known(draft->start))
+		return true;
+	if (playbook->summary.count > 0)
+		write_summary(playbook);
+	return playbook->summary.count > 0 || !last;
+}

@@ -1,0 +1,91 @@
+/* What was read of one run of a playbook. Its clock and its failures are known only at its end. */
+#pragma once
+
+#include "parsers/draft.h"
+
+/* One moment on the two clocks that a log can have. */
+struct task_moment {
+	msec stamp;   /* log_path's or a wrapper's */
+	msec elapsed; /* profile_tasks' */
+};
+
+#define NO_MOMENT ((struct task_moment){MSEC_UNKNOWN, MSEC_UNKNOWN})
+
+/* One banner: `serial` prints one for each batch. */
+struct play {
+	const char *name;
+	struct stamp stamp;
+	msec stamp_before; /* of the line before it */
+	uint32_t line;
+	struct span *span;
+};
+
+struct task {
+	const char *name;
+	struct play *play; /* NULL if the log begins inside it */
+	struct task_moment start;
+	struct task_moment end;
+	uint32_t line;
+	uint32_t retries; /* the most of any host */
+	bool timed;       /* a time line followed its banner */
+	bool worked;
+	bool skipped;
+	struct span *span;
+};
+
+/* One host's failure in one task. */
+struct failure {
+	struct task *task;
+	struct host *host;
+	struct failure *earlier; /* of the same host */
+	const char *message;
+	const char *standard_error;
+	const char *block; /* the field whose YAML text begins on the next line */
+	uint32_t line;
+	bool ignored;
+	bool fatal;
+};
+
+struct host {
+	const char *name;
+	struct task *task; /* the last that it reported on */
+	struct failure *failure;
+	struct task *retried;
+	uint32_t retries;
+	bool tallied; /* the recap has its row */
+};
+
+struct summary_row {
+	const char *name;
+	msec duration;
+	uint32_t line;
+};
+
+struct playbook {
+	struct draft *draft;
+	VEC(struct task *) tasks;
+	VEC(struct failure *) failures;
+	VEC(struct summary_row) summary;
+	struct map hosts;
+	struct play *first_play;
+	struct play *play;
+	struct stamp first_stamp;
+	struct task_moment latest;
+	msec origin;         /* the stamp at which `elapsed` was 0 */
+	msec hidden_start;   /* from a time line whose banner has not been printed */
+	const char *error;   /* of the command, unless work went on after it */
+	size_t unignored;    /* how many `failures` a "...ignoring" could still mean */
+	size_t answered;     /* tasks whose first result is not a skip */
+	size_t answered_now; /* those whose first result came with their banner */
+	size_t tallies;
+	bool profiled;
+	bool late_banners;
+	bool clock_went_back;
+	bool recapped;
+	bool failed;
+};
+
+/* Whether the stamps show that banners were held back until a host had finished. */
+bool playbook_holds_banners(const struct playbook *playbook);
+/* Fills the draft. False if it has tasks, but nothing says how long they took. */
+bool playbook_write(struct playbook *playbook);

@@ -1,0 +1,3 @@
+#include "parsers/formats/terraform/event.h"
+
+const struct terraform_event NO_EVENT = {.elapsed = MSEC_UNKNOWN, .at = MSEC_UNKNOWN};

@@ -1,0 +1,57 @@
+/* Divides events into runs: one for each command, with all the units that Terragrunt runs in it. */
+#pragma once
+
+#include "parsers/formats/terraform/trace.h"
+#include "parsers/formats/terraform/wording.h"
+
+enum verb {
+	VERB_UNKNOWN,
+	VERB_PLAN,
+	VERB_APPLY,
+};
+
+/* One Terraform process. Without Terragrunt there is one, and it has no name. */
+struct unit {
+	struct str name;
+	struct wording wording;
+	bool wrapped; /* its latest line had one of Terragrunt's prefixes */
+	/* These are for the run under way. */
+	struct ledger ledger;
+	struct trace trace;
+	msec trace_at;    /* of its last TF_LOG line */
+	bool clock_known; /* its other lines have been compared with that */
+	bool other_clock;
+	bool active;
+};
+
+/* What is known of the run under way, or of the next. */
+struct terraform_command {
+	struct draft *draft; /* NULL until Terraform writes something */
+	VEC(struct unit *) units;
+	struct stamp opening; /* of an earlier line, such as the shell's echo of the command */
+	struct stamp wrapper_opening; /* of the first line that may be Terragrunt's */
+	enum verb verb;
+	size_t units_announced;
+	size_t unreadable;
+	const char *wrapper_error;
+	bool summarised; /* Terragrunt has said that all units are done */
+};
+
+/* Zero it and set `parse`. */
+struct runs {
+	struct parse *parse;
+	struct map units;
+	struct terraform_command command;
+	VEC(struct draft *) idle; /* they did nothing, and may or may not have been applies */
+};
+
+struct unit *runs_unit(struct runs *runs, struct str name) NEVER_NULL;
+/* Begins a run if the event needs one. */
+void runs_record(struct runs *runs, struct unit *unit, struct terraform_event *event,
+                 struct stamp stamp);
+/* The same for a TF_LOG message. */
+void runs_trace(struct runs *runs, struct unit *unit, struct str message, struct stamp stamp,
+                uint32_t line);
+/* Ends the run under way, if there is one, and forgets what was known of the next. */
+void runs_end(struct runs *runs);
+void runs_finish(struct runs *runs);
