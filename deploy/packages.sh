@@ -27,6 +27,7 @@ build libpcre2-dev command pcre2-config
 deb dpkg-dev command dpkg-shlibdeps
 test libcmocka-dev header cmocka.h
 test python3-pytest command pytest-3
+test python3-pytest-xdist file /usr/lib/python3/dist-packages/xdist
 test protobuf-compiler command protoc
 test nng-utils command nngcat
 test openssl command openssl
