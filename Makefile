@@ -135,7 +135,7 @@ scenarios: $(PROGRAMS) ## run the real binaries; ONLY=WORD picks tests by name
 	$(PYTEST) tests/scenarios
 
 $(BUILD)/bench/detect: $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/bench/detect*.c)) \
-		$(BUILD)/everything.a
+		$(call objects,core) $(BUILD)/obj/parsers/input/csv.o
 
 bench-detect: $(BUILD)/bench/detect ## score the detector; SEEDS=N and FIRST_SEED=N pick the histories
 	@$< $(or $(SEEDS),1000) $(or $(FIRST_SEED),10000)

@@ -70,7 +70,8 @@ output_warnings(const char *about, const text_list *warnings)
 bool
 diff_mixes_formats(const struct diff *diff)
 {
-	return diff->verdict == VERDICT_UNKNOWN && diff->baseline &&
+	return !msec_known(diff->delta) && diff->profile->run->outcome == RUN_OK &&
+	       diff->profile->run->steps.count > 0 && diff->baseline &&
 	       !str_is(str_of(diff->baseline->usual->format), diff->profile->run->format);
 }
 

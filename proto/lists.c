@@ -4,6 +4,7 @@
 
 _Static_assert((int)WIRE__VERDICT__VERDICT_FAILED == VERDICT_COUNT - 1, "verdicts");
 _Static_assert((int)WIRE__ALERT__STATE__DISMISSED == ALERT_STATE_COUNT - 1, "alert states");
+_Static_assert((int)WIRE__ALERT_ENTRY__ACTION__WORSENED == ALERT_ACTION_COUNT - 1, "actions");
 
 const char *
 text_from_message(struct arena *arena, const char *text)
@@ -199,13 +200,25 @@ alert_to_message(struct arena *arena, const struct alert *alert)
 	message->good_commit = wire_text(alert->good_commit);
 	message->slow_commit = wire_text(alert->slow_commit);
 	message->note = wire_text(alert->note);
+	WIRE_SET_TIME(message, current_ms, alert->current);
+	WIRE_SET(message, current_run, alert->current_run);
+	message->entries = ARENA_ARRAY(arena, Wire__AlertEntry *, alert->entries.count);
+	VEC_EACH(entry, &alert->entries) {
+		Wire__AlertEntry *item = WIRE_NEW(arena, alert_entry);
+
+		WIRE_SET_TIME(item, at_ms, entry->at);
+		WIRE_SET(item, action, (Wire__AlertEntry__Action)entry->action);
+		item->by = wire_text(entry->by);
+		item->note = wire_text(entry->note);
+		message->entries[message->n_entries++] = item;
+	}
 	return message;
 }
 
 static struct alert
 alert_from_message(struct arena *arena, const Wire__Alert *message)
 {
-	return (struct alert){
+	struct alert alert = {
 		.id = message->id,
 		.series = required_text(arena, message->series),
 		.key = text_from_message(arena, message->key),
@@ -224,7 +237,20 @@ alert_from_message(struct arena *arena, const Wire__Alert *message)
 		.good_commit = text_from_message(arena, message->good_commit),
 		.slow_commit = text_from_message(arena, message->slow_commit),
 		.note = text_from_message(arena, message->note),
+		.current = WIRE_TIME(message, current_ms),
+		.current_run = message->current_run,
 	};
+
+	for (size_t i = 0; i < message->n_entries; i++) {
+		const Wire__AlertEntry *item = message->entries[i];
+
+		if ((unsigned)item->action < ALERT_ACTION_COUNT)
+			*VEC_PUSH(arena, &alert.entries) = (struct alert_entry){
+				WIRE_TIME(item, at_ms), (enum alert_action)item->action,
+				text_from_message(arena, item->by),
+				text_from_message(arena, item->note)};
+	}
+	return alert;
 }
 
 Wire__AlertPage *

@@ -12,9 +12,6 @@ int run_from_message(struct arena *arena, const Wire__Run *message, struct run *
 /* The compressed forms, which travel and are stored. */
 int run_encode(struct arena *arena, const struct run *run, struct str *frame, struct err *err);
 int run_decode(struct arena *arena, struct str frame, struct run **run, struct err *err);
-/* The keys of the steps go into an arena of their own. */
-int run_decode_keys_apart(struct arena *arena, struct arena *keys, struct str frame,
-                          struct run **run, struct err *err);
 int baseline_encode(struct arena *arena, const struct baseline *baseline, struct str *frame,
                     struct err *err);
 int baseline_decode(struct arena *arena, struct str frame, struct baseline **baseline,

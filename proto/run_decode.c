@@ -9,9 +9,9 @@ index_of(uint32_t position)
 }
 
 static void
-add_step(struct arena *arena, struct arena *keys, struct run *run, const Wire__Step *message)
+add_step(struct arena *arena, struct run *run, const Wire__Step *message)
 {
-	struct step *step = run_add_step(arena, run, arena_strdup(keys, message->key));
+	struct step *step = run_add_step(arena, run, arena_strdup(arena, message->key));
 
 	step->error = arena_strdup(arena, message->error);
 	step->lock = arena_strdup(arena, message->lock);
@@ -37,12 +37,12 @@ add_texts(struct arena *arena, text_list *list, char *const *texts, size_t count
 }
 
 static void
-add_lists(struct arena *arena, struct arena *keys, struct run *run, const Wire__Run *message)
+add_lists(struct arena *arena, struct run *run, const Wire__Run *message)
 {
 	run->steps.items = ARENA_ARRAY(arena, struct step, message->n_steps);
 	run->steps.capacity = message->n_steps;
 	for (size_t i = 0; i < message->n_steps; i++)
-		add_step(arena, keys, run, message->steps[i]);
+		add_step(arena, run, message->steps[i]);
 	for (size_t i = 0; i + 1 < message->n_edges; i += 2)
 		*VEC_PUSH(arena, &run->edges) =
 			(struct edge){index_of(message->edges[i]), index_of(message->edges[i + 1])};
@@ -61,9 +61,8 @@ add_lists(struct arena *arena, struct arena *keys, struct run *run, const Wire__
 	add_texts(arena, &run->warnings, message->warnings, message->n_warnings);
 }
 
-static int
-read_run(struct arena *arena, struct arena *keys, const Wire__Run *message, struct run **out,
-         struct err *err)
+int
+run_from_message(struct arena *arena, const Wire__Run *message, struct run **out, struct err *err)
 {
 	struct run *run = run_new(arena, arena_strdup(arena, message->format));
 
@@ -80,30 +79,17 @@ read_run(struct arena *arena, struct arena *keys, const Wire__Run *message, stru
 	run->started_at = WIRE_TIME(message, started_at_ms);
 	run->duration = WIRE_TIME(message, duration_ms);
 	run->resolution = WIRE_TIME(message, resolution_ms);
-	add_lists(arena, keys, run, message);
+	add_lists(arena, run, message);
 	*out = run;
 	return run_check(run, err);
 }
 
 int
-run_from_message(struct arena *arena, const Wire__Run *message, struct run **out, struct err *err)
-{
-	return read_run(arena, arena, message, out, err);
-}
-
-int
 run_decode(struct arena *arena, struct str frame, struct run **run, struct err *err)
-{
-	return run_decode_keys_apart(arena, arena, frame, run, err);
-}
-
-int
-run_decode_keys_apart(struct arena *arena, struct arena *keys, struct str frame, struct run **run,
-                      struct err *err)
 {
 	struct arena *scratch = arena_open();
 	const Wire__Run *message = wire_unpack_zstd(scratch, &wire__run__descriptor, frame, err);
-	int result = message ? read_run(arena, keys, message, run, err) : -1;
+	int result = message ? run_from_message(arena, message, run, err) : -1;
 
 	arena_close(scratch);
 	return result;

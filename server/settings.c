@@ -116,20 +116,10 @@ read_database(struct arena *arena, const struct config_node *root, const char **
 static int
 read_file(struct arena *arena, const char *path, struct settings *settings, struct err *err)
 {
-	static const char *const keys[] = {"db",
-	                                   "listen",
-	                                   LINK_KEYS,
-	                                   "min_percent",
-	                                   "min_seconds",
-	                                   "series",
-	                                   "keep_for",
-	                                   "keep_runs",
-	                                   "allow_anonymous",
-	                                   "http",
-	                                   "http_timeout",
-	                                   "notify",
-	                                   "public_url",
-	                                   NULL};
+	static const char *const keys[] = {
+		"db",     "listen",       LINK_KEYS,   "min_percent",       "min_seconds",
+		"series", "keep_for",     "keep_runs", "series_memory_mib", "allow_anonymous",
+		"http",   "http_timeout", "notify",    "public_url",        NULL};
 	const struct config_node *root;
 	config_nodes rules;
 
@@ -143,6 +133,8 @@ read_file(struct arena *arena, const char *path, struct settings *settings, stru
 	    config_get_text(root, "http", &settings->http, err) < 0 ||
 	    config_get_duration(root, "http_timeout", &settings->http_timeout, err) < 0 ||
 	    read_keep(root, settings, &settings->keep, err) < 0 ||
+	    config_get_integer(root, "series_memory_mib", 1, INT32_MAX,
+	                       &settings->series_memory_mib, err) < 0 ||
 	    config_get_bool(root, "allow_anonymous", &settings->allow_anonymous, err) < 0 ||
 	    config_get_list(root, "series", &rules, err) < 0)
 		return -1;
@@ -207,6 +199,7 @@ settings_load(struct arena *arena, const struct args *args, struct settings *set
 	                              .link = DEFAULT_LINK_SETTINGS,
 	                              .thresholds = DEFAULT_THRESHOLDS,
 	                              .keep.time = MSEC_UNKNOWN,
+	                              .series_memory_mib = 512,
 	                              .http_timeout = 30 * SECOND};
 	if (path && read_file(arena, path, settings, err) < 0)
 		return -1;

@@ -28,6 +28,7 @@ struct settings {
 	msec http_timeout;
 	bool allow_anonymous;
 	struct link_settings link;
+	int64_t series_memory_mib;
 	struct thresholds thresholds;
 	struct keep keep;
 	bool limits_retention; /* here or in a rule */

@@ -14,8 +14,6 @@ enum {
 	JOBS_PER_COMMIT = 32,
 };
 
-#define CACHE_BYTES MIB(64)
-
 /* In the order in which they stop, since the first hands jobs on. */
 enum job_lane {
 	LANE_PREPARE,
@@ -33,7 +31,6 @@ struct worker {
 	struct workers *workers;
 	enum job_lane lane;
 	struct store *store;
-	struct run_loans *loans;
 	pthread_t thread;
 	bool started;
 };
@@ -48,7 +45,7 @@ struct workers {
 	_Atomic(const struct settings *) settings;
 	struct worker threads[MOST_PREPARERS + 1 + READERS]; /* by lane */
 	size_t thread_count;
-	struct run_cache *cache;
+	struct track_cache *cache;
 	struct event *finished_event;
 	struct watcher *watchers;
 	struct job_counts counts;
@@ -97,14 +94,14 @@ run_job(struct worker *worker, struct job *job)
 {
 	job->call = (struct call){.arena = job->arena,
 	                          .store = worker->store,
-	                          .loans = worker->loans,
+	                          .cache = worker->workers->cache,
+	                          .writes = worker->lane == LANE_WRITE,
 	                          .settings = worker->workers->settings,
 	                          .now = msec_now()};
 	if (worker->lane == LANE_PREPARE)
 		job->failed = job->prepare(job, &job->call, &job->err) < 0;
 	else
 		job->failed = job->run(job, &job->call, &job->err) < 0;
-	loans_return(worker->loans);
 }
 
 static void
@@ -229,7 +226,6 @@ start_worker(struct workers *workers, enum job_lane lane, const char *database, 
 
 	worker->workers = workers;
 	worker->lane = lane;
-	worker->loans = loans_open(workers->cache);
 	if (store_open(database, &worker->store, err) < 0)
 		return -1;
 	status = pthread_create(&worker->thread, NULL, work, worker);
@@ -250,7 +246,7 @@ workers_start(struct event_base *loop, const struct settings *settings, struct w
 	};
 
 	workers->settings = settings;
-	workers->cache = run_cache_open(CACHE_BYTES);
+	workers->cache = track_cache_open((size_t)settings->series_memory_mib * MIB(1));
 	workers->finished_event = must_have(event_new(loop, -1, 0, report_finished, workers));
 	pthread_mutex_init(&workers->lock, NULL);
 	for (enum job_lane lane = 0; lane < LANE_COUNT; lane++)
@@ -278,7 +274,6 @@ stop_worker(struct worker *worker)
 	pthread_mutex_unlock(&workers->lock);
 	if (worker->started)
 		pthread_join(worker->thread, NULL);
-	loans_close(worker->loans);
 	store_close(worker->store);
 }
 
@@ -287,7 +282,7 @@ workers_stop(struct workers *workers)
 {
 	for (size_t i = 0; i < workers->thread_count; i++)
 		stop_worker(&workers->threads[i]);
-	run_cache_close(workers->cache);
+	track_cache_close(workers->cache);
 	while (workers->watchers) {
 		struct watcher *watcher = workers->watchers;
 

@@ -8,7 +8,8 @@
 #define ALERT_COLUMNS(state)                                                                       \
 	"a.id, s.name, a.step_key, " state ".state, a.first_run, a.opened_run, " state             \
 	".closed_run, a.opened_at, " state ".changed_at, a.usual_time, a.slow_time, a.cost, "      \
-	"a.reason, a.good_commit, a.slow_commit, a.run_kind, " state ".note"
+	"a.reason, a.good_commit, a.slow_commit, a.run_kind, " state ".note, " state               \
+	".present_time, a.present_run, a.last_slow_run"
 #define FROM_ALERTS " FROM alerts a JOIN series s ON s.id = a.series_id"
 #define SELECT_ALERTS "SELECT " ALERT_COLUMNS("a") FROM_ALERTS " WHERE a.id > $1 AND a.state <= $3"
 
@@ -33,6 +34,9 @@ alert_from_row(const struct db_value *cell)
 		.slow_commit = cell[14].bytes.data,
 		.run_kind = db_as_enum(cell[15], RUN_KIND_COUNT),
 		.note = cell[16].bytes.data,
+		.current = db_as_time(cell[17]),
+		.current_run = cell[18].integer,
+		.last_slow_run = cell[19].integer,
 	};
 }
 
@@ -45,14 +49,16 @@ add_alert(struct store *store, struct arena *arena, const struct series_record *
 	if (DB_QUERY(store, arena, &rows, err,
 	             "INSERT INTO alerts (series_id, step_key, state, first_run, opened_run,"
 	             " closed_run, opened_at, changed_at, usual_time, slow_time, cost, reason,"
-	             " good_commit, slow_commit, run_kind) VALUES ($1, $2, $3, $4, $5, $6, $7, $8,"
-	             " $9, $10, $11, $12, $13, $14, $15) RETURNING id",
+	             " good_commit, slow_commit, run_kind, present_time, present_run)"
+	             " VALUES ($1, $2, $3, $4, $5, $6, $7, $8,"
+	             " $9, $10, $11, $12, $13, $14, $15, $16, $17) RETURNING id",
 	             db_int(series->id), db_text(alert->key), db_int(alert->state),
 	             db_int(alert->first_run), db_int(alert->opened_run), db_int(alert->closed_run),
 	             db_time(alert->opened_at), db_time(alert->changed_at), db_time(alert->usual),
 	             db_time(alert->now), db_time(alert->cost), db_text(alert->reason),
 	             db_text(alert->good_commit), db_text(alert->slow_commit),
-	             db_int(alert->run_kind)) < 0)
+	             db_int(alert->run_kind), db_time(alert->current),
+	             db_int(alert->current_run)) < 0)
 		return -1;
 	alert->id = rows.cells[0].integer;
 	return 0;
@@ -63,26 +69,62 @@ change_alert(struct store *store, const struct alert *alert, struct err *err)
 {
 	return DB_EXECUTE(
 		store, err,
-		"UPDATE alerts SET state = $2, closed_run = $3, changed_at = $4, note = $5"
-		" WHERE id = $1",
+		"UPDATE alerts SET state = $2, closed_run = $3, changed_at = $4, note = $5,"
+		" present_time = $6, present_run = $7, last_slow_run = $8 WHERE id = $1",
 		db_int(alert->id), db_int(alert->state), db_int(alert->closed_run),
-		db_time(alert->changed_at), db_text(alert->note));
+		db_time(alert->changed_at), db_text(alert->note), db_time(alert->current),
+		db_int(alert->current_run), db_int(alert->last_slow_run));
 }
 
 int
 store_save_alert(struct store *store, struct arena *arena, const struct series_record *series,
                  struct alert *alert, struct err *err)
 {
-	return alert->id ? change_alert(store, alert, err)
-	                 : add_alert(store, arena, series, alert, err);
+	return alert->id > 0 ? change_alert(store, alert, err)
+	                     : add_alert(store, arena, series, alert, err);
+}
+
+int
+store_add_entry(struct store *store, const struct alert *alert, struct err *err)
+{
+	const struct alert_entry *entry = &alert->entries.items[alert->entries.count - 1];
+
+	return DB_EXECUTE(
+		store, err,
+		"INSERT INTO alert_entries VALUES ($1, (SELECT coalesce(max(place) + 1, 0)"
+		" FROM alert_entries WHERE alert_id = $1), $2, $3, $4, $5)",
+		db_int(alert->id), db_int(entry->at), db_int(entry->action), db_text(entry->by),
+		db_text(entry->note));
+}
+
+int
+store_load_entries(struct store *store, struct arena *arena, struct alert *alert, int64_t last,
+                   struct err *err)
+{
+	struct db_rows rows;
+
+	memset(&alert->entries, 0, sizeof(alert->entries));
+	if (DB_QUERY(store, arena, &rows, err,
+	             "SELECT made_at, action, actor, note FROM alert_entries"
+	             " WHERE alert_id = $1 AND place <= $2 ORDER BY place",
+	             db_int(alert->id), db_int(last)) < 0)
+		return -1;
+	for (size_t i = 0; i < rows.count; i++) {
+		const struct db_value *cell = db_row(&rows, i);
+
+		*VEC_PUSH(arena, &alert->entries) = (struct alert_entry){
+			cell[0].integer, db_as_enum(cell[1], ALERT_ACTION_COUNT),
+			cell[2].bytes.data, cell[3].bytes.data};
+	}
+	return 0;
 }
 
 int
 store_add_event(struct store *store, const struct alert *alert, struct err *err)
 {
 	if (DB_EXECUTE(store, err,
-	               "INSERT INTO alert_events (alert_id, state, closed_run, changed_at, note)"
-	               " SELECT id, state, closed_run, changed_at, note FROM alerts WHERE id = $1",
+	               "INSERT INTO alert_events (alert_id, " ALERT_MOMENT ")"
+	               " SELECT id, " ALERT_MOMENT_NOW " FROM alerts WHERE id = $1",
 	               db_int(alert->id)) < 0)
 		return -1;
 	return db_select(store, NULL, NULL, err,
@@ -118,12 +160,13 @@ store_find_alert(struct store *store, struct arena *arena, int64_t id, struct al
 		return err_set(err, ERR_NOT_FOUND,
 		               "there is no alert %" PRId64 "; see `lapwing alerts`", id);
 	*alert = alert_from_row(rows.cells);
-	return 0;
+	return store_load_entries(store, arena, alert, INT64_MAX, err);
 }
 
 int
 store_standing_alerts(struct store *store, struct arena *arena, const struct series_record *series,
-                      enum run_kind kind, alert_list *alerts, struct err *err)
+                      enum run_kind kind, int64_t from, int64_t until, bool all_accepted,
+                      alert_list *alerts, struct err *err)
 {
 	struct db_rows rows;
 
@@ -131,12 +174,10 @@ store_standing_alerts(struct store *store, struct arena *arena, const struct ser
 	if (DB_QUERY(store, arena, &rows, err,
 	             "SELECT " ALERT_COLUMNS("a") FROM_ALERTS
 	             " WHERE a.series_id = $1 AND a.run_kind = $2"
-	             " AND (a.state IN (0, 1) OR (a.closed_run > $3 AND (a.state = 4"
-	             "  OR (a.state = 3 AND EXISTS (SELECT 1 FROM runs r WHERE r.series_id = $1"
-	             "   AND r.kind = $2 AND r.counts = 1 AND r.number < a.first_run))))) ORDER BY "
-	             "a.id",
-	             db_int(series->id), db_int(kind),
-	             db_int(series->last_number - DISMISSAL_RUNS)) < 0)
+	             " AND a.opened_run < $4"
+	             " AND (a.state <= 1 OR a.closed_run >= $3 OR a.state = $5) ORDER BY a.id",
+	             db_int(series->id), db_int(kind), db_int(from), db_int(until),
+	             db_int(all_accepted ? ALERT_ACCEPTED : ALERT_OPEN)) < 0)
 		return -1;
 	for (size_t i = 0; i < rows.count; i++)
 		*VEC_PUSH(arena, alerts) = alert_from_row(db_row(&rows, i));
@@ -163,6 +204,10 @@ store_list_alerts(struct store *store, struct arena *arena, struct alert_filter 
 	for (size_t i = 0; i < count; i++)
 		*VEC_PUSH(arena, &out->alerts) =
 			alert_from_row(db_row(&rows, page.last ? count - 1 - i : i));
+	VEC_EACH(alert, &out->alerts) {
+		if (store_load_entries(store, arena, alert, INT64_MAX, err) < 0)
+			return -1;
+	}
 	if (rows.count > count)
 		out->next = db_row(&rows, count - 1)[0].integer;
 	return 0;
@@ -183,18 +228,21 @@ store_list_events(struct store *store, struct arena *arena, struct alert_filter 
 		               "the cursor is from another database, or a later copy of this one; "
 		               "follow without it");
 	if (DB_QUERY(store, arena, &rows, err,
-	             "SELECT e.id, " ALERT_COLUMNS("e") FROM_ALERTS
+	             "SELECT e.id, e.last_entry, " ALERT_COLUMNS("e") FROM_ALERTS
 	             " JOIN alert_events e ON e.alert_id = a.id WHERE e.id > $1"
-	             " AND ($3 = 0 OR (a.state <= 1 AND e.state = a.state))"
+	             " AND ($3 = 0 OR (a.state <= 1 AND e.id ="
+	             "  (SELECT max(id) FROM alert_events WHERE alert_id = a.id)))"
 	             " AND ($4 = '' OR s.name = $4) ORDER BY e.id LIMIT $2",
 	             db_int(page.after), db_int(page.limit), db_int(filter.live_only),
 	             db_text(filter.series ? filter.series : "")) < 0)
 		return -1;
 	for (size_t i = 0; i < rows.count; i++) {
 		const struct db_value *cell = db_row(&rows, i);
+		struct alert_event *event = VEC_PUSH(arena, &out->events);
 
-		*VEC_PUSH(arena, &out->events) =
-			(struct alert_event){cell[0].integer, alert_from_row(cell + 1)};
+		*event = (struct alert_event){cell[0].integer, alert_from_row(cell + 2)};
+		if (store_load_entries(store, arena, &event->alert, cell[1].integer, err) < 0)
+			return -1;
 		out->cursor = cell[0].integer;
 	}
 	if (rows.count < (size_t)page.limit)

@@ -4,19 +4,19 @@
 #include "core/model/alert.h"
 #include "store/runs.h"
 
-/* After so many runs, a level that was dismissed has filled any rolling baseline. */
-enum {
-	DISMISSAL_RUNS = 500
-};
-
 struct alert_filter {
 	const char *series; /* NULL for all */
 	bool live_only;
 };
 
-/* Adds the alert if its id is 0, setting the id, or else changes its state. */
+/* Adds the alert if it has no id yet, setting the id, or else changes what can change. */
 int store_save_alert(struct store *store, struct arena *arena, const struct series_record *series,
                      struct alert *alert, struct err *err);
+/* Stores the last of its entries. */
+int store_add_entry(struct store *store, const struct alert *alert, struct err *err);
+/* Leaves it only the entries up to the stored place `last`. */
+int store_load_entries(struct store *store, struct arena *arena, struct alert *alert, int64_t last,
+                       struct err *err);
 /* Logs the alert's stored state for followers. */
 int store_add_event(struct store *store, const struct alert *alert, struct err *err);
 /* Whether its opening was logged for followers, which that of a backfill is not. */
@@ -26,12 +26,12 @@ int store_was_announced(struct store *store, struct arena *arena, const struct a
 int store_find_alert(struct store *store, struct arena *arena, int64_t id, struct alert *alert,
                      struct err *err);
 /*
- * Those that bear on the next run of that kind: the live ones, the lately dismissed, and the
- * lately accepted whose old level could not be forgotten.
+ * Those of one kind that opened before the run `until` and are live, or ended from the run `from`
+ * on, or with `all_accepted` were accepted. They come without their entries.
  */
 int store_standing_alerts(struct store *store, struct arena *arena,
-                          const struct series_record *series, enum run_kind kind,
-                          alert_list *alerts, struct err *err);
+                          const struct series_record *series, enum run_kind kind, int64_t from,
+                          int64_t until, bool all_accepted, alert_list *alerts, struct err *err);
 int store_list_alerts(struct store *store, struct arena *arena, struct alert_filter filter,
                       struct paging page, struct alert_page *out, struct err *err);
 /* The events after the cursor `page.after`. With `live_only`, each live alert's latest. */

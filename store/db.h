@@ -82,6 +82,13 @@ db_int(int64_t integer)
 	return (struct db_value){.type = DB_INTEGER, .integer = integer};
 }
 
+/* For a reference that may be 0. */
+static inline struct db_value
+db_id(int64_t id)
+{
+	return id ? db_int(id) : (struct db_value){DB_NULL};
+}
+
 static inline struct db_value
 db_time(msec time)
 {
@@ -118,6 +125,18 @@ db_row(const struct db_rows *rows, size_t index)
 {
 	return rows->cells + index * rows->columns;
 }
+
+/* Whether the run `r` is learned from in full: it counts, and is under no alert. */
+#define RUN_IN_BASELINE                                                                            \
+	"(r.counts = 1 AND r.excluded = 0 AND NOT EXISTS (SELECT 1 FROM alerts a"                  \
+	" WHERE a.series_id = r.series_id AND a.state <= 2 AND a.run_kind = r.kind"                \
+	" AND a.first_run <= r.number AND (a.state < 2 OR r.number <= a.last_slow_run)))"
+
+/* The columns with which events and notifications show an alert as it was, and their values now. */
+#define ALERT_MOMENT "state, closed_run, changed_at, note, present_time, last_entry"
+#define ALERT_MOMENT_NOW                                                                           \
+	"state, closed_run, changed_at, note, present_time,"                                       \
+	" (SELECT max(place) FROM alert_entries WHERE alert_id = alerts.id)"
 
 /* DB_QUERY(store, arena, &rows, err, "SELECT ... WHERE id = $1", db_int(id)) */
 #define DB_QUERY(store, arena, rows, err, sql, ...)                                                \

@@ -5,9 +5,10 @@
 #include "core/base/embed.h"
 
 EMBED(schema_001, "store/migrations/001_schema.sql");
+EMBED(schema_002, "store/migrations/002_series.sql");
 
 /* Migration N takes the schema from version N - 1 to N. A released one is never changed. */
-static const char *const migrations[] = {schema_001};
+static const char *const migrations[] = {schema_001, schema_002};
 
 _Static_assert(COUNT_OF(migrations) == SCHEMA_VERSION, "each migration makes a version");
 

@@ -4,7 +4,7 @@
 #include "store/db.h"
 
 /* The version of this release's schema. */
-#define SCHEMA_VERSION 1
+#define SCHEMA_VERSION 2
 
 /* Leaves a database from a newer release, or of another program, untouched and fails. */
 int store_migrate(struct store *store, struct err *err);

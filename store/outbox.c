@@ -8,13 +8,10 @@ int
 store_add_notification(struct store *store, const char *receiver, const char *uid,
                        const struct alert *alert, struct err *err)
 {
-	return DB_EXECUTE(
-		store, err,
-		"INSERT INTO outbox (receiver, uid, alert_id, state, closed_run, changed_at, note)"
-		" VALUES ($1, $2, $3, $4, $5, $6, $7)",
-		db_text(receiver), db_text(uid),
-		alert->id ? db_int(alert->id) : (struct db_value){DB_NULL}, db_int(alert->state),
-		db_int(alert->closed_run), db_time(alert->changed_at), db_text(alert->note));
+	return DB_EXECUTE(store, err,
+	                  "INSERT INTO outbox (receiver, uid, alert_id, " ALERT_MOMENT ")"
+	                  " SELECT $1, $2, id, " ALERT_MOMENT_NOW " FROM alerts WHERE id = $3",
+	                  db_text(receiver), db_text(uid), db_int(alert->id));
 }
 
 int
@@ -25,7 +22,7 @@ store_add_overdue_notification(struct store *store, const char *receiver, const 
 		store, err,
 		"INSERT INTO outbox (receiver, uid, overdue_id, state, closed_run, changed_at)"
 		" VALUES ($1, $2, $3, 0, 0, $4)",
-		db_text(receiver), db_text(uid), db_int(overdue_id), db_int(now));
+		db_text(receiver), db_text(uid), db_id(overdue_id), db_int(now));
 }
 
 int
@@ -41,7 +38,7 @@ store_add_reminder(struct store *store, struct arena *arena, const char *receive
 		return -1;
 	if (rows.count > 0)
 		return 0;
-	return store_add_notification(store, receiver, "", &(struct alert){.changed_at = now}, err);
+	return store_add_overdue_notification(store, receiver, "", 0, now, err);
 }
 
 int
@@ -54,7 +51,7 @@ store_next_notification(struct store *store, struct arena *arena, const char *re
 	*next = (struct notification){0};
 	if (DB_QUERY(store, arena, &rows, err,
 	             "SELECT id, uid, held_until, alert_id, state, closed_run, changed_at, note,"
-	             " overdue_id FROM outbox WHERE receiver = $1"
+	             " overdue_id, present_time, last_entry FROM outbox WHERE receiver = $1"
 	             " AND coalesce(alert_id, -overdue_id, 0) NOT IN"
 	             " (SELECT coalesce(alert_id, -overdue_id, 0) FROM outbox WHERE receiver = $1"
 	             "  AND holder = 0 AND held_until > $2) ORDER BY id LIMIT 1",
@@ -78,7 +75,8 @@ store_next_notification(struct store *store, struct arena *arena, const char *re
 	next->alert.closed_run = cell[5].integer;
 	next->alert.changed_at = db_as_time(cell[6]);
 	next->alert.note = cell[7].bytes.data;
-	return 0;
+	next->alert.current = db_as_time(cell[9]);
+	return store_load_entries(store, arena, &next->alert, cell[10].integer, err);
 }
 
 int

@@ -22,6 +22,7 @@ struct outbox_backlog {
 
 typedef VEC(struct outbox_backlog) backlog_list;
 
+/* Of the alert as it is stored now. */
 int store_add_notification(struct store *store, const char *receiver, const char *uid,
                            const struct alert *alert, struct err *err);
 int store_add_overdue_notification(struct store *store, const char *receiver, const char *uid,

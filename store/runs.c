@@ -1,6 +1,8 @@
 #include "store/runs.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
 #include <xxhash.h>
 
 #include "core/base/buffer.h"
@@ -8,10 +10,11 @@
 
 #define SUMMARY_COLUMNS                                                                            \
 	"r.number, r.outcome, r.verdict, r.received_at, r.started_at, r.duration, r.step_count, "  \
-	"r.branch, r.commit_id, r.job_url, r.in_baseline, r.pinned, r.excluded"
+	"r.branch, r.commit_id, r.job_url, CASE WHEN " RUN_IN_BASELINE                             \
+	" THEN 1 ELSE 0 END, r.pinned, r.excluded"
 #define SELECT_RECORDS                                                                             \
 	"SELECT r.id, r.checksum, r.uid, r.reason, r.judged_against, r.kind, "                     \
-	"r.partial, r.counts, r.left_out, r.series_id, " SUMMARY_COLUMNS                           \
+	"r.partial, r.counts, r.left_out, r.series_id, r.trial, r.baseline_hash, " SUMMARY_COLUMNS \
 	" FROM runs r WHERE r.series_id = $1 "
 #define SELECT_USABLE SELECT_RECORDS "AND r.kind = $3 AND r.excluded = 0 "
 #define LATEST_FIRST " ORDER BY r.number DESC LIMIT $2"
@@ -44,7 +47,7 @@ summary_from_row(const struct db_value *cell)
 		.branch = cell[7].bytes.data,
 		.commit = cell[8].bytes.data,
 		.job_url = cell[9].bytes.data,
-		.in_baseline = cell[10].integer && !cell[12].integer,
+		.in_baseline = cell[10].integer,
 		.pinned = cell[11].integer,
 		.excluded = cell[12].integer,
 	};
@@ -54,14 +57,16 @@ static struct run_record
 record_from_row(struct arena *arena, const struct db_value *cell)
 {
 	struct run_record record = {
-		.body = {cell[9].integer, cell[10].integer, cell[1].integer, cell[0].integer},
+		.body = {cell[9].integer, cell[12].integer, cell[1].integer, cell[0].integer},
 		.uid = cell[2].bytes.data,
 		.reason = cell[3].bytes.data,
 		.kind = db_as_enum(cell[5], RUN_KIND_COUNT),
 		.partial = cell[6].integer,
 		.counts = cell[7].integer,
 		.left_out = cell[8].bytes.data,
-		.summary = summary_from_row(cell + 10),
+		.trial = cell[10].bytes.data,
+		.baseline_hash = cell[11].integer,
+		.summary = summary_from_row(cell + 12),
 	};
 	int64_t number;
 
@@ -70,17 +75,43 @@ record_from_row(struct arena *arena, const struct db_value *cell)
 	return record;
 }
 
+/* Random, so that neither a lost transaction nor an id that is used again repeats one. */
+static struct db_value
+new_mark(void)
+{
+	uint64_t mark;
+
+	if (getentropy(&mark, sizeof(mark)) < 0)
+		abort();
+	return db_int((int64_t)(mark >> 11)); /* an export's reader may have only doubles */
+}
+
+int
+store_revise_series(struct store *store, const struct series_record *series, bool runs,
+                    struct err *err)
+{
+	if (runs && DB_EXECUTE(store, err, "DELETE FROM saved_tracks WHERE series_id = $1",
+	                       db_int(series->id)) < 0)
+		return -1;
+	return DB_EXECUTE(store, err,
+	                  runs ? "UPDATE series SET revision = $2, epoch = $2 WHERE id = $1"
+	                       : "UPDATE series SET revision = $2 WHERE id = $1",
+	                  db_int(series->id), new_mark());
+}
+
 int
 store_look_for_series(struct store *store, struct arena *arena, const char *name,
                       struct series_record *series, struct err *err)
 {
 	struct db_rows rows;
 
-	if (DB_QUERY(store, arena, &rows, err, "SELECT id, last_number FROM series WHERE name = $1",
+	if (DB_QUERY(store, arena, &rows, err,
+	             "SELECT id, last_number, revision, epoch, sent_at FROM series WHERE name = $1",
 	             db_text(name)) < 0)
 		return -1;
 	*series = rows.count ? (struct series_record){rows.cells[0].integer, name,
-	                                              rows.cells[1].integer}
+	                                              rows.cells[1].integer, rows.cells[2].integer,
+	                                              rows.cells[3].integer, rows.cells[4].integer}
 	                     : (struct series_record){.name = name};
 	return 0;
 }
@@ -104,7 +135,8 @@ store_find_or_add_series(struct store *store, struct arena *arena, const char *n
 	if (store_find_series(store, arena, name, series, err) == 0)
 		return 0;
 	if (err->kind != ERR_NOT_FOUND ||
-	    DB_EXECUTE(store, err, "INSERT INTO series (name) VALUES ($1)", db_text(name)) < 0)
+	    DB_EXECUTE(store, err, "INSERT INTO series (name, revision, epoch) VALUES ($1, $2, $2)",
+	               db_text(name), new_mark()) < 0)
 		return -1;
 	return store_find_series(store, arena, name, series, err);
 }
@@ -159,18 +191,19 @@ store_add_run(struct store *store, struct arena *arena, const struct series_reco
 	record->body = body_ref_next(series, body);
 	if (DB_QUERY(store, arena, &rows, err,
 	             "INSERT INTO runs (series_id, number, uid, checksum, received_at, outcome,"
-	             " started_at, duration, step_count, branch, commit_id, job_url, in_baseline,"
-	             " verdict, reason, judged_against, kind, partial, counts, left_out)"
+	             " started_at, duration, step_count, branch, commit_id, job_url, trial,"
+	             " verdict, reason, judged_against, kind, partial, counts, left_out,"
+	             " baseline_hash)"
 	             " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15,"
-	             " $16, $17, $18, $19, $20) RETURNING id",
+	             " $16, $17, $18, $19, $20, $21) RETURNING id",
 	             db_int(series->id), db_int(run->number), db_text(record->uid),
 	             db_int(record->body.checksum), db_time(run->received_at), db_int(run->outcome),
 	             db_time(run->started_at), db_time(run->duration), db_int(run->step_count),
 	             db_text(run->branch), db_text(run->commit), db_text(run->job_url),
-	             db_int(run->in_baseline), db_int(run->verdict), db_text(record->reason),
+	             db_text(record->trial), db_int(run->verdict), db_text(record->reason),
 	             db_text(numbers_as_text(arena, &record->judged_against)), db_int(record->kind),
-	             db_int(record->partial), db_int(record->counts),
-	             db_text(record->left_out)) < 0)
+	             db_int(record->partial), db_int(record->counts), db_text(record->left_out),
+	             db_id(record->baseline_hash)) < 0)
 		return -1;
 	record->body.run_id = rows.cells[0].integer;
 	if (DB_EXECUTE(store, err, "INSERT INTO run_bodies (run_id, body) VALUES ($1, $2)",
@@ -178,8 +211,10 @@ store_add_run(struct store *store, struct arena *arena, const struct series_reco
 		return -1;
 	return DB_EXECUTE(
 		store, err,
-		"UPDATE series SET last_number = $2, run_count = run_count + 1 WHERE id = $1",
-		db_int(series->id), db_int(run->number));
+		"UPDATE series SET last_number = $2, run_count = run_count + 1, sent_at = $3"
+		" WHERE id = $1",
+		db_int(series->id), db_int(run->number),
+		db_int(MAX(series->sent_at, record->sent_at)));
 }
 
 static int
@@ -237,7 +272,7 @@ store_latest_runs(struct store *store, struct arena *arena, const struct series_
 {
 	static const char *const queries[] = {
 		[RUNS_ALL] = SELECT_RECORDS "AND $3 >= 0" LATEST_FIRST,
-		[RUNS_WHOLE] = SELECT_USABLE "AND r.in_baseline = 1 AND r.partial = 0" LATEST_FIRST,
+		[RUNS_WHOLE] = SELECT_USABLE "AND r.partial = 0 AND " RUN_IN_BASELINE LATEST_FIRST,
 		[RUNS_PINNED] = SELECT_USABLE "AND r.pinned = 1" LATEST_FIRST,
 	};
 	struct db_rows rows;

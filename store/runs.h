@@ -8,9 +8,10 @@ struct series_record {
 	int64_t id;
 	const char *name;
 	int64_t last_number;
+	int64_t revision; /* changes with all but a new run */
+	int64_t epoch;    /* changes when its tracks must be made anew */
+	msec sent_at;     /* of the newest run that counts */
 };
-
-typedef VEC(int64_t) number_list;
 
 /* Names the steps of a run. They never change, but the ids of deleted rows are used again. */
 struct body_ref {
@@ -29,11 +30,16 @@ struct run_record {
 	const char *uid;
 	enum run_kind kind;
 	bool partial;
-	bool counts;          /* it is evidence of a change */
+	bool counts;          /* its readings go into the tracks, unless it is excluded */
 	const char *left_out; /* why it did not join the baseline, or NULL */
 	struct run_summary summary;
 	const char *reason;
-	number_list judged_against;
+	const char *trial; /* names its pull request or branch, if it is one that changes nothing;
+	                      or NULL */
+	msec sent_at;      /* only when it is added; 0 if it orders nothing */
+	int64_t baseline_hash; /* 0 for a run from before schema 2 */
+	number_list
+		judged_against; /* the pinned runs or, with no hash, all those of its baseline */
 };
 
 typedef VEC(struct run_record) record_list;
@@ -46,6 +52,9 @@ int store_find_series(struct store *store, struct arena *arena, const char *name
                       struct series_record *series, struct err *err);
 int store_find_or_add_series(struct store *store, struct arena *arena, const char *name,
                              struct series_record *series, struct err *err);
+/* For any change but a new run. Say if it changes which `runs` count. */
+int store_revise_series(struct store *store, const struct series_record *series, bool runs,
+                        struct err *err);
 int store_list_series(struct store *store, struct arena *arena, struct paging page,
                       struct series_page *out, struct err *err);
 

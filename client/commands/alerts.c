@@ -1,4 +1,6 @@
 /* lapwing alerts: list alerts, follow them as they change, or act on one. */
+#include <stdlib.h>
+
 #include "client/link/follow.h"
 #include "client/link/rpc.h"
 #include "client/paging.h"
@@ -53,6 +55,7 @@ change_alert(struct invocation *invocation, struct err *err)
 	WIRE_SET(request->change_alert, id, id);
 	WIRE_SET(request->change_alert, state, (Wire__Alert__State)state);
 	request->change_alert->note = wire_text(args_get(&invocation->args, &note_flag));
+	request->change_alert->by = getenv("USER");
 	if (rpc_call(invocation, arena, request, WIRE__RESPONSE__RESULT_ALERTS, &response, err) < 0)
 		return -1;
 	list = alert_page_from_message(arena, response->alerts);
@@ -98,7 +101,7 @@ const struct command alerts_command = {
 	.details = "Lists confirmed regressions. --follow prints the open ones and then every\n"
 		   "change, until it is stopped or has printed --limit of them. It outlasts a\n"
 		   "restart of the server; with --cursor-file or --after, also one of its own.\n\n"
-		   "ack says that someone is on it. accept makes the slow runs the new baseline.\n"
+		   "ack says that someone is on it. accept makes the slow time the usual one.\n"
 		   "dismiss ends it as a false alarm.\n",
 	.examples = "  lapwing alerts --open\n"
 		    "  lapwing alerts accept 3 --note 'the database is now multi-zone'\n"

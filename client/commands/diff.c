@@ -5,6 +5,7 @@
 #include "client/settings.h"
 #include "core/diff/baseline.h"
 #include "core/diff/threshold_flags.h"
+#include "core/diff/verdict.h"
 
 /* `first_start` gets the date of the earliest BEFORE that has one. */
 static int
@@ -62,18 +63,24 @@ run_diff(struct invocation *invocation, struct err *err)
 	    renderer_check(invocation->renderer, baseline->usual,
 	                   report.before_name ? report.before_name : "the baseline", err) < 0)
 		return -1;
-	report.diff = diff_run(invocation->arena, baseline, after.run, thresholds);
+	if (after.baseline) {
+		report.diff =
+			diff_baselines(invocation->arena, baseline, after.baseline, thresholds);
+	} else {
+		report.diff = diff_run(invocation->arena, baseline, after.run, thresholds);
+	}
+	report.judgement = verdict_of_diff(invocation->arena, report.diff, thresholds);
 	report.after_name = after.name;
 	output_diff_warnings(report.diff);
 	/* With the arguments swapped, a slow-down reads as `faster` and passes the gate. */
-	if (report.diff->verdict == VERDICT_FASTER && msec_known(after.run->started_at) &&
+	if (report.judgement.verdict == VERDICT_FASTER && msec_known(after.run->started_at) &&
 	    after.run->started_at < first_start)
 		output_notice("warning: %s is the oldest of these runs, but comes last and so is "
 		              "taken for AFTER",
 		              after.name);
 	gate_warn_without_history(gate);
 	invocation->renderer->diff(&invocation->out, &report, &invocation->style);
-	gate_apply(gate, report.diff->verdict, &invocation->status);
+	gate_apply(gate, report.judgement.verdict, &invocation->status);
 	return 0;
 }
 

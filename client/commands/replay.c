@@ -75,6 +75,7 @@ run_replay(struct invocation *invocation, struct err *err)
 		*VEC_PUSH(invocation->arena, &report.runs) =
 			(struct replayed_run){loaded->name, verdict};
 	}
+	replay_close(&replay);
 	report.alerts = replay.alerts;
 	(wants_json(invocation) ? replay_as_json : replay_as_text)(&invocation->out, &report);
 	return 0;

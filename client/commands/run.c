@@ -23,6 +23,7 @@
 #include "client/settings.h"
 #include "core/base/text.h"
 #include "core/diff/threshold_flags.h"
+#include "core/diff/verdict.h"
 
 enum {
 	EXIT_CANNOT_EXECUTE = 126,
@@ -108,8 +109,9 @@ report_locally(struct errand *errand, const struct loaded_run *loaded,
 	if (thresholds_from_args(&invocation->args, &thresholds, err) < 0)
 		return -1;
 	report.diff = diff_run(invocation->arena, baseline, loaded->run, thresholds);
+	report.judgement = verdict_of_diff(invocation->arena, report.diff, thresholds);
 	gate_warn_without_history(errand->gate);
-	gate_apply(errand->gate, report.diff->verdict, &invocation->status);
+	gate_apply(errand->gate, report.judgement.verdict, &invocation->status);
 	if (baseline && invocation->renderer->draws_baseline &&
 	    renderer_check(invocation->renderer, baseline->usual, "the baseline", err) < 0)
 		return -1;

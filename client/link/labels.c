@@ -28,6 +28,9 @@ static const struct ci_system {
          "BUILDKITE_COMMIT", "BUILDKITE_PULL_REQUEST"},
 	{"CIRCLECI", "CIRCLE_WORKFLOW_ID", "CIRCLE_BUILD_URL", "CIRCLE_BRANCH", NULL, "CIRCLE_SHA1",
          "CIRCLE_PULL_REQUEST"},
+	/* A job's id would change the ids of runs that were stored before it was known. */
+	{"TF_BUILD", NULL, NULL, "SYSTEM_PULLREQUEST_SOURCEBRANCH", "BUILD_SOURCEBRANCH",
+         "BUILD_SOURCEVERSION", "SYSTEM_PULLREQUEST_PULLREQUESTID"},
 };
 
 /* Buildkite writes "false" where others write nothing. */
@@ -55,17 +58,19 @@ github_job(struct arena *arena)
 	const char *run = variable("GITHUB_RUN_ID"), *attempt = variable("GITHUB_RUN_ATTEMPT");
 	const char *server = variable("GITHUB_SERVER_URL"),
 		   *repository = variable("GITHUB_REPOSITORY");
-	struct ci_job job = {.branch = branch_from("GITHUB_HEAD_REF", "GITHUB_REF"),
+	const char *ref = variable("GITHUB_REF"), *number = branch_pull_request(arena, ref);
+	/* Once a pull request is merged, its last event runs on the branch that it went into. */
+	bool merged = ref && !number &&
+	              !str_is(str_of(variable("GITHUB_EVENT_NAME")), "pull_request_target");
+	struct ci_job job = {.branch = branch_from(merged ? NULL : "GITHUB_HEAD_REF", "GITHUB_REF"),
 	                     .commit = variable("GITHUB_SHA"),
-	                     .pull_request = variable("GITHUB_HEAD_REF")};
-	struct str ref = str_of(variable("GITHUB_REF")), number;
+	                     .pull_request =
+	                             merged || number ? number : variable("GITHUB_HEAD_REF")};
 
 	if (run)
 		job.id = arena_printf(arena, "%s/%s", run, attempt ? attempt : "1");
 	if (run && server && repository)
 		job.url = arena_printf(arena, "%s/%s/actions/runs/%s", server, repository, run);
-	if (str_take(&ref, "refs/pull/") && str_take_until(&ref, "/", &number))
-		job.pull_request = arena_str(arena, number);
 	return job;
 }
 
@@ -108,7 +113,8 @@ labels_add(struct arena *arena, const struct args *args, struct run *run, struct
 	add_if_known(arena, run, LABEL_BRANCH, job.branch);
 	add_if_known(arena, run, LABEL_COMMIT, job.commit);
 	add_if_known(arena, run, LABEL_JOB_URL, job.url);
-	add_if_known(arena, run, LABEL_PULL_REQUEST, job.pull_request);
+	add_if_known(arena, run, LABEL_PULL_REQUEST,
+	             job.pull_request ? job.pull_request : branch_pull_request(arena, job.branch));
 	VEC_EACH(use, &args->flags) {
 		struct str value = str_of(use->value), name;
 

@@ -52,6 +52,7 @@ make_request(struct invocation *invocation, const struct loaded_run *loaded,
 	submit->id = wire_text(id ? id : run_id_derive(arena, series, loaded->identity));
 	submit->body_case = WIRE__SUBMIT__BODY_RUN_ZSTD;
 	submit->run_zstd = wire_bytes(frame);
+	WIRE_SET(submit, no_causes, true);
 	WIRE_SET_IF(args_get(args, &backfill_flag), submit, backfill, true);
 	WIRE_SET_IF(args_get(args, &min_percent_flag), submit, min_percent, thresholds.percent);
 	WIRE_SET_IF(args_get(args, &min_seconds_flag), submit, min_time_ms, thresholds.time);
@@ -60,7 +61,7 @@ make_request(struct invocation *invocation, const struct loaded_run *loaded,
 	return 0;
 }
 
-/* The server's baseline gives the server's diff; its verdict also knows the history. */
+/* The server's baseline gives the server's diff. */
 static int
 diff_from_receipt(struct arena *arena, const Wire__Receipt *receipt, const struct run *run,
                   struct diff **diff, struct err *err)
@@ -72,9 +73,6 @@ diff_from_receipt(struct arena *arena, const Wire__Receipt *receipt, const struc
 		return -1;
 	*diff = diff_run(arena, baseline, run,
 	                 (struct thresholds){receipt->min_percent, receipt->min_time_ms});
-	(*diff)->verdict = verdict_from_message(receipt->verdict);
-	if (receipt->reason)
-		(*diff)->reason = text_from_message(arena, receipt->reason);
 	return 0;
 }
 
@@ -86,7 +84,11 @@ report_receipt(struct arena *arena, const Wire__Receipt *receipt, const struct l
 
 	if (diff_from_receipt(arena, receipt, loaded->run, &diff, err) < 0)
 		return -1;
+	if (receipt->warning)
+		*VEC_PUSH(arena, &diff->warnings) = text_from_message(arena, receipt->warning);
 	report->diff = diff;
+	report->judgement = (struct judgement){verdict_from_message(receipt->verdict),
+	                                       text_from_message(arena, receipt->reason)};
 	report->stored_as = run_name_text(arena, report->series, receipt->number);
 	report->after_name = report->stored_as;
 	report->left_out = text_from_message(arena, receipt->left_out);
@@ -113,14 +115,15 @@ spool_and_report(struct invocation *invocation, Wire__Submit *submit,
 	struct diff *diff = diff_run(arena, NULL, loaded->run, DEFAULT_THRESHOLDS);
 	struct err err;
 
-	diff->verdict = VERDICT_UNKNOWN;
 	if (spool_add(settings->spool, &settings->servers, submit, &err) == 0) {
-		diff->reason = "the server is unavailable, so the run waits in the spool";
+		report->judgement.reason =
+			"the server is unavailable, so the run waits in the spool";
 		output_notice("warning: %s is spooled in %s; the next submit or `lapwing flush` "
 		              "delivers it",
 		              loaded->name, settings->spool);
 	} else {
-		diff->reason = "the server is unavailable, and the run could not be spooled";
+		report->judgement.reason =
+			"the server is unavailable, and the run could not be spooled";
 		output_notice("warning: %s was NOT kept, so submit it again later: %s",
 		              loaded->name, err.text);
 	}
@@ -193,6 +196,6 @@ send_run(struct sender *sender, const struct loaded_run *loaded, struct err *err
 	if (!receipt)
 		spool_and_report(invocation, request->submit, loaded, &report);
 	invocation->renderer->diff(&invocation->out, &report, &invocation->style);
-	gate_apply(sender->gate, report.diff->verdict, &invocation->status);
+	gate_apply(sender->gate, report.judgement.verdict, &invocation->status);
 	return output_flush(invocation, err);
 }

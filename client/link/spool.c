@@ -189,7 +189,8 @@ spool_list(struct arena *arena, const char *folder, text_list *paths, struct err
 }
 
 static int
-read_bytes(struct arena *arena, const char *path, struct str *bytes, struct err *err)
+read_bytes(struct arena *arena, const char *path, struct str *bytes, msec *written_at,
+           struct err *err)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	struct stat status;
@@ -201,6 +202,7 @@ read_bytes(struct arena *arena, const char *path, struct str *bytes, struct err 
 
 		len = read(fd, data, size);
 		*bytes = (struct str){data, (size_t)len};
+		*written_at = status.st_mtim.tv_sec * SECOND + status.st_mtim.tv_nsec / 1000000;
 	}
 	if (len < 0)
 		fail("read", path, err);
@@ -213,14 +215,16 @@ int
 spool_read(struct arena *arena, const char *path, Wire__SpoolEntry **entry, struct err *err)
 {
 	struct str bytes = {0};
+	msec written_at = 0;
 
-	if (read_bytes(arena, path, &bytes, err) < 0)
+	if (read_bytes(arena, path, &bytes, &written_at, err) < 0)
 		return -1;
 	*entry = wire_unpack(arena, &wire__spool_entry__descriptor, bytes, err);
 	if (*entry && (*entry)->version > SPOOL_VERSION)
 		return err_set(err, ERR_CONFLICT, "it is from a newer release of lapwing");
 	if (!*entry || (*entry)->n_servers == 0 || !(*entry)->submit || !(*entry)->submit->series)
 		return err_set(err, ERR_INVALID, "the file is damaged");
+	WIRE_SET((*entry)->submit, waited_ms, MAX(msec_now() - written_at, 0));
 	return 0;
 }
 

@@ -12,6 +12,7 @@ int spool_add(const char *folder, const text_list *servers, Wire__Submit *submit
 /* The paths of the waiting entries, oldest first. A folder that does not exist has none. */
 int spool_list(struct arena *arena, const char *folder, text_list *paths, struct err *err);
 /*
+ * Its submission is told how long it has waited, by the date of the file.
  * ERR_NOT_FOUND: another agent has dealt with it. ERR_INVALID: it is damaged. Any other error
  * leaves hope for it.
  */

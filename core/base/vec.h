@@ -16,6 +16,11 @@
 	                              sizeof(*(vec)->items)),                                      \
 	 &(vec)->items[(vec)->count++])
 
+/* Gives a copy of a vector items of its own. */
+#define VEC_DETACH(arena, vec)                                                                     \
+	((vec)->items = arena_copy(arena, (vec)->items, (vec)->capacity = (vec)->count,            \
+	                           sizeof(*(vec)->items)))
+
 /* Declares `item`, a pointer to each item in turn. */
 #define VEC_EACH(item, vec)                                                                        \
 	for (__typeof__((vec)->items + 0) item = (vec)->items;                                     \

@@ -4,14 +4,27 @@
 #include <assert.h>
 #include <stdlib.h>
 
-#include "core/diff/step_finder.h"
-#include "core/stats/measures.h"
-#include "core/stats/spread.h"
+#include "core/diff/usual_path.h"
+#include "core/profile/pauses.h"
+#include "core/profile/retime.h"
+
+enum measure {
+	MEASURE_DURATION,
+	MEASURE_WAIT,
+	MEASURE_START,
+	MEASURE_ATTEMPTS,
+	MEASURE_PAUSE,
+	MEASURE_OWN,
+	MEASURE_COUNT
+};
+
+struct measures {
+	msec of[MEASURE_COUNT];
+};
 
 /* One of the runs behind the baseline. */
 struct member {
 	const struct run *run;
-	const struct pauses *pauses; /* may be NULL */
 	int32_t *places;      /* of its steps in `usual`; NO_STEP for those that did not fit */
 	int32_t *work_places; /* the same, for its work alone */
 	size_t work;          /* how many those are */
@@ -36,7 +49,7 @@ struct summary {
 	struct run *usual;
 	VEC(struct member) members; /* newest first */
 	VEC(struct step_sample) columns;
-	struct step_finder finder; /* in `usual` */
+	struct map places; /* key -> its index in `usual` */
 	size_t typical_count;
 	/* Each has room for one time from each member. */
 	msec *sample;
@@ -56,18 +69,15 @@ merit(const struct run *run)
 }
 
 static void
-choose_members(struct summary *s, const past_runs *runs)
+choose_members(struct summary *s, const struct run *const *runs, size_t count)
 {
 	int best = 0;
 
-	VEC_EACH(past, runs)
-		best = MAX(best, merit(past->run));
-	for (size_t i = runs->count; i-- > 0;) {
-		const struct past_run *past = &runs->items[i];
-
-		if (merit(past->run) == best)
-			*VEC_PUSH(s->scratch, &s->members) =
-				(struct member){past->run, past->pauses};
+	for (size_t i = 0; i < count; i++)
+		best = MAX(best, merit(runs[i]));
+	for (size_t i = count; i-- > 0;) {
+		if (merit(runs[i]) == best)
+			*VEC_PUSH(s->scratch, &s->members) = (struct member){runs[i]};
 	}
 }
 
@@ -102,12 +112,10 @@ place_steps(struct summary *s, struct member *member)
 	member->work_places = ARENA_ARRAY(s->scratch, int32_t, member->run->steps.count);
 	for (size_t i = 0; i < member->run->steps.count; i++) {
 		const struct step *step = &member->run->steps.items[i];
-		int32_t place = member == s->members.items
-		                        ? NO_STEP
-		                        : step_finder_find(&s->finder, step->key);
+		void **slot = map_slot_borrowed(s->scratch, &s->places, str_of(step->key));
+		int32_t place = *slot ? *(int32_t *)*slot : add_column(s, member, step);
 
-		if (place == NO_STEP)
-			place = add_column(s, member, step);
+		*slot = &member->places[i];
 		member->places[i] = place;
 		if (place == NO_STEP || step->outcome == STEP_SKIPPED)
 			continue;
@@ -170,12 +178,12 @@ add_measures(struct step_sample *column, const struct member *member, const stru
 		column->newest_outcome = step->outcome;
 	column->typical += member->typical;
 	column->measures[column->count++] = (struct measures){{
-		[MEASURE_DURATION] = (double)(usable ? step->duration : MSEC_UNKNOWN),
-		[MEASURE_WAIT] = (double)step->wait,
-		[MEASURE_START] = (double)(member->typical ? step->start : MSEC_UNKNOWN),
+		[MEASURE_DURATION] = usable ? step->duration : MSEC_UNKNOWN,
+		[MEASURE_WAIT] = step->wait,
+		[MEASURE_START] = member->typical ? step->start : MSEC_UNKNOWN,
 		[MEASURE_ATTEMPTS] = step->attempts,
-		[MEASURE_PAUSE] = (double)(pauses ? pauses->pause : MSEC_UNKNOWN),
-		[MEASURE_OWN] = (double)(pauses ? pauses->own : MSEC_UNKNOWN),
+		[MEASURE_PAUSE] = pauses ? pauses->pause : MSEC_UNKNOWN,
+		[MEASURE_OWN] = pauses ? pauses->own : MSEC_UNKNOWN,
 	}};
 }
 
@@ -192,7 +200,7 @@ measure_member(struct summary *s, struct member *member)
 	const struct pauses *pauses = NULL;
 
 	if (is_placed(s, member))
-		pauses = member->pauses ? member->pauses : pauses_measure(s->scratch, member->run);
+		pauses = pauses_measure(s->scratch, member->run);
 	member->outside = pauses ? pauses->outside : MSEC_UNKNOWN;
 	for (size_t i = 0; i < member->run->steps.count; i++) {
 		const struct step *step = &member->run->steps.items[i];
@@ -208,7 +216,6 @@ measure_member(struct summary *s, struct member *member)
 	}
 }
 
-/* Run by run, which reads each from memory in one sweep. */
 static void
 take_measures(struct summary *s)
 {
@@ -220,26 +227,43 @@ take_measures(struct summary *s)
 		measure_member(s, member);
 }
 
+/* Puts the known values in `s->sample`, newest first, and counts them. */
+static size_t
+take_sample(const struct summary *s, const struct step_sample *column, enum measure what)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < column->count; i++) {
+		s->sample[count] = column->measures[i].of[what];
+		count += msec_known(s->sample[count]);
+	}
+	return count;
+}
+
+static msec
+median_measure(const struct summary *s, const struct step_sample *column, enum measure what)
+{
+	return median_of(s->sample, take_sample(s, column, what));
+}
+
 static struct spread
 summarise_step(struct summary *s, const struct step_sample *column, struct step *usual)
 {
 	size_t runs = column->count, typical = column->typical;
-	size_t count = measures_copy_known(column->measures, runs, MEASURE_DURATION, s->sample);
+	struct spread spread = spread_of(s->sample, take_sample(s, column, MEASURE_DURATION),
+	                                 s->room, &usual->duration);
 
-	measures_sort(column->measures, runs);
-	usual->lower_bound = !column->timed_in_full && count > 0;
+	usual->lower_bound = !column->timed_in_full && spread.count > 0;
 	usual->outcome = STEP_SKIPPED;
 	if (typical * 2 > s->typical_count ||
 	    (typical * 2 == s->typical_count && column->in_model)) {
 		usual->outcome = column->newest_outcome;
-		usual->start = measures_median(column->measures, runs, MEASURE_START);
+		usual->start = median_measure(s, column, MEASURE_START);
 	}
-	usual->wait = measures_median(column->measures, runs, MEASURE_WAIT);
+	usual->wait = median_measure(s, column, MEASURE_WAIT);
 	if (runs > 0)
-		usual->attempts =
-			(uint32_t)measures_median(column->measures, runs, MEASURE_ATTEMPTS);
-	measures_copy_known(column->measures, runs, MEASURE_DURATION, s->room);
-	return spread_of_sorted(s->sample, s->room, count, &usual->duration);
+		usual->attempts = (uint32_t)median_measure(s, column, MEASURE_ATTEMPTS);
+	return spread;
 }
 
 static struct spread
@@ -318,10 +342,9 @@ find_pattern(const struct summary *s)
 	for (size_t i = 0; i < s->columns.count; i++) {
 		const struct step_sample *column = &s->columns.items[i];
 
-		placings[i] = (struct placing){
-			MSEC_UNKNOWN, MSEC_UNKNOWN,
-			measures_median(column->measures, column->count, MEASURE_PAUSE),
-			measures_median(column->measures, column->count, MEASURE_OWN)};
+		placings[i] = (struct placing){MSEC_UNKNOWN, MSEC_UNKNOWN,
+		                               median_measure(s, column, MEASURE_PAUSE),
+		                               median_measure(s, column, MEASURE_OWN)};
 	}
 	for (size_t i = 0; i < member->run->steps.count; i++) {
 		const struct step *step = &member->run->steps.items[i];
@@ -383,16 +406,15 @@ start_usual(struct arena *arena, const struct run *newest)
 	return usual;
 }
 
-static struct baseline *
-summarise(struct arena *arena, const past_runs *runs)
+struct baseline *
+baseline_from_runs(struct arena *arena, const struct run *const *runs, size_t count)
 {
-	size_t count = runs->count;
 	struct baseline *baseline = ARENA_NEW(arena, struct baseline);
 	struct summary s = {.arena = arena, .scratch = arena_open()};
 	const struct member *model;
 	struct spread *spreads;
 
-	choose_members(&s, runs);
+	choose_members(&s, runs, count);
 	assert(s.members.count > 0);
 	s.usual = start_usual(arena, s.members.items[0].run);
 	s.sample = ARENA_ARRAY(s.scratch, msec, s.members.count);
@@ -404,10 +426,9 @@ summarise(struct arena *arena, const past_runs *runs)
 		         count - s.members.count, count);
 	s.usual->steps.capacity = s.members.items[0].run->steps.count;
 	s.usual->steps.items = ARENA_ARRAY(arena, struct step, s.usual->steps.capacity);
-	place_steps(&s, s.members.items);
-	s.finder = step_finder_open(s.scratch, s.usual);
-	for (size_t i = 1; i < s.members.count; i++)
-		place_steps(&s, &s.members.items[i]);
+	map_reserve(s.scratch, &s.places, s.usual->steps.capacity);
+	VEC_EACH(member, &s.members)
+		place_steps(&s, member);
 	model = find_model(&s);
 	mark_typical(&s, model);
 	take_measures(&s);
@@ -426,17 +447,48 @@ summarise(struct arena *arena, const past_runs *runs)
 }
 
 struct baseline *
-baseline_from_past(struct arena *arena, const past_runs *runs)
+baseline_copy(struct arena *arena, const struct baseline *baseline)
 {
-	return runs->count ? summarise(arena, runs) : NULL;
+	struct baseline *copy = arena_copy(arena, baseline, 1, sizeof(*copy));
+	size_t count = baseline->usual->steps.count;
+
+	copy->usual = run_copy(arena, baseline->usual);
+	copy->steps = arena_copy(arena, baseline->steps, count, sizeof(struct spread));
+	if (baseline->pattern.steps)
+		copy->pattern.steps =
+			arena_copy(arena, baseline->pattern.steps, count, sizeof(struct placing));
+	return copy;
 }
 
 struct baseline *
-baseline_from_runs(struct arena *arena, const struct run *const *runs, size_t count)
+baseline_as_one_run(struct arena *arena, const struct baseline *baseline)
 {
-	past_runs list = {0};
+	struct baseline *one = arena_copy(arena, baseline, 1, sizeof(*one));
+	const struct run *usual = baseline->usual;
+	const struct profile *real;
+	struct run *run;
+	msec *growth;
 
-	for (size_t i = 0; i < count; i++)
-		VEC_PUSH(arena, &list)->run = runs[i];
-	return summarise(arena, &list);
+	if (!baseline->pattern.steps)
+		return one;
+	real = profile_run(arena, usual_path_pattern(arena, baseline));
+	growth = ARENA_ARRAY(arena, msec, usual->steps.count);
+	for (size_t i = 0; i < usual->steps.count; i++) {
+		const struct step *step = &usual->steps.items[i];
+		msec own = step->outcome == STEP_SKIPPED ? 0
+		           : real->timings[i].leaf       ? step->duration
+		                                         : baseline->pattern.steps[i].own;
+		msec change = msec_sub(own, real->timings[i].own);
+
+		growth[i] = msec_known(change) ? change : 0;
+	}
+	one->usual = run = retime(arena, real, growth, 1);
+	one->pattern = (struct pattern){NULL, MSEC_UNKNOWN, MSEC_UNKNOWN};
+	run->duration = usual->duration;
+	for (size_t i = 0; i < usual->steps.count; i++) {
+		if (usual->steps.items[i].outcome == STEP_SKIPPED ||
+		    !msec_known(run->steps.items[i].duration))
+			run->steps.items[i] = usual->steps.items[i];
+	}
+	return one;
 }

@@ -3,16 +3,6 @@
 
 #include "core/model/baseline.h"
 #include "core/model/verdict.h"
-#include "core/profile/pauses.h"
-
-struct past_run {
-	int64_t number;
-	const struct run *run;
-	enum verdict verdict;
-	const struct pauses *pauses; /* NULL, or measured once for all the baselines that hold it */
-};
-
-typedef VEC(struct past_run) past_runs; /* oldest first */
 
 /*
  * `runs` are oldest first, at least one. The result may point into them. Runs that failed or have
@@ -26,8 +16,13 @@ typedef VEC(struct past_run) past_runs; /* oldest first */
  */
 struct baseline *baseline_from_runs(struct arena *arena, const struct run *const *runs,
                                     size_t count);
-/* The same, but NULL for no runs. */
-struct baseline *baseline_from_past(struct arena *arena, const past_runs *runs);
+/* With its texts. */
+struct baseline *baseline_copy(struct arena *arena, const struct baseline *baseline);
+/*
+ * A baseline as one run that could have happened: the usual times, in the order that a real run
+ * had. Two of these can be compared, which median starts cannot.
+ */
+struct baseline *baseline_as_one_run(struct arena *arena, const struct baseline *baseline);
 
 /* Whether two runs with so many steps, `shared` of them in both, do largely the same work. */
 bool is_same_work(size_t shared, size_t one, size_t other);

@@ -1,10 +1,9 @@
-/* The stages of a diff: match the steps, choose what to compare, account for it, and judge. */
+/* The stages of a diff: match the steps, choose what to compare, and account for it. */
 #include "core/diff/diff.h"
 
 #include "core/diff/baseline.h"
 #include "core/diff/evidence.h"
 #include "core/diff/tally.h"
-#include "core/diff/verdict.h"
 
 enum {
 	/* Fewer shared steps than this stand for a run only if they are half of it. */
@@ -188,9 +187,16 @@ diff_run(struct arena *arena, const struct baseline *baseline, const struct run 
 	if (msec_known(diff->delta))
 		find_causes(&match);
 	evidence_gather(&match);
-	verdict_judge(arena, diff, thresholds);
 	arena_close(match.scratch);
 	return diff;
+}
+
+struct diff *
+diff_baselines(struct arena *arena, const struct baseline *before, const struct baseline *after,
+               struct thresholds thresholds)
+{
+	return diff_run(arena, before ? baseline_as_one_run(arena, before) : NULL,
+	                baseline_as_one_run(arena, after)->usual, thresholds);
 }
 
 const char *

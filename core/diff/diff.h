@@ -87,8 +87,6 @@ struct overlap {
 struct diff {
 	const struct baseline *baseline; /* NULL when there is nothing to compare with */
 	const struct profile *profile;   /* of the new run */
-	enum verdict verdict;            /* never VERDICT_REGRESSED, which takes a history */
-	const char *reason;              /* for the verdict, in plain words */
 	enum basis basis;
 	const char *basis_reason; /* why the basis is BASIS_STEPS; otherwise NULL */
 	/* `before` and `delta` are unknown when the runs cannot be compared. */
@@ -113,6 +111,10 @@ struct diff {
 /* `baseline` may be NULL. The result points into it and into `run`. */
 struct diff *diff_run(struct arena *arena, const struct baseline *baseline, const struct run *run,
                       struct thresholds thresholds);
+
+/* The same with a baseline as the later side. */
+struct diff *diff_baselines(struct arena *arena, const struct baseline *before,
+                            const struct baseline *after, struct thresholds thresholds);
 
 const char *cause_kind_name(enum cause_kind kind);
 const char *change_kind_name(enum change_kind kind);

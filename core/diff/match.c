@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "core/diff/baseline.h"
-#include "core/diff/step_finder.h"
 #include "core/stats/spread.h"
 
 msec
@@ -113,19 +112,11 @@ mark_innermost(struct match *match)
 	}
 }
 
-static const struct step *
-find_usual(struct step_finder *finder, const char *key)
-{
-	int32_t place = step_finder_find(finder, key);
-
-	return place == NO_STEP ? NULL : &finder->run->steps.items[place];
-}
-
 void
 match_steps(struct match *match)
 {
 	const struct run *run = match->run, *usual = match->usual;
-	struct step_finder finder = step_finder_open(match->scratch, usual);
+	struct map index = run_index(match->scratch, usual);
 	struct diff *diff = match->diff;
 
 	/* Sized at once, as much points into it. */
@@ -137,7 +128,8 @@ match_steps(struct match *match)
 		const struct step *step = &run->steps.items[i];
 
 		if (!step->background)
-			match->of_run[i] = add_change(match, find_usual(&finder, step->key), step);
+			match->of_run[i] =
+				add_change(match, map_get(&index, str_of(step->key)), step);
 	}
 	for (size_t i = 0; i < usual->steps.count; i++) {
 		const struct step *step = &usual->steps.items[i];

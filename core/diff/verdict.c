@@ -26,28 +26,19 @@ enum {
 	CALM_RATIO = 8,
 };
 
-struct hearing {
+struct weighing {
 	struct arena *arena;
-	struct diff *diff;
+	const struct diff *diff;
 	struct thresholds thresholds;
-	struct excuses excuses;
-	msec delta; /* without what is excused */
+	struct judgement judgement;
 	msec noise; /* how far the total strays in healthy runs; 0 if the history cannot tell */
 	bool calm;
 };
 
-bool
-thresholds_reached(msec change, msec base, struct thresholds thresholds)
-{
-	return change > 0 && change >= thresholds.time &&
-	       (double)change * 100 >= (double)base * thresholds.percent;
-}
-
 static void
-conclude(struct diff *diff, enum verdict verdict, const char *reason)
+conclude(struct weighing *weighing, enum verdict verdict, const char *reason)
 {
-	diff->verdict = verdict;
-	diff->reason = reason;
+	weighing->judgement = (struct judgement){verdict, reason};
 }
 
 /* A step that often swings widely, and did no more than that, says nothing about this run. */
@@ -61,37 +52,6 @@ is_usual_swing(const struct change *change)
 	       (double)llabs(change->delta) >= (double)change->before->duration * DECISIVE_SHARE;
 }
 
-static bool
-is_excused(const struct hearing *hearing, const struct change *change)
-{
-	return change && hearing->excuses.steps &&
-	       hearing->excuses.steps[change - hearing->diff->changes.items];
-}
-
-/* Whether the step is a part of a total that is a sum of steps. */
-static bool
-counts(const struct hearing *hearing, const struct change *change)
-{
-	return change->innermost && !is_excused(hearing, change);
-}
-
-static msec
-unexcused_delta(const struct hearing *hearing)
-{
-	const struct diff *diff = hearing->diff;
-	msec delta = diff->delta;
-
-	VEC_EACH(cause, &diff->causes) {
-		if (diff->basis == BASIS_WALL && is_excused(hearing, cause->change))
-			delta -= cause->delta;
-	}
-	VEC_EACH(change, &diff->changes) {
-		if (diff->basis == BASIS_STEPS && change->innermost && is_excused(hearing, change))
-			delta -= change->delta;
-	}
-	return delta - MIN(hearing->excuses.time, MAX(delta, 0));
-}
-
 static double
 noise_of(const struct spread *spread)
 {
@@ -101,15 +61,15 @@ noise_of(const struct spread *spread)
 }
 
 static msec
-noise_of_total(const struct hearing *hearing)
+noise_of_total(const struct weighing *weighing)
 {
-	const struct diff *diff = hearing->diff;
+	const struct diff *diff = weighing->diff;
 	double sum = 0, squares = 0;
 
 	if (diff->basis == BASIS_WALL)
 		return (msec)noise_of(&diff->baseline->wall);
 	VEC_EACH(change, &diff->changes) {
-		double noise = counts(hearing, change) ? noise_of(change->spread) : 0;
+		double noise = change->innermost ? noise_of(change->spread) : 0;
 
 		sum += noise;
 		squares += noise * noise;
@@ -118,12 +78,12 @@ noise_of_total(const struct hearing *hearing)
 }
 
 static msec
-delta_without_swings(const struct hearing *hearing)
+delta_without_swings(const struct weighing *weighing)
 {
-	msec delta = hearing->delta;
+	msec delta = weighing->diff->delta;
 
-	VEC_EACH(change, &hearing->diff->changes) {
-		if (hearing->diff->basis == BASIS_STEPS && counts(hearing, change) &&
+	VEC_EACH(change, &weighing->diff->changes) {
+		if (weighing->diff->basis == BASIS_STEPS && change->innermost &&
 		    is_usual_swing(change))
 			delta -= change->delta;
 	}
@@ -131,30 +91,28 @@ delta_without_swings(const struct hearing *hearing)
 }
 
 static void
-judge_total(const struct hearing *hearing)
+judge_total(struct weighing *weighing)
 {
-	struct thresholds thresholds = hearing->thresholds;
-	struct arena *arena = hearing->arena;
-	struct diff *diff = hearing->diff;
+	struct thresholds thresholds = weighing->thresholds;
+	struct arena *arena = weighing->arena;
+	const struct diff *diff = weighing->diff;
 	const char *what = diff->basis == BASIS_WALL ? "wall time" : "the time of the shared steps";
 	struct time_text time = msec_format(thresholds.time);
-	msec sign = hearing->delta > 0 ? 1 : -1;
+	msec sign = weighing->diff->delta > 0 ? 1 : -1;
 
-	if (hearing->delta != diff->delta)
-		what = arena_printf(arena, "apart from ignored steps, %s", what);
-	if (!thresholds_reached(sign * hearing->delta, diff->before, thresholds))
-		conclude(diff, VERDICT_OK,
+	if (!thresholds_reached(sign * weighing->diff->delta, diff->before, thresholds))
+		conclude(weighing, VERDICT_OK,
 		         arena_printf(arena, "%s is within %g%% or %s of the baseline", what,
 		                      thresholds.percent, time.text));
-	else if (!thresholds_reached(sign * delta_without_swings(hearing), diff->before,
+	else if (!thresholds_reached(sign * delta_without_swings(weighing), diff->before,
 	                             thresholds))
-		conclude(diff, VERDICT_OK, "the steps that changed most often vary this much");
-	else if (sign * hearing->delta <= hearing->noise)
-		conclude(diff, VERDICT_OK,
+		conclude(weighing, VERDICT_OK, "the steps that changed most often vary this much");
+	else if (sign * weighing->diff->delta <= weighing->noise)
+		conclude(weighing, VERDICT_OK,
 		         arena_printf(arena, "%s is within the baseline's noise of %s", what,
-		                      msec_format(hearing->noise).text));
+		                      msec_format(weighing->noise).text));
 	else
-		conclude(diff, sign > 0 ? VERDICT_SLOWER : VERDICT_FASTER,
+		conclude(weighing, sign > 0 ? VERDICT_SLOWER : VERDICT_FASTER,
 		         arena_printf(arena, "%s is at least %g%% and %s %s the baseline", what,
 		                      thresholds.percent, time.text, sign > 0 ? "over" : "under"));
 }
@@ -199,21 +157,22 @@ is_calm(const struct diff *diff)
  * than it.
  */
 static bool
-is_beyond_noise(const struct hearing *hearing, const struct change *change, msec record)
+is_beyond_noise(const struct weighing *weighing, const struct change *change, msec record)
 {
-	msec size = llabs(change->delta) - hearing->excuses.time;
+	msec size = llabs(change->delta);
 
-	return size > hearing->noise ||
-	       (hearing->calm && change->spread->count >= AMPLE_RUNS &&
+	return size > weighing->noise ||
+	       (weighing->calm && change->spread->count >= AMPLE_RUNS &&
 	        change->delta > STEADY_MARGIN * change_noise(change) &&
-	        thresholds_reached(change->after->duration - record, record, hearing->thresholds) &&
-	        thresholds_reached(size, hearing->diff->before, hearing->thresholds));
+	        thresholds_reached(change->after->duration - record, record,
+	                           weighing->thresholds) &&
+	        thresholds_reached(size, weighing->diff->before, weighing->thresholds));
 }
 
 static void
-judge_single_steps(const struct hearing *hearing)
+judge_single_steps(struct weighing *weighing)
 {
-	struct diff *diff = hearing->diff;
+	const struct diff *diff = weighing->diff;
 	const struct change *decisive = NULL;
 	msec longest = 0, record = 0;
 
@@ -224,77 +183,75 @@ judge_single_steps(const struct hearing *hearing)
 		record = msec_max(record, change->spread->slowest);
 	}
 	VEC_EACH(change, &diff->changes) {
-		if (counts(hearing, change) &&
-		    change->kind == (hearing->delta > 0 ? CHANGE_SLOWER : CHANGE_FASTER) &&
-		    is_decisive(change, longest, hearing->thresholds) &&
-		    is_beyond_noise(hearing, change, record) &&
+		if (change->innermost &&
+		    change->kind == (weighing->diff->delta > 0 ? CHANGE_SLOWER : CHANGE_FASTER) &&
+		    is_decisive(change, longest, weighing->thresholds) &&
+		    is_beyond_noise(weighing, change, record) &&
 		    (!decisive || llabs(change->delta) > llabs(decisive->delta)))
 			decisive = change;
 	}
-	if (decisive && hearing->delta != 0)
-		conclude(diff, hearing->delta > 0 ? VERDICT_SLOWER : VERDICT_FASTER,
-		         arena_printf(hearing->arena, "%s took %s, against a usual %s",
+	if (decisive && weighing->diff->delta != 0)
+		conclude(weighing, weighing->diff->delta > 0 ? VERDICT_SLOWER : VERDICT_FASTER,
+		         arena_printf(weighing->arena, "%s took %s, against a usual %s",
 		                      decisive->key, msec_format(decisive->after->duration).text,
 		                      msec_format(decisive->before->duration).text));
 }
 
 /* A run with a clock shows which of the shared steps cost wall time, and only those count. */
 static void
-judge_critical_steps(const struct hearing *hearing)
+judge_critical_steps(struct weighing *weighing)
 {
-	struct diff *diff = hearing->diff;
+	const struct diff *diff = weighing->diff;
 	const struct profile *profile = diff->profile;
-	msec before = 0, growth = -hearing->excuses.time;
+	msec before = 0, growth = 0;
 	double noise = 0;
 
 	VEC_EACH(change, &diff->changes) {
-		if (counts(hearing, change) && profile_timing(profile, change->after)->critical &&
+		if (change->innermost && profile_timing(profile, change->after)->critical &&
 		    !is_usual_swing(change)) {
 			before += change->before->duration;
 			growth += change->delta;
 			noise = hypot(noise, noise_of(change->spread));
 		}
 	}
-	if (thresholds_reached(growth, before, hearing->thresholds) && (double)growth > noise &&
-	    hearing->delta > 0)
-		conclude(diff, VERDICT_SLOWER,
-		         arena_printf(hearing->arena,
+	if (thresholds_reached(growth, before, weighing->thresholds) && (double)growth > noise &&
+	    weighing->diff->delta > 0)
+		conclude(weighing, VERDICT_SLOWER,
+		         arena_printf(weighing->arena,
 		                      "the shared steps on the critical path took %s longer",
 		                      msec_format(growth).text));
-	else if (diff->verdict == VERDICT_SLOWER)
-		conclude(diff, VERDICT_OK, "the steps that slowed are off the critical path");
+	else if (weighing->judgement.verdict == VERDICT_SLOWER)
+		conclude(weighing, VERDICT_OK, "the steps that slowed are off the critical path");
 }
 
-void
-verdict_judge_excusing(struct arena *arena, struct diff *diff, struct thresholds thresholds,
-                       struct excuses excuses)
+bool
+verdict_needs_no_baseline(const struct run *run, struct judgement *judgement)
 {
-	struct hearing hearing = {arena, diff, thresholds, excuses};
-	const struct run *run = diff->profile->run;
-
-	if (run->outcome != RUN_OK) {
-		conclude(diff, VERDICT_FAILED,
-		         run->outcome == RUN_FAILED ? "the run failed" : "the run is incomplete");
-	} else if (run->steps.count == 0) {
-		conclude(diff, VERDICT_OK, "the run had nothing to do");
-	} else if (!diff->baseline) {
-		conclude(diff, VERDICT_UNKNOWN, "there is no baseline to compare with yet");
-	} else if (!msec_known(diff->delta)) {
-		conclude(diff, VERDICT_UNKNOWN, "too few steps in common with the baseline");
-	} else {
-		hearing.delta = unexcused_delta(&hearing);
-		hearing.noise = noise_of_total(&hearing);
-		hearing.calm = diff->basis == BASIS_STEPS && is_calm(diff);
-		judge_total(&hearing);
-		if (diff->basis == BASIS_STEPS && diff->profile->critical_path.count > 0)
-			judge_critical_steps(&hearing);
-		else if (diff->basis == BASIS_STEPS && diff->verdict == VERDICT_OK)
-			judge_single_steps(&hearing);
-	}
+	if (run->outcome != RUN_OK)
+		*judgement = (struct judgement){VERDICT_FAILED, run->outcome == RUN_FAILED
+		                                                        ? "the run failed"
+		                                                        : "the run is incomplete"};
+	else if (run->steps.count == 0)
+		*judgement = (struct judgement){VERDICT_OK, "the run had nothing to do"};
+	return run->outcome != RUN_OK || run->steps.count == 0;
 }
 
-void
-verdict_judge(struct arena *arena, struct diff *diff, struct thresholds thresholds)
+struct judgement
+verdict_of_diff(struct arena *arena, const struct diff *diff, struct thresholds thresholds)
 {
-	verdict_judge_excusing(arena, diff, thresholds, (struct excuses){0});
+	struct weighing weighing = {arena, diff, thresholds};
+
+	if (verdict_needs_no_baseline(diff->profile->run, &weighing.judgement))
+		return weighing.judgement;
+	if (!msec_known(diff->delta))
+		return (struct judgement){VERDICT_UNKNOWN, diff->baseline ? VERDICT_TOO_FEW_STEPS
+		                                                          : VERDICT_NO_BASELINE};
+	weighing.noise = noise_of_total(&weighing);
+	weighing.calm = diff->basis == BASIS_STEPS && is_calm(diff);
+	judge_total(&weighing);
+	if (diff->basis == BASIS_STEPS && diff->profile->critical_path.count > 0)
+		judge_critical_steps(&weighing);
+	else if (diff->basis == BASIS_STEPS && weighing.judgement.verdict == VERDICT_OK)
+		judge_single_steps(&weighing);
+	return weighing.judgement;
 }

@@ -1,19 +1,13 @@
-/* The rule that turns a diff's figures into a verdict. */
+/* The verdict of a diff against a given baseline. A series has its own, which knows the history. */
 #pragma once
 
 #include "core/diff/diff.h"
 
-/* Sets `verdict` and `reason` from the rest of the diff. */
-void verdict_judge(struct arena *arena, struct diff *diff, struct thresholds thresholds);
+#define VERDICT_NO_BASELINE "there is no baseline to compare with yet"
+#define VERDICT_TOO_FEW_STEPS "too few steps in common with the baseline"
 
-/* What is not held against a run. */
-struct excuses {
-	const bool *steps; /* for each of the diff's changes; or NULL */
-	msec time;         /* of the run as a whole */
-};
-
-void verdict_judge_excusing(struct arena *arena, struct diff *diff, struct thresholds thresholds,
-                            struct excuses excuses);
-
-/* Whether `change` is an increase that reaches both thresholds, the percentage being of `base`. */
-bool thresholds_reached(msec change, msec base, struct thresholds thresholds);
+/* True, with the judgement, for a run that failed or had nothing to do. */
+bool verdict_needs_no_baseline(const struct run *run, struct judgement *judgement);
+/* Never VERDICT_REGRESSED. */
+struct judgement verdict_of_diff(struct arena *arena, const struct diff *diff,
+                                 struct thresholds thresholds);

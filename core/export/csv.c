@@ -92,7 +92,7 @@ put_comparison(struct buffer *out, const struct diff_report *report, const struc
 	const struct timing *timing = after ? profile_timing(report->diff->profile, after) : NULL;
 
 	put_text(out, report->after_name);
-	put_text(out, verdict_name(report->diff->verdict));
+	put_text(out, verdict_name(report->judgement.verdict));
 	put_text(out, change ? change->key : NULL);
 	put_text(out, cause ? cause_kind_name(cause->kind) : NULL);
 	put_text(out, cause ? cause_scope_name(cause->scope) : NULL);

@@ -191,8 +191,8 @@ render_diff(struct buffer *out, const struct diff_report *report, const struct r
 		if (report->url)
 			json_text(json, "url", report->url);
 	}
-	json_text(json, "verdict", verdict_name(diff->verdict));
-	json_text(json, "reason", diff->reason);
+	json_text(json, "verdict", verdict_name(report->judgement.verdict));
+	json_text(json, "reason", report->judgement.reason);
 	json_text(json, "outcome", run_outcome_name(run->outcome));
 	json_text(json, "basis", basis_name(diff->basis));
 	json_seconds(json, "before_s", diff->before);

@@ -183,20 +183,21 @@ fail_causes(struct suite *suite, const struct diff *diff, struct test_case **cas
 }
 
 static void
-judge_cases(struct suite *suite, const struct diff *diff, struct test_case **cases)
+judge_cases(struct suite *suite, const struct diff *diff, struct judgement judgement,
+            struct test_case **cases)
 {
 	VEC_EACH(change, &diff->changes) {
 		struct test_case *test =
 			change->after ? cases[change->after - suite->run->steps.items] : NULL;
 
 		if (test && test->result == RESULT_PASSED &&
-		    (diff->verdict == VERDICT_UNKNOWN || !change->before))
+		    (judgement.verdict == VERDICT_UNKNOWN || !change->before))
 			skip(test, "nothing to compare with");
 	}
-	if (diff->verdict == VERDICT_UNKNOWN) {
-		skip(suite->cases.items, diff->reason);
-	} else if (diff->verdict == VERDICT_SLOWER || diff->verdict == VERDICT_REGRESSED) {
-		fail(suite->cases.items, verdict_name(diff->verdict), diff->reason);
+	if (judgement.verdict == VERDICT_UNKNOWN) {
+		skip(suite->cases.items, judgement.reason);
+	} else if (judgement.verdict == VERDICT_SLOWER || judgement.verdict == VERDICT_REGRESSED) {
+		fail(suite->cases.items, verdict_name(judgement.verdict), judgement.reason);
 		fail_causes(suite, diff, cases);
 	}
 }
@@ -222,7 +223,8 @@ render_diff(struct buffer *out, const struct diff_report *report, const struct r
 	                      .name = report->series ? report->series : "lapwing"};
 
 	content_diff(&suite.page, report);
-	judge_cases(&suite, report->diff, add_cases(&suite, report->diff->profile));
+	judge_cases(&suite, report->diff, report->judgement,
+	            add_cases(&suite, report->diff->profile));
 	put_suite(out, &suite);
 	arena_close(suite.page.arena);
 	buffer_free(&text);

@@ -115,6 +115,17 @@ alert_as_json(struct json *json, const char *name, const struct alert *alert)
 	json_text(json, "good_commit", alert->good_commit);
 	json_text(json, "slow_commit", alert->slow_commit);
 	json_text(json, "note", alert->note);
+	json_seconds(json, "current_s", alert->current);
+	json_begin_array(json, "events");
+	VEC_EACH(entry, &alert->entries) {
+		json_begin_object(json, NULL);
+		json_date(json, "at", entry->at);
+		json_text(json, "action", alert_action_name(entry->action));
+		json_text(json, "by", entry->by);
+		json_text(json, "note", entry->note);
+		json_end_object(json);
+	}
+	json_end_array(json);
 	json_end_object(json);
 }
 

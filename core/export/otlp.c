@@ -16,6 +16,7 @@ struct spans {
 	struct arena *arena;
 	const struct profile *profile;
 	const struct diff *diff; /* NULL for `show` */
+	enum verdict verdict;
 	uint64_t seed;
 	const char *trace_id;
 };
@@ -183,7 +184,7 @@ write_spans(const struct spans *spans)
 	text_attribute(json, "lapwing.outcome", outcome);
 	count_attribute(spans, "lapwing.steps_left_out", unplaced);
 	if (spans->diff) {
-		text_attribute(json, "lapwing.verdict", verdict_name(spans->diff->verdict));
+		text_attribute(json, "lapwing.verdict", verdict_name(spans->verdict));
 		text_attribute(json, "lapwing.basis", basis_name(spans->diff->basis));
 		seconds_attribute(json, "lapwing.before_s", spans->diff->before);
 		seconds_attribute(json, "lapwing.delta_s", spans->diff->delta);
@@ -251,7 +252,10 @@ render_show(struct buffer *out, const struct show_report *report, const struct r
 static void
 render_diff(struct buffer *out, const struct diff_report *report, const struct report_style *style)
 {
-	write_trace(out, (struct spans){.profile = report->diff->profile, .diff = report->diff},
+	write_trace(out,
+	            (struct spans){.profile = report->diff->profile,
+	                           .diff = report->diff,
+	                           .verdict = report->judgement.verdict},
 	            report->series, report->after_name);
 }
 

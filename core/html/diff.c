@@ -39,7 +39,8 @@ put_header(struct html *html, const struct diff_report *report)
 	uint32_t earlier = diff->baseline ? diff->baseline->run_count : 0;
 
 	buffer_puts(html->out, "<header class=\"headline\"><h1>");
-	html_element(html, "span", verdict_class(diff->verdict), verdict_name(diff->verdict));
+	html_element(html, "span", verdict_class(report->judgement.verdict),
+	             verdict_name(report->judgement.verdict));
 	buffer_putc(html->out, ' ');
 	html_escape(html->out, describe_result(html, diff));
 	buffer_puts(html->out, "</h1>");
@@ -99,9 +100,10 @@ put_total(struct html *html, const struct diff *diff, struct scale scale, bool n
 }
 
 static void
-put_waterfall(struct html *html, const struct diff *diff)
+put_waterfall(struct html *html, const struct diff_report *report)
 {
-	struct table causes = content_diff_causes(&html->page, diff);
+	const struct diff *diff = report->diff;
+	struct table causes = content_diff_causes(&html->page, report);
 	struct scale scale = waterfall_scale(&causes, diff->before);
 	msec level = diff->before;
 
@@ -134,7 +136,7 @@ html_diff_body(struct buffer *out, const struct diff_report *report,
 	put_header(&html, report);
 	content_root_causes(&html.page, diff->profile, &diff->root_causes);
 	if (msec_known(diff->delta))
-		put_waterfall(&html, diff);
+		put_waterfall(&html, report);
 	buffer_puts(out, "<div class=\"columns\">");
 	content_diff_lists(&html.page, diff);
 	buffer_puts(out, "</div>\n");

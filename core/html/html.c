@@ -63,7 +63,7 @@ render_diff(struct buffer *out, const struct diff_report *report, const struct r
 	struct buffer body = {0};
 
 	html_diff_body(&body, report, &(struct html_options){.all_steps = style->all_steps});
-	put_document(out, verdict_name(report->diff->verdict),
+	put_document(out, verdict_name(report->judgement.verdict),
 	             report->stored_as ? report->stored_as : report->after_name, &body);
 }
 

@@ -31,3 +31,10 @@ any_pattern_matches(const text_list *patterns, const char *text)
 	}
 	return false;
 }
+
+bool
+thresholds_reached(msec change, msec base, struct thresholds thresholds)
+{
+	return change > 0 && change >= thresholds.time &&
+	       (double)change * 100 >= (double)base * thresholds.percent;
+}

@@ -33,6 +33,9 @@ struct policy {
 
 #define DEFAULT_POLICY ((struct policy){DEFAULT_THRESHOLDS, DEFAULT_BASELINE_RUNS})
 
+/* Whether `change` is an increase that reaches both thresholds, the percentage being of `base`. */
+bool thresholds_reached(msec change, msec base, struct thresholds thresholds);
+
 /* In a pattern `*` stands for any text, and all else for itself: keys are full of brackets. */
 bool pattern_matches(const char *pattern, const char *text);
 bool any_pattern_matches(const text_list *patterns, const char *text);

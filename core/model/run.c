@@ -12,6 +12,41 @@ run_new(struct arena *arena, const char *format)
 	return run;
 }
 
+static void
+copy_texts(struct arena *arena, text_list *texts)
+{
+	VEC_DETACH(arena, texts);
+	VEC_EACH(text, texts)
+		*text = arena_strdup(arena, *text);
+}
+
+struct run *
+run_copy(struct arena *arena, const struct run *run)
+{
+	struct run *copy = arena_copy(arena, run, 1, sizeof(*run));
+
+	copy->format = arena_strdup(arena, run->format);
+	copy->title = arena_strdup(arena, run->title);
+	copy->error = arena_strdup(arena, run->error);
+	VEC_DETACH(arena, &copy->steps);
+	VEC_DETACH(arena, &copy->edges);
+	VEC_DETACH(arena, &copy->notes);
+	VEC_DETACH(arena, &copy->labels);
+	VEC_EACH(step, &copy->steps) {
+		step->key = arena_strdup(arena, step->key);
+		step->error = arena_strdup(arena, step->error);
+		step->lock = arena_strdup(arena, step->lock);
+	}
+	VEC_EACH(note, &copy->notes)
+		note->text = arena_strdup(arena, note->text);
+	VEC_EACH(label, &copy->labels)
+		*label = (struct label){arena_strdup(arena, label->name),
+		                        arena_strdup(arena, label->value)};
+	copy_texts(arena, &copy->sources);
+	copy_texts(arena, &copy->warnings);
+	return copy;
+}
+
 struct step *
 run_add_step(struct arena *arena, struct run *run, const char *key)
 {

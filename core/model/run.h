@@ -127,6 +127,8 @@ step_is_timed_in_full(const struct step *step)
 
 /* An empty, successful deployment with every time unknown. */
 struct run *run_new(struct arena *arena, const char *format);
+/* With its texts. */
+struct run *run_copy(struct arena *arena, const struct run *run);
 /* Appends a finished step with no parent and unknown times. `key` is not copied. */
 struct step *run_add_step(struct arena *arena, struct run *run, const char *key);
 void run_warn(struct arena *arena, struct run *run, const char *format, ...) PRINTF_LIKE(3, 4);

@@ -59,3 +59,15 @@ baseline_action_parse(const char *verb, enum baseline_action *action)
 	*action = (enum baseline_action)MAX(index, 0);
 	return index >= 0;
 }
+
+const char *
+branch_pull_request(struct arena *arena, const char *branch)
+{
+	struct str rest = str_of(branch), number;
+
+	if (str_take(&rest, "refs/pull/") && str_take_until(&rest, "/", &number))
+		return arena_str(arena, number);
+	if (str_take(&rest, "gh-readonly-queue/") && str_take_last(&rest, "/pr-", &number))
+		return arena_str(arena, str_take_until(&number, "-", &rest) ? rest : number);
+	return NULL;
+}

@@ -19,6 +19,8 @@ enum {
 #define LABEL_JOB_URL "job_url"
 #define LABEL_PULL_REQUEST "pull_request"
 
+typedef VEC(int64_t) number_list;
+
 /* A stored run without its steps. */
 struct run_summary {
 	int64_t number;
@@ -100,4 +102,6 @@ int series_check_name(const char *name, struct err *err);
 /* False when `text` does not have the form of a stored run. */
 bool run_name_parse(struct arena *arena, const char *text, struct run_name *name);
 const char *run_name_text(struct arena *arena, const char *series, int64_t number);
+/* The number of the pull request whose merge a branch only tries, as in a merge queue; or NULL. */
+const char *branch_pull_request(struct arena *arena, const char *branch);
 bool baseline_action_parse(const char *verb, enum baseline_action *action);

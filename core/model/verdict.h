@@ -12,4 +12,9 @@ enum verdict {
 	VERDICT_COUNT
 };
 
+struct judgement {
+	enum verdict verdict;
+	const char *reason; /* in plain words */
+};
+
 const char *verdict_name(enum verdict verdict);

@@ -10,7 +10,7 @@ void content_diff(struct page *page, const struct diff_report *report);
 void content_show_lists(struct page *page, const struct profile *profile);
 void content_diff_remarks(struct page *page, const struct diff_report *report);
 /* Its rows' costs sum to the change. */
-struct table content_diff_causes(struct page *page, const struct diff *diff);
+struct table content_diff_causes(struct page *page, const struct diff_report *report);
 void content_diff_lists(struct page *page, const struct diff *diff);
 
 /* "+9m02s (+41%)". */

@@ -98,8 +98,8 @@ content_diff_remarks(struct page *page, const struct diff_report *report)
 	const struct diff *diff = report->diff;
 	msec wall = diff->profile->run->duration;
 
-	if (diff->reason && diff->verdict != VERDICT_FAILED)
-		page_paragraph(page, TONE_FAINT, diff->reason);
+	if (report->judgement.reason && report->judgement.verdict != VERDICT_FAILED)
+		page_paragraph(page, TONE_FAINT, report->judgement.reason);
 	if (report->left_out)
 		page_paragraph(page, TONE_FAINT,
 		               arena_printf(page->arena, "left out of the baseline: %s",
@@ -343,8 +343,9 @@ list_findings(struct page *page, const struct diff *diff, struct cause *small)
 }
 
 struct table
-content_diff_causes(struct page *page, const struct diff *diff)
+content_diff_causes(struct page *page, const struct diff_report *report)
 {
+	const struct diff *diff = report->diff;
 	struct table table = comparison_table(diff, "Where the time went");
 	struct cause small = {.scope = SCOPE_SMALL};
 	finding_list findings = list_findings(page, diff, &small);
@@ -371,7 +372,7 @@ content_diff_causes(struct page *page, const struct diff *diff)
 	if (steps == 0)
 		table.headings[0] = table.headings[1] = NULL;
 	if (table.rows.count > 0)
-		table.rows.items[0].tone = tone_of(diff->verdict);
+		table.rows.items[0].tone = tone_of(report->judgement.verdict);
 	return table;
 }
 
@@ -452,10 +453,10 @@ void
 content_diff(struct page *page, const struct diff_report *report)
 {
 	const struct diff *diff = report->diff;
-	struct table causes = content_diff_causes(page, diff);
+	struct table causes = content_diff_causes(page, report);
 
-	page_headline(page, tone_of(diff->verdict), verdict_name(diff->verdict),
-	              describe_result(page, report));
+	page_headline(page, tone_of(report->judgement.verdict),
+	              verdict_name(report->judgement.verdict), describe_result(page, report));
 	content_diff_remarks(page, report);
 	content_root_causes(page, diff->profile, &diff->root_causes);
 	page_table(page, &causes);

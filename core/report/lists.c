@@ -163,6 +163,19 @@ trend_as_text(struct buffer *out, const struct trend *trend)
 }
 
 static void
+write_present(struct buffer *out, const struct alert *alert)
+{
+	if ((!alert_is_live(alert) && alert->state != ALERT_ACCEPTED) ||
+	    !msec_known(alert->current) || alert->current == alert->now)
+		return;
+	buffer_printf(out, "\n  %s %s", alert_is_live(alert) ? "now takes" : "last took",
+	              msec_format(alert->current).text);
+	if (msec_known(alert->cost))
+		buffer_printf(out, ", and costs %s a run",
+		              msec_format(alert_current_cost(alert)).text);
+}
+
+static void
 write_alert(struct buffer *out, const struct alert *alert)
 {
 	buffer_printf(out, "Alert %" PRId64 " %s  %s  %s\n", alert->id,
@@ -175,6 +188,7 @@ write_alert(struct buffer *out, const struct alert *alert)
 		buffer_printf(out, "  a new step of %s", msec_format(alert->now).text);
 	if (msec_known(alert->cost))
 		buffer_printf(out, "; costs %s a run", msec_format(alert->cost).text);
+	write_present(out, alert);
 	buffer_printf(out, "\n  since %s@%" PRId64, alert->series, alert->first_run);
 	if (alert->good_commit && alert->slow_commit)
 		buffer_printf(out, " (commits %.*s..%.*s)",
@@ -184,8 +198,13 @@ write_alert(struct buffer *out, const struct alert *alert)
 	if (alert->closed_run)
 		buffer_printf(out, ", ended at run %" PRId64, alert->closed_run);
 	buffer_printf(out, "\n  %s\n", alert->reason);
-	if (alert->note)
-		buffer_printf(out, "  note: %s\n", alert->note);
+	VEC_EACH(entry, &alert->entries) {
+		if (entry->by || entry->note)
+			buffer_printf(out, "  %s%s%s%s%s\n", alert_action_name(entry->action),
+			              entry->by ? " by " : "", entry->by ? entry->by : "",
+			              entry->note ? ", note: " : "",
+			              entry->note ? entry->note : "");
+	}
 }
 
 void

@@ -19,6 +19,7 @@ struct show_report {
 
 struct diff_report {
 	const struct diff *diff;
+	struct judgement judgement;
 	const char *before_name; /* a path or stored run; NULL for a baseline of many */
 	const char *after_name;
 	/* For `submit`, and otherwise NULL. `stored_as` is also NULL when nothing was stored. */

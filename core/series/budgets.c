@@ -1,8 +1,8 @@
-/* Limits that a user has set: they hold whatever the baseline is, and off the critical path too. */
-#include "core/series/trial.h"
+/* Limits that a user has set: they hold whatever is usual, and off the critical path too. */
+#include "core/series/stages.h"
 
 const struct budget *
-budget_broken(const struct policy *policy, const char *key, msec time)
+budgets_broken(const struct policy *policy, const char *key, msec time)
 {
 	const struct budget *lowest = NULL;
 
@@ -12,114 +12,132 @@ budget_broken(const struct policy *policy, const char *key, msec time)
 		if (key ? budget->steps && pattern_matches(budget->steps, key) : !budget->steps)
 			lowest = budget;
 	}
-	if (lowest && key && any_pattern_matches(&policy->ignored_steps, key))
-		return NULL;
-	return lowest;
+	return lowest && key && any_pattern_matches(&policy->ignored_steps, key) ? NULL : lowest;
 }
 
-static const char *
-key_of(const struct step *step)
+size_t
+budgets_streak(const struct comparison *c, const char *key, bool over, int64_t since,
+               struct sample *durations)
 {
-	return step ? step->key : NULL;
-}
+	int64_t usual_steps = key ? 0 : comparison_model(c->series->recent)->steps;
+	size_t count = 0;
 
-static msec
-time_in(const struct trial *trial, const struct step *step, const struct column *column)
-{
-	return step ? window_time(&trial->window, step, column) : column->past.run->duration;
-}
+	durations->count = durations->pinned = 0;
+	if (key) {
+		struct subject subject = comparison_subject(c, key);
 
-static bool
-judge_one(struct trial *trial, const struct step *step)
-{
-	msec time = step ? step->duration : trial->run->duration;
-	const struct budget *budget = budget_broken(trial->policy, key_of(step), time);
-	struct diff *diff = trial->judgement.diff;
-
-	if (!budget)
-		return false;
-	diff->verdict = VERDICT_SLOWER;
-	diff->reason = arena_printf(trial->arena, "%s took %s, over its budget of %s",
-	                            step ? step->key : "the run", msec_format(time).text,
-	                            msec_format(budget->limit).text);
-	return true;
-}
-
-void
-budgets_judge(struct trial *trial)
-{
-	if (judge_one(trial, NULL))
-		return;
-	VEC_EACH(step, &trial->run->steps) {
-		if (judge_one(trial, step))
-			return;
+		comparison_readings(c, &subject, durations);
+		for (size_t i = 0; i < durations->count; i++)
+			durations->items[i].time = durations->items[i].duration & READING_MAX_MS;
 	}
-}
+	VEC_EACH(peer, &c->peers) {
+		/* A small apply that keeps to the budget does not show that a whole one would. */
+		bool small = peer->column.steps * 2 < usual_steps;
 
-/* The first of the STREAK_RUNS newest runs with the step, if they all broke a budget. */
-static const struct column *
-find_streak(const struct trial *trial, const struct step *step)
-{
-	int streak = 0;
-
-	for (size_t i = trial->window.columns.count; i-- > 0;) {
-		const struct column *column = &trial->window.columns.items[i];
-		msec time = time_in(trial, step, column);
-
-		if (streak > 0 && (!msec_known(time) || (!step && !column->same_work)))
-			continue;
-		if (!column->recent || !budget_broken(trial->policy, key_of(step), time))
+		if (!key && msec_known(peer->column.wall) &&
+		    (!small || budgets_broken(c->series->policy, NULL, peer->column.wall)))
+			sample_add(durations, peer->column.run, peer->column.wall);
+	}
+	for (size_t i = durations->count; i-- > 0 && durations->items[i].run > since; count++) {
+		if ((budgets_broken(c->series->policy, key, durations->items[i].time) != NULL) !=
+		    over)
 			break;
-		if (++streak == STREAK_RUNS)
-			return column;
 	}
-	return NULL;
+	return count;
 }
 
-/* Whether a step inside `outer` or, for NULL, inside the run has an alert and is slow. */
+/* Whether the alert is about `outer` or a step in it. NULL stands for the run. */
 static bool
-holds_alert(const struct trial *trial, const struct step *outer)
+is_within(const struct comparison *c, const struct alert *alert, const struct step *outer)
 {
-	const struct step *steps = trial->run->steps.items;
+	const struct subject *subject = alert->key ? map_get(&c->by_key, str_of(alert->key)) : NULL;
+	const struct step *step = subject ? subject->seen->step : NULL,
+			  *steps = c->now->profile->run->steps.items;
 
-	VEC_EACH(alert, &trial->shown) {
-		const struct step *step = map_get(&trial->window.steps, str_of(alert->key));
+	while (outer && step && step != outer)
+		step = step->parent == NO_STEP ? NULL : &steps[step->parent];
+	return step || (!outer && !alert->key);
+}
 
-		while (outer && step && step != outer)
-			step = step->parent == NO_STEP ? NULL : &steps[step->parent];
-		if (step)
+static bool
+has_alert(const struct comparison *c, const alert_list *alerts, const struct step *step, msec time,
+          int64_t *since)
+{
+	VEC_EACH(alert, alerts) {
+		bool own = str_same(str_of(alert->key), str_of(step ? step->key : NULL));
+
+		if (alert_is_live(alert) && is_within(c, alert, step))
 			return true;
+		if (own && alert->state == ALERT_DISMISSED &&
+		    c->event->number - alert->closed_run <= DISMISSAL_RUNS &&
+		    !thresholds_reached(time - alert->current, alert->current,
+		                        c->series->policy->thresholds))
+			return true;
+		*since = own ? MAX(*since, alert->closed_run) : *since;
 	}
 	return false;
 }
 
 static void
-confirm_one(struct trial *trial, const struct step *step)
+confirm_one(struct hearing *hearing, const struct step *step, msec time)
 {
-	const struct column *first = find_streak(trial, step);
-	msec time = time_in(trial, step, newest_column(trial));
-	const struct budget *budget = budget_broken(trial->policy, key_of(step), time);
+	const struct comparison *c = hearing->c;
+	const char *key = step ? step->key : NULL;
+	const struct budget *budget = budgets_broken(c->series->policy, key, time);
+	int64_t since = c->event->kind == SERIES_TRIAL ? c->event->number - 1 : 0;
 	struct finding finding;
+	struct sample sample;
+	size_t streak;
 
-	if (!first || !budget || holds_alert(trial, step))
+	if (!budget || hearing->opened >= MOST_NEW_ALERTS ||
+	    has_alert(c, &hearing->t->next.alerts, step, time, &since))
 		return;
-	finding = finding_from(trial, step, first);
-	finding.now = time;
-	if (!msec_known(finding.usual))
-		finding.usual = time_in(trial, step, first);
-	finding.reason = arena_printf(
-		trial->arena, "%s was over its budget of %s in %d runs in a row",
-		step ? "the step" : "the wall time", msec_format(budget->limit).text, STREAK_RUNS);
-	alerts_open(trial, &finding);
+	streak = budgets_streak(c, key, true, since, &sample);
+	if (streak < FEWEST_READINGS)
+		return;
+	finding = finding_at(c, &sample, sample.items[sample.count - streak].run);
+	finding.before = msec_known(finding.before) ? finding.before : finding.after;
+	alerting_open(hearing, key, finding, MSEC_UNKNOWN,
+	              arena_printf(c->arena, "%s was over its budget of %s in %zu runs in a row",
+	                           step ? "the step" : "the wall time",
+	                           msec_format(budget->limit).text, streak));
+	hearing->symptoms.items[hearing->symptoms.count - 1].over_budget = true;
 }
 
 void
-budgets_confirm(struct trial *trial)
+budgets_confirm(struct hearing *hearing)
 {
-	if (trial->policy->budgets.count == 0)
-		return;
+	const struct comparison *c = hearing->c;
+
 	/* Children come after their parents, and are the likelier cause. */
-	for (size_t i = trial->run->steps.count; i-- > 0;)
-		confirm_one(trial, &trial->run->steps.items[i]);
-	confirm_one(trial, NULL);
+	for (size_t i = c->steps.count; i-- > 0;)
+		confirm_one(hearing, c->steps.items[i].seen->step,
+		            c->steps.items[i].seen->step->duration);
+	confirm_one(hearing, NULL, c->now->column.wall);
+}
+
+static const char *
+complain(const struct comparison *c, const struct step *step, msec time)
+{
+	const struct budget *budget =
+		budgets_broken(c->series->policy, step ? step->key : NULL, time);
+	int64_t since = 0;
+
+	if (!budget || (c->event->kind == SERIES_TRIAL &&
+	                has_alert(c, &c->series->alerts, step, time, &since)))
+		return NULL;
+	return arena_printf(c->arena, "%s took %s, over its budget of %s",
+	                    step ? step->key : "the run", msec_format(time).text,
+	                    msec_format(budget->limit).text);
+}
+
+const char *
+budgets_complaint(const struct comparison *c)
+{
+	const struct run *run = c->now->profile->run;
+	const char *complaint = complain(c, NULL, run->duration);
+
+	VEC_EACH(step, &run->steps)
+		complaint = complaint ? complaint : complain(c, step, step->duration);
+	return complaint;
 }

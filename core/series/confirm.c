@@ -1,320 +1,567 @@
-/* Decides which slow-downs have lasted long enough to be believed. */
+/* Finds the subjects whose level has changed, and gives each cause of a slow-down one alert. */
 #include <math.h>
+#include <stdlib.h>
 
-#include "core/diff/baseline.h"
-#include "core/diff/verdict.h"
-#include "core/series/trial.h"
-#include "core/stats/spread.h"
+#include "core/base/text.h"
+#include "core/diff/family.h"
+#include "core/series/stages.h"
 
-/*
- * The evidence that confirms a shift sets the rate of false alarms. A longer baseline needs less,
- * and so does a longer shift, which has passed many looks that share their runs. The figures are
- * fitted to `make bench-detect` on seeds below 10000, for just under 1% with each kind of baseline.
- */
-#define EVIDENCE_WHEN_PINNED 3.87
-#define EVIDENCE_WHEN_ROLLING 4.1
-#define CREDIT_FOR_BASELINE 0.36
-#define CREDIT_FOR_LENGTH 1.5
+/* The part of a series' false alerts for its total, and for its idle time. Steps get the rest. */
+#define RUN_SHARE 0.05
+/* A step's part is scaled by these, as fitted to `make bench-detect` on seeds below 10000. */
+#define SHARE_FACTOR 0.66
+#define SHARE_POWER 0.61
+#define SELDOM 8
 
 enum {
-	/* Each takes several diffs. Any other findings are still there for the next run. */
-	MOST_INQUIRIES = 10,
-	/* The run as a whole competes with at most so many steps. */
-	RIVALS_OF_THE_RUN = 4,
-	/* A series of few steps gets no more false alarms from each, unless its runs stand out. */
-	FEWEST_RIVALS = 60,
+	/* These bound the work of a run and the rows of an alert. The largest steps go first. */
+	MOST_TESTS = 200,
+	MOST_MEMBERS = 1000,
+	/* In a series whose work varies, a new step must be in so many runs in a row. */
+	UNSTEADY_ARRIVAL_RUNS = 8,
+	NAMED_STEPS = 3,
 };
 
-struct finding
-finding_from(const struct trial *trial, const struct step *step, const struct column *first)
+/* What happened to one step at some run. */
+struct suspect {
+	struct subject *subject;
+	struct finding finding;
+	msec growth;
+};
+
+/* What happened to all the steps that have no alert. */
+struct inquiry {
+	VEC(struct suspect) suspects;  /* largest growth first */
+	msec growth;                   /* of those that are critical */
+	msec excused;                  /* that of the other steps */
+	const struct suspect *culprit; /* the largest in the family that grew most; or NULL */
+	msec culprit_growth;
+	size_t families;
+	size_t grown;   /* families that grew by half of the threshold */
+	double typical; /* the median growth of a family, as a share */
+};
+
+static int
+compare_suspects(const void *left, const void *right)
 {
-	const struct window *window = &trial->window;
-	msec *before = ARENA_ARRAY(trial->scratch, msec, window->columns.count);
-	msec *after = ARENA_ARRAY(trial->scratch, msec, window->columns.count);
-	struct finding finding = {.step = step, .first = first, .cost = MSEC_UNKNOWN};
+	const struct suspect *a = left, *b = right;
+
+	return a->growth != b->growth ? COMPARE(b->growth, a->growth)
+	                              : COMPARE(a->subject, b->subject);
+}
+
+static bool
+is_dismissed(const struct comparison *c, const struct subject *subject, msec time)
+{
+	return msec_known(subject->dismissed) &&
+	       !thresholds_reached(time - subject->dismissed, subject->dismissed,
+	                           c->series->policy->thresholds);
+}
+
+static void
+weigh_families(const struct comparison *c, struct inquiry *inquiry)
+{
+	struct family_sum {
+		const struct suspect *largest;
+		msec before, growth;
+	} *sums = ARENA_ARRAY(c->arena, struct family_sum, inquiry->suspects.count);
+	msec *shares = ARENA_ARRAY(c->arena, msec, inquiry->suspects.count);
+	struct map by_family = {0};
 	size_t count = 0;
 
-	VEC_EACH(column, &window->columns) {
-		msec time = window_time(window, step, column);
+	VEC_EACH(suspect, &inquiry->suspects) {
+		void **slot;
+		struct family_sum *sum;
 
-		if (msec_known(time) && column >= first)
-			after[finding.runs++] = time;
-		else if (msec_known(time) && column->in_baseline)
-			before[count++] = time;
+		if (!suspect->finding.critical)
+			continue;
+		slot = map_slot_borrowed(c->arena, &by_family,
+		                         str_of(family_of(c->arena, suspect->subject->key)));
+		sum = *slot = *slot ? *slot : &sums[count++];
+		*sum = (struct family_sum){sum->largest ? sum->largest : suspect,
+		                           sum->before + suspect->finding.before,
+		                           sum->growth + suspect->growth};
+		inquiry->growth += suspect->growth;
 	}
-	finding.usual = median_of(before, count);
-	finding.now = median_of(after, finding.runs);
-	return finding;
+	for (const struct family_sum *sum = sums; sum < sums + count; sum++) {
+		if (sum->growth > inquiry->culprit_growth) {
+			inquiry->culprit = sum->largest;
+			inquiry->culprit_growth = sum->growth;
+		}
+		if (sum->before <
+		    2 * MAX(sum->largest->subject->seen->step->resolution, SECOND / 2))
+			continue;
+		shares[inquiry->families++] = sum->growth * 1000 / sum->before;
+		inquiry->grown += (double)sum->growth * 200 >
+		                  (double)sum->before * c->series->policy->thresholds.percent;
+	}
+	inquiry->typical = (double)msec_max(median_of(shares, inquiry->families), 0) / 1000;
+}
+
+static struct inquiry
+inquire(const struct comparison *c, int64_t first_run)
+{
+	struct inquiry inquiry = {0};
+
+	VEC_EACH(subject, &c->steps) {
+		struct suspect suspect = {subject};
+		struct sample sample;
+
+		(subject->holder ? comparison_readings : comparison_learned)(c, subject, &sample);
+		suspect.finding = finding_at(c, &sample, first_run);
+		suspect.growth = msec_sub(suspect.finding.after, suspect.finding.before);
+		if (!msec_known(suspect.growth) || subject->ignored)
+			continue;
+		if (subject->holder || is_dismissed(c, subject, suspect.finding.after))
+			inquiry.excused += suspect.finding.critical ? MAX(suspect.growth, 0) : 0;
+		else
+			*VEC_PUSH(c->arena, &inquiry.suspects) = suspect;
+	}
+	VEC_SORT(&inquiry.suspects, compare_suspects);
+	weigh_families(c, &inquiry);
+	return inquiry;
+}
+
+static bool
+nearly_all_grew(const struct inquiry *inquiry)
+{
+	return inquiry->grown >= 3 && inquiry->grown * 4 >= inquiry->families * 3;
+}
+
+/* Whether many steps have slowed together, and none stands out. */
+static bool
+is_broad(const struct comparison *c, const struct inquiry *inquiry)
+{
+	const struct suspect *culprit = inquiry->culprit;
+
+	return culprit && inquiry->grown >= 3 &&
+	       thresholds_reached(inquiry->growth, c->expected, c->series->policy->thresholds) &&
+	       (inquiry->culprit_growth * 3 < inquiry->growth ||
+	        (nearly_all_grew(inquiry) &&
+	         (double)culprit->growth < 2 * inquiry->typical * (double)culprit->finding.before));
+}
+
+/* What these steps' growth adds to this run, once their slack is used up. */
+static msec
+cost_of(const struct comparison *c, const struct suspect *suspects, size_t count)
+{
+	msec *slow = ARENA_ARRAY(c->arena, msec, c->steps.count),
+	     *usual = ARENA_ARRAY(c->arena, msec, c->steps.count);
+
+	for (const struct suspect *suspect = suspects; suspect < suspects + count; suspect++) {
+		size_t i = (size_t)(suspect->subject - c->steps.items);
+
+		slow[i] = suspect->finding.after - suspect->subject->seen->reading.time;
+		usual[i] = slow[i] - suspect->growth;
+	}
+	return comparison_retime(c, slow, 1)->duration - comparison_retime(c, usual, 1)->duration;
+}
+
+static void
+add_suspects(struct hearing *hearing, const struct suspect *suspects, size_t count,
+             const struct alert *alert)
+{
+	for (const struct suspect *suspect = suspects;
+	     suspect < suspects + MIN(count, MOST_MEMBERS); suspect++)
+		alerting_add_change(hearing, suspect->subject, suspect->finding,
+		                    suspect->finding.critical ? suspect->growth : 0, alert);
+}
+
+static const char *
+describe_rise(const struct comparison *c, const char *what, struct finding finding)
+{
+	return arena_printf(c->arena,
+	                    "%s %s longer over the last %zu runs, which the noise of the %zu "
+	                    "before does not explain",
+	                    what, msec_format(finding.after - finding.before).text, finding.length,
+	                    finding.earlier);
+}
+
+/* Its siblings that slowed with it share the alert. */
+static void
+blame_step(struct hearing *hearing, const struct inquiry *inquiry, struct suspect culprit)
+{
+	const struct comparison *c = hearing->c;
+	struct thresholds thresholds = c->series->policy->thresholds;
+	VEC(struct suspect) members = {0};
+	msec cost;
+
+	*VEC_PUSH(c->arena, &members) = culprit;
+	VEC_EACH(suspect, &inquiry->suspects) {
+		if (suspect->subject != culprit.subject && suspect->subject->trend > 0 &&
+		    suspect->growth * 4 >= culprit.growth &&
+		    thresholds_reached(suspect->growth, suspect->finding.before, thresholds) &&
+		    same_family(suspect->subject->key, culprit.subject->key))
+			*VEC_PUSH(c->arena, &members) = *suspect;
+	}
+	cost = cost_of(c, members.items, members.count);
+	if (cost >= MAX(thresholds.time, 1))
+		add_suspects(hearing, members.items, members.count,
+		             alerting_open(hearing, culprit.subject->key, culprit.finding, cost,
+		                           describe_rise(c, "the step took", culprit.finding)));
+}
+
+static const char *
+explain_run(const struct comparison *c, const struct inquiry *inquiry, msec growth)
+{
+	if (inquiry->growth * 2 < growth)
+		return "the steps take as long as ever, but wait longer or overlap less";
+	if (nearly_all_grew(inquiry))
+		return arena_printf(c->arena, "nearly all steps take longer, typically by %.0f%%",
+		                    inquiry->typical * 100);
+	return arena_printf(c->arena, "%zu of %zu steps take longer, most of all %s",
+	                    inquiry->grown, inquiry->families, inquiry->culprit->subject->key);
+}
+
+/* `total` has no `before` if no runs of the same work show the change. */
+static void
+blame_run(struct hearing *hearing, const struct inquiry *inquiry, struct finding total)
+{
+	struct comparison *c = hearing->c;
+	bool measured = msec_known(total.before);
+	VEC(struct suspect) members = {0};
+	const struct alert *alert;
+
+	VEC_EACH(suspect, &inquiry->suspects) {
+		if (suspect->growth * MOST_MEMBERS > inquiry->growth &&
+		    (double)suspect->growth * 200 >
+		            (double)suspect->finding.before * c->series->policy->thresholds.percent)
+			*VEC_PUSH(c->arena, &members) = *suspect;
+	}
+	if (!measured) {
+		total.before = c->expected;
+		total.after = c->expected + cost_of(c, members.items, members.count);
+	}
+	alert = alerting_open(hearing, NULL, total, total.after - total.before,
+	                      arena_printf(c->arena, "%s: %s",
+	                                   describe_rise(c, "the run took", total),
+	                                   explain_run(c, inquiry, total.after - total.before)));
+	if (measured)
+		alerting_add_change(hearing, &c->total, total, total.after - total.before, alert);
+	if (inquiry->growth * 2 >= total.after - total.before || !measured)
+		add_suspects(hearing, members.items, members.count, alert);
+}
+
+/* The totals since the latest change under a live alert, which would otherwise be found again. */
+static void
+take_totals(const struct hearing *hearing, struct sample *sample)
+{
+	const struct comparison *c = hearing->c;
+	int64_t from = 0;
+
+	VEC_EACH(point, &hearing->t->next.changes) {
+		const struct subject *subject = point->key && point->key[0]
+		                                        ? map_get(&c->by_key, str_of(point->key))
+		                                        : &c->idle;
+
+		if (point->key && point->cost != 0 && subject && subject->holder)
+			from = MAX(from, point->first_run);
+	}
+	(from ? comparison_readings : comparison_learned)(c, &c->total, sample);
+	sample_drop_before(sample, from);
+}
+
+/* A live alert of the step's family or of the run, under which the step was slow already. */
+static const struct alert *
+find_alert_to_join(const struct hearing *hearing, const struct suspect *suspect)
+{
+	VEC_EACH(alert, &hearing->t->next.alerts) {
+		if (alert_is_live(alert) && suspect->finding.good_run < alert->opened_run &&
+		    (alert->id < 0 || hearing->c->event->kind != SERIES_TRIAL) &&
+		    (alert->key ? same_family(alert->key, suspect->subject->key) &&
+		                          msec_known(alert->usual)
+		                : alert_has_changes(alert, &hearing->t->next.changes)))
+			return alert;
+	}
+	return NULL;
+}
+
+static void
+blame(struct hearing *hearing, struct suspect suspect)
+{
+	const struct comparison *c = hearing->c;
+	const struct alert *joined = find_alert_to_join(hearing, &suspect);
+	struct inquiry inquiry;
+	struct finding total;
+	struct sample totals;
+
+	if (joined) {
+		add_suspects(hearing, &suspect, 1, joined);
+		return;
+	}
+	if (hearing->opened >= MOST_NEW_ALERTS || hearing->inquiries++ >= MOST_NEW_ALERTS)
+		return;
+	inquiry = inquire(c, suspect.finding.first_run);
+	if (!is_broad(c, &inquiry)) {
+		blame_step(hearing, &inquiry, suspect);
+		return;
+	}
+	take_totals(hearing, &totals);
+	total = finding_at(c, &totals, suspect.finding.first_run);
+	if (c->total.holder || total.length < FEWEST_READINGS ||
+	    !thresholds_reached(msec_sub(total.after, total.before), total.before,
+	                        c->series->policy->thresholds)) {
+		total = suspect.finding;
+		total.before = MSEC_UNKNOWN;
+	}
+	blame_run(hearing, &inquiry, total);
+}
+
+/* A level that is faster, or slower at no cost, simply becomes the usual one. Pins keep theirs. */
+static void
+settle(struct hearing *hearing, struct subject *subject, const struct sample *sample, int sign)
+{
+	const struct comparison *c = hearing->c;
+	struct finding found;
+	bool matters = false;
+
+	if (sample->pinned || sample->count < SETTLED_READINGS + FEWEST_READINGS ||
+	    !finding_confirm(c, sample, sign, SETTLED_READINGS, 1,
+	                     sample->items[FEWEST_READINGS - 1].run, &found) ||
+	    (sign > 0 && found.critical && !subject->ignored))
+		return;
+	for (size_t i = 0; i < sample->count; i++)
+		matters |= sample->items[i].critical &&
+		           llabs(found.after - found.before) * 100 >= c->expected;
+	alerting_add_change(hearing, subject, found, matters ? found.after - found.before : 0,
+	                    NULL);
 }
 
 /*
- * The newest run that ended an earlier regression of this step, or NULL. What came before it is
- * no evidence of a new one, and its slow runs are not noise either.
+ * A weighted Bonferroni correction: half by the step's part of the run, and half by their number.
+ * A step that seldom runs is seldom tested, and so gets more each time.
  */
-static const struct column *
-last_recovery(const struct trial *trial, const struct step *step, msec usual)
+static double
+share_of(const struct comparison *c, const struct subject *step, size_t rivals)
 {
-	const struct column *recovery = NULL;
-	msec slow = MSEC_UNKNOWN;
-	int streak = 0;
+	double part = 1 / (double)MAX(rivals, 1) +
+	              fmin((double)step->usual / (double)(c->expected + SECOND), 1);
+	size_t runs = MIN(c->series->recent->column_count + 1, TRACK_READINGS);
+	size_t readings = step->recent ? MIN(step->recent->count + (size_t)1, runs) : runs;
 
-	VEC_EACH(column, &trial->window.columns) {
-		msec time = window_time(&trial->window, step, column);
+	return SHARE_FACTOR * pow(part / 2, SHARE_POWER) *
+	       fmin((double)runs / (double)readings, SELDOM);
+}
 
-		if (!msec_known(time))
+static void
+confirm_steps(struct hearing *hearing)
+{
+	const struct comparison *c = hearing->c;
+	struct thresholds thresholds = c->series->policy->thresholds;
+	VEC(struct suspect) moving = {0};
+	size_t rivals = 0;
+
+	VEC_EACH(step, &c->steps) {
+		msec time = step->seen->reading.time;
+
+		rivals += step->seen->reading.critical && step->usual >= thresholds.time;
+		if (step->trend && MAX(time, step->usual) >= thresholds.time)
+			*VEC_PUSH(c->arena, &moving) =
+				(struct suspect){step, .growth = llabs(time - step->usual)};
+	}
+	VEC_SORT(&moving, compare_suspects);
+	for (struct suspect *suspect = moving.items;
+	     suspect && suspect < moving.items + MIN(moving.count, MOST_TESTS); suspect++) {
+		struct subject *step = suspect->subject;
+		struct sample sample;
+
+		if (!step->trend)
 			continue;
-		if (column->past.verdict == VERDICT_REGRESSED && !column->in_baseline) {
-			slow = thresholds_reached(time - usual, usual, trial->policy->thresholds)
-			               ? time
-			               : MSEC_UNKNOWN;
-			streak = 0;
-		} else if (msec_known(slow)) {
-			streak = time * 2 <= usual + slow ? streak + 1 : 0;
-			if (streak == STREAK_RUNS) {
-				recovery = column;
-				slow = MSEC_UNKNOWN;
-			}
+		comparison_learned(c, step, &sample);
+		if (step->trend > 0 && step->seen->reading.critical && !step->ignored &&
+		    finding_confirm(c, &sample, 1, FEWEST_READINGS, share_of(c, step, rivals),
+		                    step->since, &suspect->finding) &&
+		    suspect->finding.critical && !is_dismissed(c, step, suspect->finding.after)) {
+			suspect->growth = suspect->finding.after - suspect->finding.before;
+			blame(hearing, *suspect);
+		} else {
+			settle(hearing, step, &sample,
+			       step->seen->reading.time < step->usual ? -1 : step->trend);
 		}
 	}
-	return recovery;
 }
 
-/* Notes the column of each point in `columns`. */
-static void
-take_track(const struct trial *trial, const struct step *step, msec usual, struct track *track,
-           const struct column **columns)
+static const char *
+describe_arrivals(const struct comparison *c, const struct suspect *steps, size_t count, msec cost)
 {
-	const struct column *recovery = last_recovery(trial, step, usual);
-	size_t count = 0;
+	const char *names = steps[0].subject->key;
 
-	*track = (struct track){.resolution = step ? step->resolution : trial->run->resolution};
-	for (size_t i = trial->window.columns.count; i-- > 0 && count < TRACK_POINTS;) {
-		const struct column *column = &trial->window.columns.items[i];
-		bool past = recovery && column <= recovery;
+	if (count == 1)
+		return arena_printf(c->arena, "the step is new, and was in %zu runs in a row",
+		                    steps[0].finding.length);
+	for (size_t i = 1; i < MIN(count, NAMED_STEPS); i++)
+		names = arena_printf(c->arena, "%s, %s", names, steps[i].subject->key);
+	if (count > NAMED_STEPS)
+		names = arena_printf(c->arena, "%s and %zu more", names, count - NAMED_STEPS);
+	return text_clean(
+		c->arena,
+		str_of(arena_printf(c->arena, "%zu new steps added %s to %zu runs in a row: %s",
+	                            count, msec_format(cost).text, steps[0].finding.length, names)),
+		TEXT_MAX_BYTES);
+}
 
-		if (!msec_known(window_time(&trial->window, step, column)) ||
-		    (past && !column->in_baseline))
+/* What runs gained at `first_run`, less the steps that went and the idle time that got a name. */
+static msec
+net_gain(const struct hearing *hearing, int64_t first_run, msec cost)
+{
+	const struct comparison *c = hearing->c;
+	msec departed = MSEC_UNKNOWN;
+	struct finding finding;
+	struct sample sample;
+
+	take_totals(hearing, &sample);
+	finding = finding_at(c, &sample, first_run);
+	if (c->steady && finding.earlier > 0)
+		return MIN(cost, finding.after - finding.before);
+	VEC_EACH(peer, &c->peers)
+		departed =
+			peer->column.run < first_run ? msec_min(departed, peer->absent) : departed;
+	comparison_learned(c, &c->idle, &sample);
+	finding = finding_at(c, &sample, first_run);
+	return cost - msec_max(departed, 0) - msec_max(msec_sub(finding.before, finding.after), 0);
+}
+
+static bool
+is_arriving(const struct subject *step)
+{
+	return step->arrived && !step->holder && !step->ignored && step->seen->reading.critical;
+}
+
+/* Opens an alert if the steps that came in the last `fewest` to `most` runs have cost enough. */
+static bool
+blame_arrivals(struct hearing *hearing, size_t fewest, size_t most)
+{
+	const struct comparison *c = hearing->c;
+	VEC(struct suspect) steps = {0};
+	struct finding *largest;
+	struct alert *alert;
+	msec gross, cost;
+
+	VEC_EACH(step, &c->steps) {
+		struct sample sample;
+
+		if (!is_arriving(step) || step->arrived < fewest || step->arrived > most)
 			continue;
-		if (column->recent && !past && track->testable == count)
-			track->testable++;
-		columns[count++] = column;
+		comparison_learned(c, step, &sample);
+		*VEC_PUSH(c->arena, &steps) = (struct suspect){
+			step, finding_at(c, &sample, 0), sample_median(&sample, 0, sample.count)};
 	}
-	/* What a change is measured from must begin with a run of the baseline. */
-	while (count > 0 && !columns[count - 1]->in_baseline)
-		count--;
-	track->testable = MIN(track->testable, MAX(count, 1) - 1);
-	track->count = count;
-	for (size_t i = 0; i < count; i++) {
-		track->times[count - 1 - i] = window_time(&trial->window, step, columns[i]);
-		track->factors[count - 1 - i] = step ? columns[i]->factor : 0;
-	}
-}
-
-/* Chance has had `tries`: each step that could alert, and each run in which it could have begun. */
-static bool
-is_convincing(const struct trial *trial, struct shift shift, size_t tries)
-{
-	double credit = CREDIT_FOR_LENGTH * log((double)shift.runs) +
-	                CREDIT_FOR_BASELINE * log((double)MIN(trial->judgement.baseline.count,
-	                                                      DEFAULT_BASELINE_RUNS));
-
-	return shift.evidence + credit - log((double)tries) >=
-	       (trial->pinned ? EVIDENCE_WHEN_PINNED : EVIDENCE_WHEN_ROLLING);
-}
-
-/* False unless the step, or the run, is at a higher level beyond doubt and beyond the thresholds.
- */
-static bool
-find_shift(const struct trial *trial, const struct step *step, msec usual, size_t rivals,
-           struct finding *finding)
-{
-	struct thresholds thresholds = trial->policy->thresholds;
-	const struct column *columns[TRACK_POINTS]; /* newest first */
-	double least =
-		MAX(thresholds.percent / 100, (double)thresholds.time / (double)MAX(usual, 1));
-	struct track track;
-	struct shift shift;
-
-	take_track(trial, step, usual, &track, columns);
-	/* The run's factor and a median that has moved already may both hide a part of it. */
-	shift = shift_find(&track, &trial->window.noise, 0.7 * log1p(least));
-	if (shift.runs == 0 || shift.runs > track.count)
+	VEC_SORT(&steps, compare_suspects);
+	gross = steps.count ? cost_of(c, steps.items, steps.count) : 0;
+	if (gross <= 0)
 		return false;
-	for (size_t i = 0; i < shift.runs; i++) {
-		if (!is_slow(columns[i]->past.verdict))
-			rivals = MAX(rivals, FEWEST_RIVALS);
-	}
-	if (!is_convincing(trial, shift, rivals * track.testable))
+	largest = &steps.items[0].finding;
+	cost = net_gain(hearing, largest->first_run, gross);
+	if (cost <= 0 || !thresholds_reached(cost, comparison_own_peer(c)->total - gross,
+	                                     c->series->policy->thresholds))
 		return false;
-	*finding = finding_from(trial, step, columns[shift.runs - 1]);
-	if (!msec_known(finding->usual) ||
-	    !thresholds_reached(finding->now - finding->usual, finding->usual, thresholds))
-		return false;
-	finding->reason = arena_printf(
-		trial->arena,
-		"%s %s longer over the last %zu runs, which the noise of the %zu before "
-		"does not explain",
-		step ? "the step took" : "the run took",
-		msec_format(finding->now - finding->usual).text, shift.runs,
-		track.count - shift.runs);
+	largest->good_run = c->peers.items[c->peers.count - largest->length - 1].column.run;
+	alert = alerting_open(hearing, steps.items[0].subject->key, *largest, cost,
+	                      describe_arrivals(c, steps.items, steps.count, cost));
+	VEC_EACH(step, &steps)
+		step->growth = MAX(llround((double)step->growth * (double)cost / (double)gross), 1);
+	add_suspects(hearing, steps.items, steps.count, alert);
 	return true;
 }
 
-/* With a clock, only a step on the critical path can have cost time. */
-static bool
-could_alert(const struct trial *trial, const struct change *change)
-{
-	const struct profile *profile = trial->judgement.diff->profile;
-
-	if (!step_is_work(change->after) || !msec_known(change->delta) ||
-	    change->after->duration < trial->policy->thresholds.time)
-		return false;
-	if (profile->critical_path.count == 0)
-		return change->innermost;
-	return profile_timing(profile, change->after)->critical &&
-	       (change->innermost ||
-	        profile_timing(profile, change->after)->own >= trial->policy->thresholds.time);
-}
-
-static int
-compare_growths(const void *left, const void *right)
-{
-	const struct finding *a = left, *b = right;
-	int order = COMPARE(b->now - b->usual, a->now - a->usual);
-
-	return order ? order : COMPARE(a->step, b->step);
-}
-
-static void
-confirm_shifts(struct trial *trial)
-{
-	const struct diff *diff = trial->judgement.diff;
-	const struct column *newest = newest_column(trial);
-	double pace = exp(newest->factor);
-	VEC(struct finding) findings = {0};
-	size_t rivals = 1, inquiries = 0;
-	struct finding finding;
-
-	VEC_EACH(change, &diff->changes)
-		rivals += could_alert(trial, change);
-	VEC_EACH(change, &diff->changes) {
-		if (could_alert(trial, change) &&
-		    (double)change->after->duration > (double)change->before->duration * pace &&
-		    !any_pattern_matches(&trial->policy->ignored_steps, change->key) &&
-		    !alerts_cover(trial, change->key, change->after->duration) &&
-		    find_shift(trial, change->after, change->before->duration, rivals, &finding))
-			*VEC_PUSH(trial->scratch, &findings) = finding;
-	}
-	VEC_SORT(&findings, compare_growths);
-	VEC_EACH(found, &findings) {
-		if (!alerts_cover(trial, found->step->key, found->now) &&
-		    inquiries++ < MOST_INQUIRIES)
-			blame_step(trial, *found);
-	}
-	if (newest->total > diff->before && !trial->judgement.partial &&
-	    !alerts_cover(trial, NULL, newest->total) &&
-	    find_shift(trial, NULL, diff->before, MIN(rivals, RIVALS_OF_THE_RUN), &finding))
-		blame_run(trial, finding, false);
-}
-
-/* Runs that do other work neither add to a streak nor break it. */
-static void
-confirm_streak(struct trial *trial)
-{
-	int streak = 0;
-
-	for (size_t i = trial->window.columns.count; i-- > 0;) {
-		const struct column *column = &trial->window.columns.items[i];
-		struct finding finding;
-
-		if (!column->same_work)
-			continue;
-		if (!column->recent || !is_slow(column->past.verdict))
-			return;
-		if (++streak < STREAK_RUNS)
-			continue;
-		finding = finding_from(trial, NULL, column);
-		finding.reason = arena_printf(
-			trial->arena, "%d runs in a row were slower than usual", STREAK_RUNS);
-		if (msec_known(finding.usual))
-			blame_run(trial, finding, true);
-		return;
-	}
-}
-
-/* The first of the newest runs, if all STREAK_RUNS of them have the step and no earlier one does.
+/*
+ * New work that stays is one alert. The newest is tried first, as an older step may only have
+ * replaced another. True while some is arriving, whether or not it has an alert.
  */
-static const struct column *
-find_arrival(const struct trial *trial, const struct step *step)
+static bool
+confirm_arrivals(struct hearing *hearing)
 {
-	const struct column *first = NULL;
-	size_t with = 0, without = 0;
+	const struct comparison *c = hearing->c;
+	size_t fewest = c->steady ? FEWEST_READINGS : UNSTEADY_ARRIVAL_RUNS;
+	bool came[ARRIVAL_RUNS + 1] = {0};
+	msec arriving = 0;
 
-	VEC_EACH(column, &trial->window.columns) {
-		if (msec_known(window_time(&trial->window, step, column))) {
-			first = first ? first : column;
-			with++;
-		} else if (column->same_work && first) {
-			return NULL;
-		} else {
-			without += column->same_work && column->in_baseline;
-		}
+	VEC_EACH(step, &c->steps) {
+		if (!is_arriving(step))
+			continue;
+		arriving += step->seen->reading.time;
+		came[step->arrived] = c->peers.count - step->arrived >= FEWEST_READINGS;
 	}
-	return with == STREAK_RUNS && without >= STREAK_RUNS && first->recent ? first : NULL;
+	for (size_t runs = fewest; runs <= ARRIVAL_RUNS && hearing->opened < MOST_NEW_ALERTS;
+	     runs++) {
+		if (came[runs] && blame_arrivals(hearing, fewest, runs))
+			break;
+	}
+	return c->steady &&
+	       (double)arriving * 200 > (double)c->expected * c->series->policy->thresholds.percent;
 }
 
-/* What the steps that the runs had before `first`, and the new run lacks, used to take. */
-static msec
-departed_time(const struct trial *trial, const struct column *first)
-{
-	const struct column *before = first - 1;
-	msec time = 0;
-
-	while (!before->same_work)
-		before--;
-	VEC_EACH(step, &before->past.run->steps) {
-		if (step_is_work(step) && !map_get(&trial->window.steps, str_of(step->key)))
-			time += msec_max(step->duration, 0);
-	}
-	return time;
-}
-
-/* With no clock a total covers only the steps in common, so a new step makes no run slower. */
 static void
-confirm_arrivals(struct trial *trial)
+confirm_idle(struct hearing *hearing)
 {
-	const struct diff *diff = trial->judgement.diff;
-	struct thresholds thresholds = trial->policy->thresholds;
+	struct comparison *c = hearing->c;
+	struct finding found, total;
+	struct sample sample;
+	msec growth;
 
-	if (diff->profile->critical_path.count > 0 || trial->judgement.partial)
+	if (!c->idle.trend || !msec_known(c->now->column.idle))
 		return;
-	VEC_EACH(step, &trial->run->steps) {
-		const struct column *first;
-		struct finding finding;
-		msec rest;
-
-		if (!step_is_work(step) || !profile_timing(diff->profile, step)->leaf ||
-		    !thresholds_reached(step->duration, diff->before / 2, thresholds))
-			continue;
-		first = find_arrival(trial, step);
-		if (!first || any_pattern_matches(&trial->policy->ignored_steps, step->key))
-			continue;
-		finding = finding_from(trial, step, first);
-		rest = diff->before - (trial->pinned ? 0 : finding.now);
-		finding.reason = arena_printf(
-			trial->arena, "the step is new, and was in %d runs in a row", STREAK_RUNS);
-		if (thresholds_reached(finding.now - departed_time(trial, first), rest, thresholds))
-			alerts_open(trial, &finding);
+	comparison_learned(c, &c->idle, &sample);
+	if (!finding_confirm(c, &sample, 1, FEWEST_READINGS, RUN_SHARE, c->idle.since, &found)) {
+		settle(hearing, &c->idle, &sample, -1);
+		return;
 	}
+	growth = found.after - found.before;
+	take_totals(hearing, &sample);
+	total = finding_at(c, &sample, found.first_run);
+	if (c->total.holder || is_dismissed(c, &c->idle, found.after) ||
+	    !thresholds_reached(growth, c->expected, c->series->policy->thresholds) ||
+	    (total.earlier > 0 && (total.after - total.before) * 2 < growth))
+		return;
+	total = found;
+	total.before = c->expected;
+	total.after = c->expected + growth;
+	alerting_add_change(hearing, &c->idle, found, growth,
+	                    alerting_open(hearing, NULL, total, growth,
+	                                  describe_rise(c, "the run waited", found)));
 }
 
-void
-confirm_regressions(struct trial *trial)
+static void
+confirm_total(struct hearing *hearing)
 {
-	if (msec_known(trial->judgement.diff->delta)) {
-		confirm_shifts(trial);
-		confirm_streak(trial);
-		confirm_arrivals(trial);
+	struct comparison *c = hearing->c;
+	struct thresholds thresholds = c->series->policy->thresholds;
+	const struct suspect *culprit;
+	struct inquiry inquiry;
+	struct finding found;
+	struct sample sample;
+	msec growth;
+
+	take_totals(hearing, &sample);
+	if (!finding_confirm(c, &sample, 1, FEWEST_READINGS, RUN_SHARE, c->total.since, &found)) {
+		if (comparison_own_peer(c)->at_level)
+			settle(hearing, &c->total, &sample, -1);
+		return;
 	}
-	budgets_confirm(trial);
+	inquiry = inquire(c, found.first_run);
+	culprit = inquiry.culprit;
+	growth = found.after - found.before - inquiry.excused;
+	if (!thresholds_reached(growth, found.before, thresholds) ||
+	    is_dismissed(c, &c->total, found.after))
+		return;
+	if (!culprit || is_broad(c, &inquiry) || inquiry.culprit_growth * 2 < growth)
+		blame_run(hearing, &inquiry, found);
+	else if (culprit->subject->trend > 0 &&
+	         thresholds_reached(culprit->growth, culprit->finding.before, thresholds))
+		blame(hearing, *culprit);
+}
+
+/* The total comes last, and only if nothing else has changed: it is what is left unexplained. */
+void
+confirm_changes(struct hearing *hearing)
+{
+	const struct transition *t = hearing->t;
+	bool arriving;
+
+	confirm_steps(hearing);
+	arriving = confirm_arrivals(hearing);
+	if (hearing->opened == 0)
+		confirm_idle(hearing);
+	if (!arriving && !hearing->c->total.holder && t->next.changes.count == t->first_new_change)
+		confirm_total(hearing);
 }

@@ -1,82 +1,86 @@
 #include "core/series/replay.h"
 
-static void
-append(struct arena *arena, past_runs *runs, struct past_run past, size_t limit)
+struct series
+replay_state(struct arena *arena, struct replay *replay, enum run_kind kind)
 {
-	*VEC_PUSH(arena, runs) = past;
-	if (runs->count > limit)
-		memmove(runs->items, runs->items + 1, --runs->count * sizeof(past));
-}
+	const struct replayed_kind *kept = &replay->kinds[kind];
+	struct series series = {replay->policy, kept->recent, kept->pinned,
+	                        .changes = kept->changes};
 
-static void
-drop_leavers(past_runs *runs, const struct judgement *judgement)
-{
-	size_t kept = 0;
-
-	VEC_EACH(past, runs) {
-		if (past->number >= judgement->level_from &&
-		    (!judgement->leave_from || past->number < judgement->leave_from))
-			runs->items[kept++] = *past;
+	VEC_EACH(alert, &replay->alerts) {
+		if (alert->run_kind == kind)
+			*VEC_PUSH(arena, &series.alerts) = *alert;
 	}
-	runs->count = kept;
+	return series;
+}
+
+void
+replay_keep(struct replay *replay, enum run_kind kind, struct transition *t)
+{
+	struct replayed_kind *kept = &replay->kinds[kind];
+
+	VEC_EACH(update, &t->updates) {
+		struct alert *alert = &t->next.alerts.items[update->alert];
+
+		if (alert->id < 0) {
+			VEC_PUSH(replay->arena, &replay->alerts);
+			series_name_changes(&t->next, alert->id, (int64_t)replay->alerts.count);
+			alert->id = (int64_t)replay->alerts.count;
+		}
+		alert->series = replay->series;
+		replay->alerts.items[alert->id - 1] = update->is_news
+		                                              ? alert_copy(replay->arena, alert)
+		                                              : replay->alerts.items[alert->id - 1];
+		replay->alerts.items[alert->id - 1].current = alert->current;
+		replay->alerts.items[alert->id - 1].current_run = alert->current_run;
+	}
+	for (size_t i = t->first_new_change; i < t->next.changes.count; i++) {
+		struct change_point *point = VEC_PUSH(replay->arena, &kept->changes);
+
+		*point = t->next.changes.items[i];
+		point->key = arena_strdup(replay->arena, point->key);
+	}
 }
 
 static void
-keep_alert(struct replay *replay, struct history *history, struct alert alert, msec now)
+use_key_rules(struct tracks **tracks, const struct run *run, size_t kept)
 {
-	size_t kept = 0;
-
-	alert.changed_at = now;
-	if (alert.id == 0) {
-		alert.id = (int64_t)replay->alerts.count + 1;
-		alert.series = replay->series;
-		alert.opened_at = now;
-		alert.reason = arena_strdup(replay->arena, alert.reason);
-		*VEC_PUSH(replay->arena, &replay->alerts) = alert;
-		*VEC_PUSH(replay->arena, &history->alerts) = alert;
+	if (*tracks && (*tracks)->key_version == run->key_version)
 		return;
-	}
-	replay->alerts.items[alert.id - 1] = alert;
-	VEC_EACH(live, &history->alerts) {
-		if (live->id != alert.id)
-			history->alerts.items[kept++] = *live;
-	}
-	history->alerts.count = kept;
-}
-
-static enum verdict
-judge_next(struct replay *replay, struct history *history, const struct run *run)
-{
-	struct arena *scratch = arena_open();
-	struct judgement judgement = judge_run(scratch, history, replay->runs, run, replay->policy);
-	struct past_run past = {replay->runs, run, judgement.diff->verdict};
-
-	drop_leavers(&history->whole, &judgement);
-	drop_leavers(&history->partial, &judgement);
-	/* With twice the room, runs that leave are replaced by older ones, as they are in a store.
-	 */
-	if (judgement.joins_baseline)
-		append(replay->arena, judgement.partial ? &history->partial : &history->whole, past,
-		       (size_t)replay->policy->baseline_runs + 2 * (size_t)RECENT_RUNS);
-	if (run->outcome == RUN_OK && run->steps.count > 0)
-		append(replay->arena, &history->recent, past, RECENT_RUNS);
-	VEC_EACH(alert, &judgement.changed_alerts)
-		keep_alert(replay, history, *alert, run->started_at);
-	arena_close(scratch);
-	return past.verdict;
+	tracks_close(*tracks);
+	*tracks = tracks_open(run->key_version, kept);
 }
 
 enum verdict
 replay_add(struct replay *replay, const struct run *run)
 {
-	struct history *history = &replay->histories[run->kind];
+	struct replayed_kind *kept = &replay->kinds[run->kind];
+	struct arena *scratch = arena_open();
+	int64_t number = ++replay->runs;
+	struct series_event event = {
+		SERIES_RUN, number, {run->started_at}, .seen = observe(scratch, run, number)};
+	struct transition t;
+	struct series series;
 
-	if (++replay->runs > replay->pins)
-		return judge_next(replay, history, run);
-	if (run->outcome != RUN_OK)
-		return VERDICT_FAILED;
-	if (run->steps.count > 0)
-		*VEC_PUSH(replay->arena, &history->pinned) =
-			(struct past_run){replay->runs, run, VERDICT_UNKNOWN};
-	return VERDICT_UNKNOWN;
+	use_key_rules(&kept->recent, run, series_readings_kept(replay->policy));
+	use_key_rules(&kept->pinned, run, MAX_BASELINE_RUNS);
+	series = replay_state(scratch, replay, run->kind);
+	t = series_apply(scratch, &series, &event);
+	if (number > replay->pins)
+		replay_keep(replay, run->kind, &t);
+	else if (run->outcome == RUN_OK)
+		t.judgement.verdict = VERDICT_UNKNOWN;
+	if (t.counts)
+		tracks_add(number > replay->pins ? kept->recent : kept->pinned, event.seen);
+	arena_close(scratch);
+	return t.judgement.verdict;
+}
+
+void
+replay_close(struct replay *replay)
+{
+	for (enum run_kind kind = 0; kind < RUN_KIND_COUNT; kind++) {
+		tracks_close(replay->kinds[kind].recent);
+		tracks_close(replay->kinds[kind].pinned);
+	}
 }

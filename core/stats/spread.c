@@ -59,11 +59,12 @@ recurring_distance(const msec *times, size_t count, msec median, msec deviation)
 }
 
 struct spread
-spread_of_sorted(const msec *times, const msec *sorted, size_t count, msec *median)
+spread_of(const msec *times, size_t count, msec *room, msec *median)
 {
+	const msec *sorted = room;
 	msec distance, deviation, recurring;
 
-	*median = middle_of(sorted, count);
+	*median = median_of(memcpy(room, times, count * sizeof(*times)), count);
 	if (count == 0)
 		return (struct spread){0, MSEC_UNKNOWN, MSEC_UNKNOWN, MSEC_UNKNOWN};
 	distance = (distance_at_rank(sorted, count, *median, (count - 1) / 2) +
@@ -73,12 +74,4 @@ spread_of_sorted(const msec *times, const msec *sorted, size_t count, msec *medi
 	recurring = recurring_distance(times, count, *median, deviation) / RECURRING_DEVIATIONS;
 	return (struct spread){(uint32_t)count, sorted[0], sorted[count - 1],
 	                       MAX(deviation, recurring)};
-}
-
-struct spread
-spread_of(const msec *times, size_t count, msec *room, msec *median)
-{
-	sort_items(memcpy(room, times, count * sizeof(*times)), count, sizeof(*times),
-	           compare_times);
-	return spread_of_sorted(times, room, count, median);
 }

@@ -28,5 +28,3 @@ msec median_of(msec *times, size_t count);
  * it.
  */
 struct spread spread_of(const msec *times, size_t count, msec *room, msec *median);
-/* For a caller that has the same times `sorted` too. */
-struct spread spread_of_sorted(const msec *times, const msec *sorted, size_t count, msec *median);

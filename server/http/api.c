@@ -185,7 +185,8 @@ post_alert(struct call *call, struct http_exchange *exchange, struct err *err)
 	if (!alert_verb_parse(request->parameters[1], &state))
 		return err_set(err, ERR_NOT_FOUND, "an alert takes ack, accept or dismiss");
 	if (input_number(request->parameters[0], "an alert's id", &id, err) < 0 ||
-	    service_change_alert(call, id, state, input_text(request, "note"), &alert, err) < 0)
+	    service_change_alert(call, id, state, input_text(request, "note"),
+	                         input_text(request, "by"), &alert, err) < 0)
 		return -1;
 	return get_alert(call, exchange, err);
 }

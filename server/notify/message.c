@@ -41,16 +41,18 @@ link_to(struct arena *arena, const struct message *message, const struct alert *
 static const char *
 summary_of(struct arena *arena, const struct message *message, const struct alert *alert)
 {
-	static const char *const openings[ALERT_STATE_COUNT] = {
-		"Slower", "Acknowledged", "Recovered", "Accepted as the new baseline", "Dismissed"};
+	static const char *const openings[ALERT_ACTION_COUNT] = {
+		"Slower",    "Acknowledged", "Recovered", "Accepted as the new baseline",
+		"Dismissed", "Slower still"};
+	msec lost = alert->state == ALERT_RESOLVED ? alert->cost : alert_current_cost(alert);
 	const char *cost = "";
 
-	if (msec_known(alert->cost))
+	if (msec_known(lost))
 		cost = arena_printf(arena, ", %s %s a run",
 		                    alert->state == ALERT_RESOLVED ? "had cost" : "costs",
-		                    msec_format(alert->cost).text);
+		                    msec_format(lost).text);
 	return arena_printf(arena, "%s: %s in %s%s",
-	                    message->test ? "Test" : openings[alert->state],
+	                    message->test ? "Test" : openings[alert_last_action(alert)],
 	                    alert->key ? alert->key : "the whole run", alert->series, cost);
 }
 
@@ -78,7 +80,7 @@ static void
 write_webhook(struct arena *arena, const struct message *message, struct buffer *out)
 {
 	const struct alert *alert = message->alerts.items;
-	const char *change = alert->state == ALERT_OPEN ? "opened" : alert_state_name(alert->state);
+	const char *change = alert_action_name(alert_last_action(alert));
 	struct json *json = json_open(out);
 
 	json_text(json, "type", message->test ? "test" : arena_printf(arena, "alert.%s", change));

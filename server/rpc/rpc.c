@@ -7,18 +7,17 @@
 #include "server/service/access.h"
 #include "server/service/submit.h"
 
-enum {
-	CAUSES_IN_RECEIPT = 10
-};
-
 static int
-read_submission(struct arena *arena, const Wire__Submit *message, struct submission *submission,
-                struct err *err)
+read_submission(struct arena *arena, const Wire__Submit *message, msec arrived_at,
+                struct submission *submission, struct err *err)
 {
 	*submission = (struct submission){
 		.series = message->series,
 		.id = message->id,
 		.backfill = message->backfill,
+		.wants_causes = !message->no_causes,
+		.waited = WIRE_TIME(message, waited_ms),
+		.sent_at = arrived_at - MIN(MAX(message->waited_ms, 0), MSEC_LONGEST),
 		.min_percent = message->has_min_percent ? &message->min_percent : NULL,
 		.min_time = message->has_min_time_ms ? &message->min_time_ms : NULL,
 	};
@@ -32,65 +31,59 @@ read_submission(struct arena *arena, const Wire__Submit *message, struct submiss
 }
 
 static void
-add_causes(struct arena *arena, Wire__Receipt *message, const struct diff *diff)
+add_causes(struct arena *arena, Wire__Receipt *message, const struct receipt *receipt)
 {
-	message->n_causes = MIN(diff->causes.count, CAUSES_IN_RECEIPT);
+	message->n_causes = receipt->causes.count;
 	message->causes = ARENA_ARRAY(arena, Wire__Cause *, message->n_causes);
 	for (size_t i = 0; i < message->n_causes; i++) {
-		const struct cause *cause = &diff->causes.items[i];
+		const struct cause *cause = &receipt->causes.items[i];
 		Wire__Cause *item = WIRE_NEW(arena, cause);
 
 		item->kind = wire_text(cause_kind_name(cause->kind));
-		item->key = arena_strdup(arena, cause->key);
+		item->key = wire_text(cause->key);
 		WIRE_SET(item, delta_ms, cause->delta);
 		message->causes[i] = item;
 	}
 }
 
-static int
+static void
 write_receipt(struct call *call, const struct ruling *ruling, const struct receipt *receipt,
-              Wire__Receipt *message, struct err *err)
+              Wire__Receipt *message)
 {
 	const char *public_url = call->settings->notify.public_url;
-	struct str frame;
 
 	WIRE_SET(message, number, receipt->number);
 	WIRE_SET(message, duplicate, ruling->duplicate);
-	WIRE_SET(message, verdict, (Wire__Verdict)receipt->diff->verdict);
-	WIRE_SET(message, min_percent, ruling->policy.thresholds.percent);
-	WIRE_SET(message, min_time_ms, ruling->policy.thresholds.time);
-	message->reason = arena_strdup(call->arena, receipt->diff->reason);
+	WIRE_SET(message, verdict, (Wire__Verdict)receipt->judgement.verdict);
+	WIRE_SET(message, min_percent, receipt->thresholds.percent);
+	WIRE_SET(message, min_time_ms, receipt->thresholds.time);
+	WIRE_SET_IF(receipt->baseline.len > 0, message, baseline_zstd,
+	            wire_bytes(receipt->baseline));
+	message->reason = wire_text(receipt->judgement.reason);
 	message->left_out = wire_text(receipt->left_out);
+	message->warning = wire_text(receipt->warning);
 	if (public_url)
 		message->url = arena_printf(
 			call->arena, "%s/diff?after=%s", public_url,
 			run_name_text(call->arena, ruling->series.name, receipt->number));
-	add_causes(call->arena, message, receipt->diff);
-	if (!receipt->diff->baseline)
-		return 0;
-	if (baseline_encode(call->arena, receipt->diff->baseline, &frame, err) < 0)
-		return -1;
-	WIRE_SET(message, baseline_zstd, wire_bytes(frame));
-	return 0;
+	add_causes(call->arena, message, receipt);
 }
 
 /* Stores nothing: the response is true once the ruling is recorded. */
 static int
-rpc_judge(struct call *call, const Wire__Submit *submit, struct ruling *ruling,
-          Wire__Response *response, struct err *err)
+judge(struct call *call, const Wire__Submit *submit, struct ruling *ruling,
+      Wire__Response *response, struct err *err)
 {
-	struct arena *scratch = arena_open();
 	struct submission submission;
 	struct receipt receipt;
-	int result = -1;
 
+	if (read_submission(call->arena, submit, call->now, &submission, err) < 0 ||
+	    service_judge(call, &submission, ruling, &receipt, err) < 0)
+		return -1;
 	response->result_case = WIRE__RESPONSE__RESULT_RECEIPT;
 	response->receipt = WIRE_NEW(call->arena, receipt);
-	if (read_submission(call->arena, submit, &submission, err) == 0 &&
-	    service_judge(call, scratch, &submission, ruling, &receipt, err) == 0)
-		result = write_receipt(call, ruling, &receipt, response->receipt, err);
-	arena_close(scratch);
-	return result;
+	write_receipt(call, ruling, &receipt, response->receipt);
+	return 0;
 }
 
 _Static_assert((int)WIRE__ERROR__KIND__INTERNAL == ERR_INTERNAL, "kinds of error");
@@ -101,7 +94,7 @@ serve_submit(struct call *call, const Wire__Request *request, Wire__Response *re
 {
 	struct ruling ruling;
 
-	if (rpc_judge(call, request->submit, &ruling, response, err) < 0)
+	if (judge(call, request->submit, &ruling, response, err) < 0)
 		return -1;
 	return service_record(call, &ruling, err);
 }
@@ -121,7 +114,7 @@ serve_get_run(struct call *call, const Wire__Request *request, Wire__Response *r
 	response->result_case = WIRE__RESPONSE__RESULT_STORED_RUN;
 	response->stored_run = message;
 	if (get->baseline) {
-		if (service_get_baseline(call, get->series, &baseline, err) < 0 ||
+		if (service_get_baseline(call, get->series, RUN_DEPLOYMENT, &baseline, err) < 0 ||
 		    baseline_encode(call->arena, baseline, &body, err) < 0)
 			return -1;
 		message->body_case = WIRE__STORED_RUN__BODY_BASELINE_ZSTD;
@@ -205,7 +198,7 @@ serve_change_alert(struct call *call, const Wire__Request *request, Wire__Respon
 	struct alert_page page = {0};
 
 	if (service_change_alert(call, change->id, (enum alert_state)change->state, change->note,
-	                         VEC_PUSH(call->arena, &page.alerts), err) < 0)
+	                         change->by, VEC_PUSH(call->arena, &page.alerts), err) < 0)
 		return -1;
 	response->result_case = WIRE__RESPONSE__RESULT_ALERTS;
 	response->alerts = alert_page_to_message(call->arena, &page);
@@ -365,7 +358,7 @@ rpc_prepare(struct call *call, struct exchange *exchange, struct err *err)
 	exchange->response = new_response(call->arena);
 	exchange->ruling = ARENA_NEW(call->arena, struct ruling);
 	if (service_authenticate(call, request->token, err) < 0 ||
-	    rpc_judge(call, request->submit, exchange->ruling, exchange->response, err) < 0)
+	    judge(call, request->submit, exchange->ruling, exchange->response, err) < 0)
 		return -1;
 	return check_size(exchange->response, err);
 }

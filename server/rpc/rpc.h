@@ -6,8 +6,8 @@
 
 struct exchange {
 	Wire__Request *request;
-	Wire__Response *response; /* borrows nothing from the call's loans */
-	struct ruling *ruling;    /* left by rpc_prepare, or NULL */
+	Wire__Response *response;
+	struct ruling *ruling; /* left by rpc_prepare, or NULL */
 };
 
 /* Fails unless the bytes are a request that this server knows. */

@@ -4,7 +4,7 @@
 #include "server/service/service.h"
 
 /*
- * Dates and stores it. Receivers and followers hear of its opening unless that is part
+ * Stores it with its newest entry. Receivers and followers hear of its opening unless that is part
  * of a backfill, and of a change if they heard of its opening.
  */
 int alert_save(struct call *call, const struct series_record *series, struct alert *alert,

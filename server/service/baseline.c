@@ -1,19 +1,28 @@
 /* A series' baseline: reading it, pinning it, and keeping runs out of it. */
-#include "store/baseline.h"
-
 #include <inttypes.h>
 
+#include "core/diff/baseline.h"
 #include "server/service/history.h"
+#include "server/service/state.h"
 
+/* The runs of the series' deployments or, if it has none, of the next kind of run. */
 static int
-find_baseline(struct call *call, enum role role, const char *name, record_list *records,
+find_baseline(struct call *call, const struct series_record *series, record_list *records,
               struct err *err)
 {
-	struct series_record series;
+	struct policy policy = settings_policy(call->arena, call->settings, series->name);
 
-	if (history_find_series(call, role, name, &series, err) < 0)
-		return -1;
-	return history_find_baseline(call, &series, records, err);
+	*records = (record_list){0};
+	for (enum run_kind kind = 0; kind < RUN_KIND_COUNT && records->count == 0; kind++) {
+		if (store_latest_runs(call->store, call->arena, series, RUNS_PINNED, kind,
+		                      MAX_BASELINE_RUNS, records, err) < 0)
+			return -1;
+		if (records->count == 0 &&
+		    store_latest_runs(call->store, call->arena, series, RUNS_WHOLE, kind,
+		                      policy.baseline_runs, records, err) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 static int
@@ -24,28 +33,37 @@ refuse_no_baseline(const char *name, struct err *err)
 }
 
 int
-service_get_baseline(struct call *call, const char *name, const struct baseline **baseline,
-                     struct err *err)
+service_get_baseline(struct call *call, const char *name, enum run_kind first_kind,
+                     const struct baseline **baseline, struct err *err)
 {
 	/* A submitter watches its run by it, and gets it in every receipt anyway. */
 	enum role role = token_allows(&call->caller, ROLE_SUBMIT, NULL) ? ROLE_SUBMIT : ROLE_READ;
-	record_list records;
-	past_runs runs;
+	struct baseline *found = NULL;
+	struct series_record series;
+	struct series_state state;
+	int result;
 
-	if (find_baseline(call, role, name, &records, err) < 0 ||
-	    history_load_records(call, &records, &runs, err) < 0)
+	if (history_find_series(call, role, name, &series, err) < 0)
 		return -1;
-	*baseline = baseline_from_past(call->arena, &runs);
+	result = state_open_latest(call, &series, first_kind, &state, err) < 0
+	                 ? -1
+	                 : state_baseline(&state, NULL, &found, err);
+	*baseline = found ? baseline_copy(call->arena, found) : NULL;
+	state_close(&state);
+	if (result < 0)
+		return -1;
 	return *baseline ? 0 : refuse_no_baseline(name, err);
 }
 
 int
 service_list_baseline(struct call *call, const char *name, struct run_page *out, struct err *err)
 {
+	struct series_record series;
 	record_list records;
 
 	*out = (struct run_page){0};
-	if (find_baseline(call, ROLE_READ, name, &records, err) < 0)
+	if (history_find_series(call, ROLE_READ, name, &series, err) < 0 ||
+	    find_baseline(call, &series, &records, err) < 0)
 		return -1;
 	VEC_EACH(record, &records)
 		*VEC_PUSH(call->arena, &out->runs) = record->summary;
@@ -73,7 +91,7 @@ find_runs(struct call *call, const char *name, const number_list *numbers, recor
 static int
 pin(struct call *call, const struct series_record *series, record_list *records, struct err *err)
 {
-	if (records->count == 0 && history_find_baseline(call, series, records, err) < 0)
+	if (records->count == 0 && find_baseline(call, series, records, err) < 0)
 		return -1;
 	if (records->count == 0)
 		return refuse_no_baseline(series->name, err);
@@ -90,7 +108,7 @@ pin(struct call *call, const struct series_record *series, record_list *records,
 		if (store_set_pinned(call->store, record, err) < 0)
 			return -1;
 	}
-	return 0;
+	return store_forget_accepted(call->store, series, err);
 }
 
 static int
@@ -113,7 +131,8 @@ service_change_baseline(struct call *call, const char *name, enum baseline_actio
 	record_list records;
 
 	if (history_find_series(call, ROLE_ADMIN, name, &series, err) < 0 ||
-	    find_runs(call, name, numbers, &records, err) < 0)
+	    find_runs(call, name, numbers, &records, err) < 0 ||
+	    store_revise_series(call->store, &series, true, err) < 0)
 		return -1;
 	call_log(call, "the baseline of %s was changed", name);
 	switch (action) {

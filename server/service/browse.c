@@ -25,8 +25,8 @@ count_affordable(const stub_list *stubs, struct window_request request)
 }
 
 static const char *
-why_aside(const struct run_summary *run, const struct run_stub *stub, enum run_kind usual_kind,
-          const struct policy *policy)
+why_aside(struct arena *arena, const struct run_summary *run, const struct run_stub *stub,
+          enum run_kind usual_kind, const struct policy *policy)
 {
 	if (run->excluded)
 		return "excluded";
@@ -36,35 +36,30 @@ why_aside(const struct run_summary *run, const struct run_stub *stub, enum run_k
 		return "nothing to do";
 	if (str_is(str_of(stub->left_out), LEFT_OUT_AS_PULL_REQUEST))
 		return "pull request";
-	if (policy->baseline_branches.count > 0 &&
-	    !(run->branch && any_pattern_matches(&policy->baseline_branches, run->branch)))
-		return "another branch";
-	return NULL;
+	if (str_is(str_of(stub->left_out), LEFT_OUT_AS_LATE))
+		return "delivered late";
+	return history_why_other_branch(arena, policy, run->branch) ? "another branch" : NULL;
 }
 
 static int
-time_step(struct call *call, struct window_request request, struct window_point *point,
-          struct err *err)
+time_step(struct call *call, const struct series_record *series, const char *key,
+          struct window_point *point, struct err *err)
 {
-	const struct step *step;
-	const struct run *run;
+	struct step step;
 
-	if (history_load_alone(call, request.series, point->run.number, &run, err) < 0)
+	if (history_find_step(call, series, point->run.number, key, &step, NULL, err) < 0)
 		return -1;
-	step = run_find_step(run, request.key);
-	*point = (struct window_point){point->run, MSEC_UNKNOWN};
-	if (step) {
-		point->duration = step->duration;
-		point->finished = step->outcome == STEP_OK && !step->lower_bound;
-		point->failed = step->outcome == STEP_FAILED;
-	}
+	*point = (struct window_point){point->run, step.duration,
+	                               step.outcome == STEP_OK && !step.lower_bound,
+	                               step.outcome == STEP_FAILED};
 	return 0;
 }
 
 /* `stubs` begin with the same runs as `runs`, in the opposite order. */
 static int
-add_points(struct call *call, struct window_request request, const stub_list *stubs,
-           const struct run_page *runs, struct run_window *out, struct err *err)
+add_points(struct call *call, const struct series_record *series, struct window_request request,
+           const stub_list *stubs, const struct run_page *runs, struct run_window *out,
+           struct err *err)
 {
 	struct policy policy = settings_policy(call->arena, call->settings, request.series);
 	size_t left = runs->runs.count;
@@ -76,7 +71,7 @@ add_points(struct call *call, struct window_request request, const stub_list *st
 
 		*point = (struct window_point){*run, run->duration, run->outcome == RUN_OK,
 		                               run->outcome != RUN_OK};
-		if (request.key && time_step(call, request, point, err) < 0)
+		if (request.key && time_step(call, series, request.key, point, err) < 0)
 			return -1;
 		if (kind >= request.kind && (!request.key || msec_known(point->duration)))
 			out->kind = MIN(out->kind, kind);
@@ -85,7 +80,7 @@ add_points(struct call *call, struct window_request request, const stub_list *st
 	VEC_EACH(point, &out->points) {
 		const struct run_stub *stub = &stubs->items[--left];
 
-		point->aside = why_aside(&point->run, stub, out->kind, &policy);
+		point->aside = why_aside(call->arena, &point->run, stub, out->kind, &policy);
 		point->partial = !request.key && !point->aside && point->finished && stub->partial;
 		if (point->partial)
 			point->aside = "partial";
@@ -117,7 +112,7 @@ service_get_window(struct call *call, struct window_request request, struct run_
 	out->older = count < stubs.count ? stubs.items[count].number : 0;
 	page = (struct paging){stubs.items[count - 1].number - 1, (int64_t)count};
 	if (store_list_runs(call->store, call->arena, &series, page, &runs, err) < 0 ||
-	    add_points(call, request, &stubs, &runs, out, err) < 0)
+	    add_points(call, &series, request, &stubs, &runs, out, err) < 0)
 		return -1;
 	if (!runs.next)
 		return 0;

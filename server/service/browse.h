@@ -1,13 +1,12 @@
 /* Bounded stretches of a history, for people who page through it from its newest end. */
 #pragma once
 
-#include "core/series/levels.h"
+#include "core/series/story.h"
 #include "server/service/service.h"
 
 enum {
 	/* A window ends early rather than decode more steps than this. */
 	WINDOW_MAX_STEPS = 500000,
-	RANKING_RUNS = 30,
 	RANKING_STEPS = 6,
 };
 
@@ -38,32 +37,22 @@ struct run_window {
 
 bool window_point_counts(const struct window_point *point);
 
-/* With a key, this returns the call's loans as it goes. */
 int service_get_window(struct call *call, struct window_request request, struct run_window *out,
                        struct err *err);
 
-/* One step over the runs of a ranking. */
-struct step_history {
-	const char *key;
-	VEC(msec) times;  /* oldest first */
-	number_list runs; /* of each time */
-	level_list levels;
-	bool critical; /* in the newest of the runs */
-};
+typedef VEC(struct story) story_list;
 
-typedef VEC(const struct step_history *) history_list;
-
-/* Of steps with none nested in them. Each list holds at most RANKING_STEPS. */
+/* Of the steps of the latest runs, as they are now. Each list holds at most RANKING_STEPS. */
 struct ranking {
-	size_t run_count;
-	history_list longest; /* by the median of their latest level */
-	history_list moved;   /* by the size of their latest change of level */
-	history_list varied;  /* by the deviation within their latest level */
+	story_list longest;
+	story_list moved; /* by the size of the change that stands */
+	story_list varied;
 };
 
-/* From the last RANKING_RUNS comparable runs of a window of wall times. */
-int service_rank_steps(struct call *call, const char *series, const struct run_window *window,
+int service_rank_steps(struct call *call, const char *series, enum run_kind kind,
                        struct ranking *out, struct err *err);
+int service_get_story(struct call *call, const char *series, enum run_kind kind, const char *key,
+                      struct story *out, struct err *err);
 
 /* Newest first. `last` is 0 for the latest, and `out->next` is that of the next older page. */
 int service_browse_alerts(struct call *call, struct alert_filter filter, int64_t last,

@@ -1,4 +1,4 @@
-/* Reports on stored runs. They point into the call's cache: render them before the job ends. */
+/* Reports on stored runs. */
 #pragma once
 
 #include "core/report/report.h"

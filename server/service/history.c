@@ -1,6 +1,11 @@
 #include "server/service/history.h"
 
+#include "proto/run.h"
 #include "server/service/access.h"
+
+enum {
+	MOST_SIMILAR = 3
+};
 
 int
 history_find_series(struct call *call, enum role role, const char *name,
@@ -12,120 +17,70 @@ history_find_series(struct call *call, enum role role, const char *name,
 }
 
 int
-history_load_records(struct call *call, const record_list *records, past_runs *runs,
-                     struct err *err)
+history_load_body(struct call *call, struct arena *arena, struct body_ref body, struct run **run,
+                  struct err *err)
 {
-	*runs = (past_runs){0};
-	VEC_EACH(record, records) {
-		struct past_run *past = VEC_PUSH(call->arena, runs);
+	struct arena *scratch = arena_open();
+	struct str frame;
+	int result = store_read_body(call->store, scratch, body, &frame, err) < 0
+	                     ? -1
+	                     : run_decode(arena, frame, run, err);
 
-		past->verdict = record->summary.verdict;
-		if (loans_borrow_past(call->loans, call->store, record->body, past, err) < 0)
-			return -1;
-	}
-	return 0;
+	arena_close(scratch);
+	return result;
 }
 
 int
-history_find_baseline(struct call *call, const struct series_record *series, record_list *records,
-                      struct err *err)
+history_load_number(struct call *call, struct arena *arena, const struct series_record *series,
+                    int64_t number, struct run **run, struct err *err)
 {
-	struct policy policy = settings_policy(call->arena, call->settings, series->name);
-
-	*records = (record_list){0};
-	for (enum run_kind kind = 0; kind < RUN_KIND_COUNT && records->count == 0; kind++) {
-		if (store_latest_runs(call->store, call->arena, series, RUNS_PINNED, kind,
-		                      MAX_BASELINE_RUNS, records, err) < 0)
-			return -1;
-		if (records->count == 0 &&
-		    store_latest_runs(call->store, call->arena, series, RUNS_WHOLE, kind,
-		                      policy.baseline_runs, records, err) < 0)
-			return -1;
-	}
-	return 0;
-}
-
-int
-history_read(struct call *call, const struct series_record *series, enum run_kind kind,
-             const struct policy *policy, struct stored_history *stored, struct err *err)
-{
-	const int64_t limits[PART_COUNT] = {
-		[PART_WHOLE] = policy->baseline_runs + RECENT_RUNS,
-		[PART_PARTIAL] = policy->baseline_runs + RECENT_RUNS,
-		[PART_PINNED] = MAX_BASELINE_RUNS,
-		[PART_COUNTED] = RECENT_RUNS,
-	};
-
-	return store_read_history(call->store, call->arena, series, kind, limits, stored, err);
-}
-
-int
-history_load(struct call *call, const struct stored_history *stored, struct history *history,
-             struct err *err)
-{
-	past_runs *const parts[PART_COUNT] = {
-		[PART_WHOLE] = &history->whole,
-		[PART_PARTIAL] = &history->partial,
-		[PART_PINNED] = &history->pinned,
-		[PART_COUNTED] = &history->recent,
-	};
-
-	*history = (struct history){.alerts = stored->alerts};
-	VEC_EACH(entry, &stored->entries) {
-		struct past_run past = {.verdict = entry->verdict};
-
-		if (loans_borrow_past(call->loans, call->store, entry->body, &past, err) < 0)
-			return -1;
-		*VEC_PUSH(call->arena, parts[entry->part]) = past;
-	}
-	return 0;
-}
-
-int
-history_load_alone(struct call *call, const char *name, int64_t number, const struct run **run,
-                   struct err *err)
-{
-	struct run_name wanted = {name, SELECT_NUMBER, number};
 	struct run_record *record;
 
-	loans_return(call->loans);
-	if (service_find_run(call, wanted, &record, err) < 0)
+	*run = NULL;
+	if (store_find_run(call->store, arena, series, number, &record, err) < 0)
 		return -1;
-	return loans_borrow(call->loans, call->store, record->body, run, err);
+	return record ? history_load_body(call, arena, record->body, run, err) : 0;
 }
 
-static int
-load_numbers(struct call *call, const struct series_record *series, const number_list *numbers,
-             past_runs *runs, struct err *err)
+static void
+note_similar_keys(struct call *call, const struct run *run, const char *part, text_list *keys)
 {
-	record_list records = {0};
-
-	VEC_EACH(number, numbers) {
-		struct run_record *record;
-
-		if (store_find_run(call->store, call->arena, series, *number, &record, err) < 0)
-			return -1;
-		if (record)
-			*VEC_PUSH(call->arena, &records) = *record;
+	VEC_EACH(step, &run->steps) {
+		if (keys->count < MOST_SIMILAR && strstr(step->key, part) &&
+		    str_index(str_of(step->key), keys->items, keys->count) < 0)
+			*VEC_PUSH(call->arena, keys) = arena_strdup(call->arena, step->key);
 	}
-	return history_load_records(call, &records, runs, err);
 }
 
 int
-history_diff_as_judged(struct call *call, const struct series_record *series,
-                       const struct run_record *record, struct thresholds thresholds,
-                       const struct diff **out, struct err *err)
+history_find_step(struct call *call, const struct series_record *series, int64_t number,
+                  const char *key, struct step *step, text_list *similar, struct err *err)
 {
-	const struct run *run;
-	past_runs baseline;
-	struct diff *diff;
+	struct arena *scratch = arena_open();
+	const struct step *found = NULL;
+	struct run *run;
+	int result = history_load_number(call, scratch, series, number, &run, err);
 
-	if (loans_borrow(call->loans, call->store, record->body, &run, err) < 0 ||
-	    load_numbers(call, series, &record->judged_against, &baseline, err) < 0)
-		return -1;
-	diff = diff_run(call->arena, baseline_from_past(call->arena, &baseline), run, thresholds);
-	diff->verdict = record->summary.verdict;
-	diff->reason = record->reason;
-	*out = diff;
-	return 0;
+	if (result == 0 && run) {
+		found = run_find_step(run, key);
+		if (similar && !found)
+			note_similar_keys(call, run, key, similar);
+	}
+	*step = (struct step){.duration = MSEC_UNKNOWN, .outcome = STEP_SKIPPED};
+	if (found)
+		*step = (struct step){key, .duration = found->duration, .outcome = found->outcome,
+		                      .lower_bound = found->lower_bound};
+	arena_close(scratch);
+	return result;
+}
+
+const char *
+history_why_other_branch(struct arena *arena, const struct policy *policy, const char *branch)
+{
+	if (policy->baseline_branches.count == 0 ||
+	    (branch && any_pattern_matches(&policy->baseline_branches, branch)))
+		return NULL;
+	if (!branch)
+		return "it has no branch label, and the series names its baseline branches";
+	return arena_printf(arena, "'%s' is not one of the series' baseline branches", branch);
 }

@@ -41,11 +41,9 @@ static bool
 is_of_interest(struct call *call, const struct overdue_report *report)
 {
 	struct policy policy = settings_policy(call->arena, call->settings, report->series);
-	const text_list *branches = &policy.baseline_branches;
 
 	return !any_pattern_matches(&policy.ignored_steps, report->key) &&
-	       (branches->count == 0 ||
-	        (report->branch && any_pattern_matches(branches, report->branch)));
+	       !history_why_other_branch(call->arena, &policy, report->branch);
 }
 
 int
@@ -59,7 +57,8 @@ service_report_overdue(struct call *call, struct overdue_report report, bool pul
 	if (history_find_series(call, ROLE_SUBMIT, report.series, &series, err) < 0 ||
 	    check_report(&report, err) < 0)
 		return -1;
-	if (pull_request || !is_of_interest(call, &report))
+	if (pull_request || branch_pull_request(call->arena, report.branch) ||
+	    !is_of_interest(call, &report))
 		return 0;
 	if (store_expire_overdue(call->store, call->now - REMEMBERED_FOR, err) < 0 ||
 	    store_add_overdue(call->store, call->arena, &series, &report, MOST_IN_RUN, &id, err) <

@@ -1,159 +1,109 @@
-/* The steps of a series that take the longest, have moved the most and vary the most. */
+/* The stories of a series' steps, and which take the longest, have moved the most and vary the
+ * most. */
 #include <stdlib.h>
 
-#include "core/diff/baseline.h"
 #include "server/service/browse.h"
 #include "server/service/history.h"
+#include "server/service/state.h"
 
-typedef VEC(struct step_history) histories;
-
-static int
-load_sample(struct call *call, const char *name, const struct run_window *window, past_runs *runs,
-            struct err *err)
+static msec
+score_length(const struct story *story)
 {
-	record_list records = {0};
-	int64_t steps = 0;
-
-	for (size_t i = window->points.count;
-	     i-- > 0 && records.count < RANKING_RUNS && steps < WINDOW_MAX_STEPS;) {
-		const struct window_point *point = &window->points.items[i];
-		struct run_record *record;
-
-		/* The steps of a partial run take as long as ever. */
-		if (!point->finished || (point->aside && !point->partial))
-			continue;
-		if (service_find_run(call,
-		                     (struct run_name){name, SELECT_NUMBER, point->run.number},
-		                     &record, err) < 0)
-			return -1;
-		*VEC_PUSH(call->arena, &records) = *record;
-		steps += point->run.step_count;
-	}
-	return history_load_records(call, &records, runs, err);
+	return story->present;
 }
 
-static bool
-is_timed(const struct step *step)
+static msec
+score_move(const struct story *story)
 {
-	return step_is_work(step) && step_is_timed_in_full(step);
+	return story->standing.first_run
+	               ? llabs(story->standing.after - msec_max(story->standing.before, 0))
+	               : 0;
 }
 
-/* The newest run that is not a small part of an earlier one says which steps there are. `runs` are
- * newest first. */
-static histories
-choose_steps(struct arena *arena, const past_runs *runs)
+static msec
+score_variation(const struct story *story)
 {
-	const struct run *run = runs->items[0].run;
-	const struct profile *profile;
-	histories steps = {0};
+	return story->spread.count >= FEWEST_READINGS ? story->spread.deviation : 0;
+}
 
-	VEC_EACH(past, runs) {
-		if (past->run->steps.count > 2 * run->steps.count)
-			run = past->run;
-	}
-	profile = profile_run(arena, run);
-	VEC_EACH(step, &run->steps) {
-		const struct timing *timing = profile_timing(profile, step);
+/* The best are kept in order. */
+static void
+consider(struct arena *arena, story_list *best, const struct story *story,
+         msec (*score)(const struct story *))
+{
+	size_t place = best->count;
 
-		if (timing->leaf && is_timed(step))
-			*VEC_PUSH(arena, &steps) =
-				(struct step_history){step->key, .critical = timing->critical};
-	}
-	return steps;
+	while (place > 0 && (score(story) != score(&best->items[place - 1])
+	                             ? score(story) > score(&best->items[place - 1])
+	                             : strcmp(story->key, best->items[place - 1].key) < 0))
+		place--;
+	if (score(story) <= 0 || place == RANKING_STEPS)
+		return;
+	if (best->count < RANKING_STEPS)
+		VEC_PUSH(arena, best);
+	memmove(best->items + place + 1, best->items + place,
+	        (best->count - 1 - place) * sizeof(*story));
+	best->items[place] = *story;
 }
 
 static void
-collect_times(struct arena *arena, const past_runs *runs, histories *steps)
+rank(struct series_state *state, const struct comparison *comparison, struct ranking *out)
 {
-	struct map by_key = {0};
+	const struct tracks *tracks = state->series.recent;
+	size_t shown = MIN(tracks->column_count, TRACK_READINGS);
+	story_list *const lists[] = {&out->longest, &out->moved, &out->varied};
+	struct arena *arena = state->call->arena;
 
-	VEC_EACH(history, steps)
-		*map_slot_borrowed(arena, &by_key, str_of(history->key)) = history;
-	for (size_t i = runs->count; i-- > 0;) {
-		VEC_EACH(step, &runs->items[i].run->steps) {
-			struct step_history *history = map_get(&by_key, str_of(step->key));
+	VEC_EACH(track, &tracks->list) {
+		struct story story = story_of(state->arena, comparison, (*track)->key);
 
-			if (!history || !is_timed(step))
-				continue;
-			*VEC_PUSH(arena, &history->times) = step->duration;
-			*VEC_PUSH(arena, &history->runs) = runs->items[i].number;
-		}
+		if (story.last_run < tracks->columns[tracks->column_count - shown].run)
+			continue;
+		consider(arena, &out->longest, &story, score_length);
+		consider(arena, &out->moved, &story, score_move);
+		consider(arena, &out->varied, &story, score_variation);
+	}
+	for (size_t i = 0; i < COUNT_OF(lists); i++) {
+		VEC_EACH(story, lists[i])
+			*story = story_of(arena, comparison, story->key);
 	}
 }
 
-static msec
-score_length(const struct level *latest, size_t levels)
-{
-	return latest->median;
-}
-
-static msec
-score_move(const struct level *latest, size_t levels)
-{
-	return levels > 1 ? llabs(latest->median - latest[-1].median) : 0;
-}
-
-static msec
-score_variation(const struct level *latest, size_t levels)
-{
-	return latest->spread.count >= STREAK_RUNS ? latest->spread.deviation : 0;
-}
-
-struct scored {
-	msec score;
-	const struct step_history *history;
-};
-
+/* With a key, that step's story; without, the ranking. */
 static int
-compare_scores(const void *left, const void *right)
+tell(struct call *call, const char *name, enum run_kind kind, const char *key, struct story *story,
+     struct ranking *ranking, struct err *err)
 {
-	const struct scored *a = left, *b = right;
+	const struct comparison *comparison = NULL;
+	struct series_record series;
+	struct series_state state;
+	int result;
 
-	return a->score != b->score ? COMPARE(b->score, a->score)
-	                            : strcmp(a->history->key, b->history->key);
-}
-
-static history_list
-best_by(struct arena *arena, const histories *steps, msec (*score)(const struct level *, size_t))
-{
-	VEC(struct scored) all = {0};
-	history_list best = {0};
-
-	VEC_EACH(history, steps) {
-		const level_list *levels = &history->levels;
-
-		*VEC_PUSH(arena, &all) = (struct scored){
-			score(&levels->items[levels->count - 1], levels->count), history};
-	}
-	VEC_SORT(&all, compare_scores);
-	VEC_EACH(each, &all) {
-		if (each->score > 0 && best.count < RANKING_STEPS)
-			*VEC_PUSH(arena, &best) = each->history;
-	}
-	return best;
+	if (history_find_series(call, ROLE_READ, name, &series, err) < 0)
+		return -1;
+	result = state_open_latest(call, &series, kind, &state, err) < 0
+	                 ? -1
+	                 : state_compare_model(&state, &comparison, err);
+	if (comparison && key)
+		*story = story_of(call->arena, comparison, key);
+	else if (comparison)
+		rank(&state, comparison, ranking);
+	state_close(&state);
+	return result;
 }
 
 int
-service_rank_steps(struct call *call, const char *series, const struct run_window *window,
-                   struct ranking *out, struct err *err)
+service_rank_steps(struct call *call, const char *series, enum run_kind kind, struct ranking *out,
+                   struct err *err)
 {
-	struct thresholds thresholds =
-		settings_policy(call->arena, call->settings, series).thresholds;
-	past_runs runs;
-	histories steps;
-
 	*out = (struct ranking){0};
-	if (load_sample(call, series, window, &runs, err) < 0)
-		return -1;
-	if (runs.count == 0)
-		return 0;
-	steps = choose_steps(call->arena, &runs);
-	collect_times(call->arena, &runs, &steps);
-	VEC_EACH(history, &steps)
-		history->levels = levels_find(call->arena, history->times.items,
-		                              history->times.count, thresholds);
-	*out = (struct ranking){runs.count, best_by(call->arena, &steps, score_length),
-	                        best_by(call->arena, &steps, score_move),
-	                        best_by(call->arena, &steps, score_variation)};
-	return 0;
+	return tell(call, series, kind, NULL, NULL, out, err);
+}
+
+int
+service_get_story(struct call *call, const char *series, enum run_kind kind, const char *key,
+                  struct story *out, struct err *err)
+{
+	*out = (struct story){key};
+	return tell(call, series, kind, key, out, NULL, err);
 }

@@ -2,26 +2,21 @@
 #include <inttypes.h>
 
 #include "server/service/alerts.h"
-#include "server/service/history.h"
 #include "server/service/submit.h"
-#include "store/baseline.h"
 
 int
 service_check_ruling(struct call *call, const struct ruling *ruling, bool *holds, struct err *err)
 {
-	struct stored_history history;
-	struct series_record series;
+	const struct series_record *then = &ruling->series;
+	struct series_record now;
 
 	*holds = ruling->duplicate;
-	if (ruling->duplicate)
+	if (ruling->duplicate || ruling->overtaken)
 		return 0;
-	if (store_look_for_series(call->store, call->arena, ruling->series.name, &series, err) < 0)
+	if (store_look_for_series(call->store, call->arena, then->name, &now, err) < 0)
 		return -1;
-	if (series.id != ruling->series.id || series.last_number != ruling->series.last_number)
-		return 0;
-	if (history_read(call, &series, ruling->record.kind, &ruling->policy, &history, err) < 0)
-		return -1;
-	*holds = stored_history_same(&history, &ruling->history);
+	*holds = now.id == then->id && now.last_number == then->last_number &&
+	         now.revision == then->revision;
 	return 0;
 }
 
@@ -29,24 +24,29 @@ static int
 store_consequences(struct call *call, struct ruling *ruling, struct err *err)
 {
 	const struct series_record *series = &ruling->series;
-	struct run_range regressed = {ruling->record.kind, ruling->leave_from, series->last_number};
-	struct run_range old_level = {ruling->record.kind, 1, ruling->level_from - 1};
+	struct series *next = &ruling->transition.next;
+	enum run_kind kind = ruling->record.kind;
 	bool backfill = ruling->submission.backfill;
 
-	if ((ruling->leave_from &&
-	     store_set_in_baseline(call->store, series, regressed, false, err) < 0) ||
-	    (ruling->level_from &&
-	     store_set_in_baseline(call->store, series, old_level, false, err) < 0))
-		return -1;
-	VEC_EACH(alert, &ruling->changed_alerts) {
-		if (alert_save(call, series, alert, backfill, err) < 0)
+	VEC_EACH(update, &ruling->transition.updates) {
+		struct alert *alert = &next->alerts.items[update->alert];
+		int64_t id = alert->id;
+
+		if (update->is_news
+		            ? alert_save(call, series, alert, backfill, err) < 0
+		            : store_save_alert(call->store, call->arena, series, alert, err) < 0)
+			return -1;
+		series_name_changes(next, id, alert->id);
+		if (update->is_slow && !backfill && alert_announce_once(call, alert, err) < 0)
 			return -1;
 	}
-	VEC_EACH(alert, &ruling->lasting_alerts) {
-		if (!backfill && alert_announce_once(call, alert, err) < 0)
+	VEC_EACH(point, &next->changes) {
+		if (store_add_change(call->store, series, kind, point, err) < 0)
 			return -1;
 	}
-	return 0;
+	return ruling->saved_tracks.len
+	               ? store_save_tracks(call->store, series, kind, ruling->saved_tracks, err)
+	               : 0;
 }
 
 int

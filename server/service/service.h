@@ -1,21 +1,21 @@
 /*
  * What the server can do, whatever the transport. Each operation checks its own arguments and the
  * caller's role, and runs on a worker thread, inside a transaction that the worker commits. Results
- * live in the call's arena or its loans, and so must be used before the job ends.
+ * live in the call's arena.
  */
 #pragma once
 
 #include "core/model/overdue_report.h"
 #include "core/model/token.h"
-#include "core/series/judge.h"
-#include "server/service/run_cache.h"
+#include "server/service/track_cache.h"
 #include "server/settings.h"
 #include "store/alerts.h"
 
 struct call {
 	struct arena *arena;
 	struct store *store;
-	struct run_loans *loans;
+	struct track_cache *cache;
+	bool writes; /* its transaction has the write lock */
 	const struct settings *settings;
 	msec now;
 	struct token caller; /* see access.h */
@@ -25,8 +25,9 @@ struct call {
 
 void call_log(struct call *call, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Stored with the run, where it is the only trace of the label. */
+/* These are stored with the run, and are how pages know it. */
 #define LEFT_OUT_AS_PULL_REQUEST "it is a pull request"
+#define LEFT_OUT_AS_LATE "it waited in a spool while a later run was stored"
 
 int service_report_overdue(struct call *call, struct overdue_report report, bool pull_request,
                            struct err *err);
@@ -34,21 +35,22 @@ int service_report_overdue(struct call *call, struct overdue_report report, bool
 /* `name` selects a number or the latest. */
 int service_find_run(struct call *call, struct run_name name, struct run_record **record,
                      struct err *err);
-int service_get_baseline(struct call *call, const char *name, const struct baseline **baseline,
-                         struct err *err);
+/* That of the first kind of run, from `first_kind` on, that the series has. */
+int service_get_baseline(struct call *call, const char *name, enum run_kind first_kind,
+                         const struct baseline **baseline, struct err *err);
 
 int service_list_baseline(struct call *call, const char *name, struct run_page *out,
                           struct err *err);
 int service_change_baseline(struct call *call, const char *name, enum baseline_action action,
                             const number_list *numbers, struct err *err);
-/* `key` may be NULL. This returns the call's loans as it goes. */
+/* `key` may be NULL. */
 int service_get_trend(struct call *call, const char *name, const char *key, struct paging page,
                       struct trend *out, struct err *err);
 
 int service_get_alert(struct call *call, int64_t id, struct alert *alert, struct err *err);
-/* `note` may be NULL. */
+/* `note` and `by` may be NULL. A token's name is recorded in place of `by`. */
 int service_change_alert(struct call *call, int64_t id, enum alert_state state, const char *note,
-                         struct alert *alert, struct err *err);
+                         const char *by, struct alert *alert, struct err *err);
 
 int service_delete_run(struct call *call, const char *name, int64_t number, struct err *err);
 int service_delete_series(struct call *call, const char *name, struct err *err);

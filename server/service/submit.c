@@ -1,18 +1,22 @@
-/* Judges a submitted run against its series. Nothing here writes. */
+/* Judges a submitted run against its series, or recalls how it was. Nothing here writes. */
 #include "server/service/submit.h"
 
 #include <inttypes.h>
+#include <xxhash.h>
 
 #include "core/base/text.h"
+#include "core/diff/baseline.h"
 #include "core/diff/threshold_flags.h"
+#include "proto/run.h"
 #include "server/service/access.h"
 #include "server/service/history.h"
+#include "server/service/state.h"
 
-struct intake {
-	struct call *call;
-	const struct run *run;
-	struct ruling *ruling;
-	struct receipt *receipt;
+/* Agents' clocks measure how long runs waited, so two from spools are ordered only beyond this. */
+#define SPOOL_DOUBT (5 * SECOND)
+
+enum {
+	CAUSES_IN_RECEIPT = 10
 };
 
 static int
@@ -29,12 +33,10 @@ check_submission(const struct submission *submission, struct err *err)
 }
 
 static int
-choose_policy(struct call *call, const struct submission *submission, struct policy *policy,
-              struct err *err)
+choose_thresholds(struct call *call, const struct submission *submission,
+                  struct thresholds *thresholds, struct err *err)
 {
-	struct thresholds *thresholds = &policy->thresholds;
-
-	*policy = settings_policy(call->arena, call->settings, submission->series);
+	*thresholds = settings_policy(call->arena, call->settings, submission->series).thresholds;
 	if (submission->min_percent)
 		thresholds->percent = *submission->min_percent;
 	if (submission->min_time)
@@ -43,6 +45,139 @@ choose_policy(struct call *call, const struct submission *submission, struct pol
 	    thresholds->time < 0 || thresholds->time > MSEC_LONGEST)
 		return err_set(err, ERR_INVALID, "a threshold is out of range");
 	return 0;
+}
+
+static int64_t
+hash_baseline(const struct baseline *baseline)
+{
+	uint64_t hash = 0;
+
+	if (!baseline)
+		return 1;
+	VEC_EACH(step, &baseline->usual->steps)
+		hash += XXH3_64bits(&step->duration, sizeof(step->duration));
+	return (int64_t)(XXH3_64bits_withSeed(&baseline->usual->duration, sizeof(msec), hash) >> 1 |
+	                 1);
+}
+
+static int
+explain(struct call *call, const struct baseline *baseline, const struct run *run,
+        bool wants_causes, struct receipt *receipt, struct err *err)
+{
+	if (baseline && wants_causes) {
+		struct arena *scratch = arena_open();
+		const struct diff *diff = diff_run(scratch, baseline, run, receipt->thresholds);
+
+		VEC_EACH(cause, &diff->causes) {
+			if (receipt->causes.count < CAUSES_IN_RECEIPT)
+				*VEC_PUSH(call->arena, &receipt->causes) = (struct cause){
+					cause->kind, arena_strdup(call->arena, cause->key),
+					cause->delta};
+		}
+		arena_close(scratch);
+	}
+	return baseline ? baseline_encode(call->arena, baseline, &receipt->baseline, err) : 0;
+}
+
+static struct transition
+apply(struct series_state *state, const struct run_record *record, const struct observation *seen,
+      const struct thresholds *thresholds)
+{
+	struct series_event event = {record->trial    ? SERIES_TRIAL
+	                             : record->counts ? SERIES_RUN
+	                                              : SERIES_LATE,
+	                             record->summary.number,
+	                             {state->call->now},
+	                             .seen = seen,
+	                             .earlier = state->earlier,
+	                             .thresholds = thresholds};
+
+	return series_apply(state->arena, &state->series,
+	                    arena_copy(state->arena, &event, 1, sizeof(event)));
+}
+
+static struct judgement
+keep_judgement(struct call *call, struct judgement judgement)
+{
+	return (struct judgement){judgement.verdict, arena_strdup(call->arena, judgement.reason)};
+}
+
+/* A run from before schema 2 names the runs whose medians it was judged against. */
+static int
+recall_medians(struct call *call, struct arena *scratch, const struct series_record *series,
+               const struct run_record *record, struct baseline **baseline, bool *changed,
+               struct err *err)
+{
+	VEC(const struct run *) runs = {0};
+
+	VEC_EACH(number, &record->judged_against) {
+		struct run *run;
+
+		if (history_load_number(call, scratch, series, *number, &run, err) < 0)
+			return -1;
+		if (run)
+			*VEC_PUSH(scratch, &runs) = run;
+	}
+	*baseline = runs.count ? baseline_from_runs(scratch, runs.items, runs.count) : NULL;
+	*changed = runs.count < record->judged_against.count;
+	return 0;
+}
+
+static int
+recall_state(struct series_state *state, const struct run_record *record, const struct run *run,
+             struct receipt *receipt, struct baseline **baseline, bool *changed, struct err *err)
+{
+	const struct thresholds *own = &state->policy.thresholds;
+	struct transition transition =
+		apply(state, record, observe(state->arena, run, record->summary.number),
+	              &receipt->thresholds);
+
+	if (own->percent != receipt->thresholds.percent || own->time != receipt->thresholds.time)
+		receipt->judgement = keep_judgement(state->call, transition.for_caller);
+	if (state_baseline(state, &transition, baseline, err) < 0)
+		return -1;
+	*changed = hash_baseline(*baseline) != record->baseline_hash;
+	return 0;
+}
+
+int
+service_recall(struct call *call, const struct series_record *series,
+               const struct run_record *record, const struct run *run, bool wants_causes,
+               struct receipt *receipt, struct err *err)
+{
+	struct state_request request = {series,
+	                                run->kind,
+	                                run->key_version,
+	                                record->summary.number,
+	                                &record->judged_against,
+	                                record->trial};
+	struct series_state state = {call, arena_open()};
+	struct baseline *baseline = NULL;
+	bool changed = false;
+	int result;
+
+	*receipt = (struct receipt){record->summary.number,
+	                            {record->summary.verdict, record->reason},
+	                            receipt->thresholds,
+	                            record->left_out};
+	if (record->baseline_hash) {
+		state_close(&state);
+		result = state_open(call, request, &state, err) < 0
+		                 ? -1
+		                 : recall_state(&state, record, run, receipt, &baseline, &changed,
+		                                err);
+	} else {
+		result =
+			recall_medians(call, state.arena, series, record, &baseline, &changed, err);
+	}
+	if (changed)
+		receipt->warning = "its baseline has changed since this run was judged, as runs "
+				   "were deleted or excluded or settings changed: the verdict "
+				   "stands as it was, and the diff is against what is left";
+	if (result == 0)
+		result = explain(call, baseline, run, wants_causes, receipt, err);
+	state_close(&state);
+	return result;
 }
 
 /* Labels may differ: a resend can come from a later job. */
@@ -60,140 +195,167 @@ has_same_times(const struct run *a, const struct run *b)
 }
 
 static int
-repeat_answer(struct intake *intake, const struct run_record *record, struct err *err)
+repeat_answer(struct call *call, struct arena *scratch, const struct run *run,
+              const struct run_record *record, struct ruling *ruling, struct receipt *receipt,
+              struct err *err)
 {
-	struct ruling *ruling = intake->ruling;
-	struct call *call = intake->call;
-	const struct run *stored;
-	const struct diff *diff;
+	struct run *stored;
 
-	if (loans_borrow(call->loans, call->store, record->body, &stored, err) < 0)
+	if (history_load_body(call, scratch, record->body, &stored, err) < 0)
 		return -1;
-	if (!has_same_times(stored, intake->run))
+	if (!has_same_times(stored, run))
 		return err_set(err, ERR_CONFLICT,
 		               "the id '%s' belongs to %s@%" PRId64
 		               ", which is a different run; pass another --id",
 		               record->uid, ruling->series.name, record->summary.number);
-	if (history_diff_as_judged(call, &ruling->series, record, ruling->policy.thresholds, &diff,
-	                           err) < 0)
-		return -1;
 	ruling->duplicate = true;
-	*intake->receipt = (struct receipt){record->summary.number, diff, record->left_out};
-	return 0;
+	return service_recall(call, &ruling->series, record, stored,
+	                      ruling->submission.wants_causes, receipt, err);
 }
 
-/* Why the run is only tried against the baseline; NULL when it is part of the series' history. */
-static const char *
-why_trial_only(const struct intake *intake)
-{
-	const label_list *labels = &intake->run->labels;
-	const text_list *branches = &intake->ruling->policy.baseline_branches;
-	const char *branch = label_get(labels, LABEL_BRANCH);
-
-	if (str_of(label_get(labels, LABEL_PULL_REQUEST)).len > 0)
-		return LEFT_OUT_AS_PULL_REQUEST;
-	if (branches->count == 0 || (branch && any_pattern_matches(branches, branch)))
-		return NULL;
-	if (!branch)
-		return "it has no branch label, and the series names its baseline branches";
-	return arena_printf(intake->call->arena, "'%s' is not one of the series' baseline branches",
-	                    branch);
-}
-
-static const char *
-why_left_out(const struct intake *intake, const struct history *history,
-             const struct judgement *judgement)
-{
-	const struct run *run = intake->run;
-
-	if (history->trial_only)
-		return why_trial_only(intake);
-	if (run->outcome != RUN_OK)
-		return "it did not succeed";
-	if (run->steps.count == 0)
-		return "it changed nothing";
-	if (history->pinned.count > 0)
-		return "the baseline is pinned";
-	return judgement->joins_baseline ? NULL : "a slow run must not become the new normal";
-}
-
+/* Decides what the run is to its series, before it is judged. */
 static void
-write_record(struct intake *intake, const struct history *history,
-             const struct judgement *judgement)
+begin_record(struct call *call, const struct run *run, struct ruling *ruling)
 {
-	struct run_record *record = &intake->ruling->record;
-	struct arena *arena = intake->call->arena;
-	const struct run *run = intake->run;
+	const struct submission *submission = &ruling->submission;
+	struct policy policy = settings_policy(call->arena, call->settings, submission->series);
+	const char *branch = label_get(&run->labels, LABEL_BRANCH),
+		   *pull_request = label_get(&run->labels, LABEL_PULL_REQUEST);
+	struct run_record *record = &ruling->record;
+	struct arena *arena = call->arena;
 
-	*record = (struct run_record){
-		.uid = intake->ruling->submission.id,
-		.kind = run->kind,
-		.partial = judgement->partial,
-		.counts = !history->trial_only && run->outcome == RUN_OK && run->steps.count > 0,
-		.reason = arena_strdup(arena, judgement->diff->reason),
-		.left_out = intake->receipt->left_out,
-	};
+	*record = (struct run_record){.uid = submission->id, .kind = run->kind};
 	record->summary = (struct run_summary){
-		.number = intake->receipt->number,
+		.number = ruling->series.last_number + 1,
 		.outcome = run->outcome,
-		.verdict = judgement->diff->verdict,
 		.started_at = run->started_at,
 		.duration = run->duration,
 		.step_count = (int64_t)run->steps.count,
-		.branch = arena_strdup(arena, label_get(&run->labels, LABEL_BRANCH)),
+		.branch = arena_strdup(arena, branch),
 		.commit = arena_strdup(arena, label_get(&run->labels, LABEL_COMMIT)),
 		.job_url = arena_strdup(arena, label_get(&run->labels, LABEL_JOB_URL)),
-		.in_baseline = judgement->joins_baseline,
 	};
-	VEC_EACH(past, &judgement->baseline)
-		*VEC_PUSH(arena, &record->judged_against) = past->number;
+	/* Released agents did not know merge queues. An empty label means no pull request. */
+	pull_request = pull_request ? pull_request : branch_pull_request(arena, branch);
+	if (str_of(pull_request).len > 0) {
+		record->left_out = LEFT_OUT_AS_PULL_REQUEST;
+		record->trial = arena_printf(
+			arena, "pr:%s", text_clean(arena, str_of(pull_request), RUN_ID_MAX_BYTES));
+	} else if ((record->left_out = history_why_other_branch(arena, &policy, branch))) {
+		record->trial =
+			branch ? arena_printf(arena, "branch:%s",
+		                              text_clean(arena, str_of(branch), RUN_ID_MAX_BYTES))
+			       : "";
+	} else if (run->outcome != RUN_OK || run->steps.count == 0) {
+		record->left_out =
+			run->outcome != RUN_OK ? "it did not succeed" : "it changed nothing";
+	} else if (msec_known(submission->waited) && submission->sent_at < ruling->series.sent_at) {
+		record->left_out = LEFT_OUT_AS_LATE;
+	}
+	record->counts = !record->left_out;
+	if (record->counts && !submission->backfill)
+		record->sent_at =
+			submission->sent_at - (msec_known(submission->waited) ? SPOOL_DOUBT : 0);
 }
 
-static int
-judge_new_run(struct intake *intake, struct arena *scratch, struct err *err)
+/* Copies out of the state what is to be stored. */
+static void
+finish_record(struct series_state *state, const struct transition *t,
+              const struct baseline *baseline, struct ruling *ruling)
 {
-	struct ruling *ruling = intake->ruling;
-	int64_t number = ruling->series.last_number + 1;
-	struct call *call = intake->call;
-	struct judgement judgement;
-	struct history history;
+	struct run_record *record = &ruling->record;
+	struct transition *kept = &ruling->transition;
+	struct arena *arena = state->call->arena;
 
-	if (history_read(call, &ruling->series, intake->run->kind, &ruling->policy,
-	                 &ruling->history, err) < 0 ||
-	    history_load(call, &ruling->history, &history, err) < 0)
-		return -1;
-	history.trial_only = why_trial_only(intake) != NULL;
-	judgement = judge_run(scratch, &history, number, intake->run, &ruling->policy);
-	*intake->receipt = (struct receipt){number, judgement.diff,
-	                                    why_left_out(intake, &history, &judgement)};
-	write_record(intake, &history, &judgement);
-	ruling->changed_alerts = alerts_copy(call->arena, &judgement.changed_alerts);
-	ruling->lasting_alerts = alerts_copy(call->arena, &judgement.lasting_alerts);
-	ruling->leave_from = judgement.leave_from;
-	ruling->level_from = judgement.level_from;
-	return 0;
+	record->summary.verdict = t->judgement.verdict;
+	record->reason = arena_strdup(arena, t->judgement.reason);
+	record->partial = usual_is_small_part(&state->series, record->summary.step_count);
+	record->baseline_hash = hash_baseline(baseline);
+	VEC_EACH(number, &state->pins)
+		*VEC_PUSH(arena, &record->judged_against) = *number;
+	if (record->counts && state->pins.count > 0)
+		record->left_out = "the baseline is pinned";
+	else if (record->counts && t->judgement.verdict == VERDICT_REGRESSED)
+		record->left_out = "what is under an alert must not become the new normal";
+	VEC_EACH(alert, &t->next.alerts)
+		*VEC_PUSH(arena, &kept->next.alerts) = alert_copy(arena, alert);
+	VEC_EACH(update, &t->updates)
+		*VEC_PUSH(arena, &kept->updates) = *update;
+	for (size_t i = t->first_new_change; i < t->next.changes.count; i++) {
+		struct change_point *point = VEC_PUSH(arena, &kept->next.changes);
+
+		*point = t->next.changes.items[i];
+		point->key = arena_strdup(arena, point->key);
+	}
+	ruling->saved_tracks = state_to_save(state);
+}
+
+/* Takes over `own`, the arena of the run. */
+static int
+judge_new_run(struct call *call, struct arena *own, const struct run *run, struct ruling *ruling,
+              struct receipt *receipt, struct err *err)
+{
+	struct run_record *record = &ruling->record;
+	const struct observation *seen;
+	struct transition transition;
+	struct series_state state;
+	struct baseline *baseline;
+	int result;
+
+	begin_record(call, run, ruling);
+	seen = observe(own, run, record->summary.number);
+	result = state_open(call,
+	                    (struct state_request){&ruling->series, run->kind, run->key_version,
+	                                           record->summary.number, .trial = record->trial,
+	                                           .only_if_latest = true},
+	                    &state, err);
+	ruling->overtaken = state.overtaken;
+	if (result == 0 && !state.overtaken) {
+		transition = apply(&state, record, seen, &receipt->thresholds);
+		result = state_baseline(&state, &transition, &baseline, err);
+	}
+	if (result == 0 && !state.overtaken) {
+		finish_record(&state, &transition, baseline, ruling);
+		*receipt = (struct receipt){record->summary.number,
+		                            keep_judgement(call, transition.for_caller),
+		                            receipt->thresholds, record->left_out};
+		result =
+			explain(call, baseline, run, ruling->submission.wants_causes, receipt, err);
+	}
+	if (result == 0 && !state.overtaken && record->counts)
+		state_keep_judged(&state, own, seen,
+		                  body_ref_next(&ruling->series, ruling->submission.body));
+	else
+		arena_close(own);
+	state_close(&state);
+	return result;
 }
 
 int
-service_judge(struct call *call, struct arena *scratch, const struct submission *submission,
-              struct ruling *ruling, struct receipt *receipt, struct err *err)
+service_judge(struct call *call, const struct submission *submission, struct ruling *ruling,
+              struct receipt *receipt, struct err *err)
 {
-	struct intake intake = {.call = call, .ruling = ruling, .receipt = receipt};
 	struct series_record *series = &ruling->series;
-	struct past_run decoded = {0};
 	struct run_record *earlier;
+	struct arena *own;
+	struct run *run;
+	int result;
 
 	*ruling = (struct ruling){.submission = *submission};
+	*receipt = (struct receipt){0};
 	if (check_submission(submission, err) < 0 ||
 	    service_authorize(call, ROLE_SUBMIT, submission->series, err) < 0 ||
-	    choose_policy(call, submission, &ruling->policy, err) < 0 ||
+	    choose_thresholds(call, submission, &receipt->thresholds, err) < 0 ||
 	    store_look_for_series(call->store, call->arena, submission->series, series, err) < 0 ||
-	    loans_decode(call->loans, body_ref_next(series, submission->body), submission->body,
-	                 &decoded, err) < 0 ||
 	    store_find_run_by_uid(call->store, call->arena, series, submission->id, &earlier, err) <
 	            0)
 		return -1;
-	intake.run = decoded.run;
-	return earlier ? repeat_answer(&intake, earlier, err)
-	               : judge_new_run(&intake, scratch, err);
+	own = arena_open();
+	result = run_decode(own, submission->body, &run, err);
+	if (result == 0 && !earlier)
+		return judge_new_run(call, own, run, ruling, receipt, err);
+	if (result == 0)
+		result = repeat_answer(call, own, run, earlier, ruling, receipt, err);
+	arena_close(own);
+	return result;
 }

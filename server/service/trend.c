@@ -1,36 +1,24 @@
 /* The time of one step, or of the whole run, across a series. */
 #include "server/service/history.h"
 
-static void
-note_similar_keys(struct call *call, const struct run *run, const char *part, text_list *keys)
-{
-	VEC_EACH(step, &run->steps) {
-		bool listed = keys->count >= 3 || !strstr(step->key, part);
-
-		VEC_EACH(key, keys)
-			listed = listed || strcmp(*key, step->key) == 0;
-		if (!listed)
-			*VEC_PUSH(call->arena, keys) = arena_strdup(call->arena, step->key);
-	}
-}
-
 /* Sets `found` if any run has the step, and notes a few keys that contain `trend->key`. */
 static int
 fill_points(struct call *call, struct trend *trend, bool *found, text_list *similar,
             struct err *err)
 {
-	VEC_EACH(point, &trend->points) {
-		const struct step *step;
-		const struct run *run;
+	struct series_record series;
 
-		if (history_load_alone(call, trend->series, point->run.number, &run, err) < 0)
+	if (history_find_series(call, ROLE_READ, trend->series, &series, err) < 0)
+		return -1;
+	VEC_EACH(point, &trend->points) {
+		struct step step;
+
+		if (history_find_step(call, &series, point->run.number, trend->key, &step, similar,
+		                      err) < 0)
 			return -1;
-		step = run_find_step(run, trend->key);
-		point->duration = step ? step->duration : MSEC_UNKNOWN;
-		point->finished = step && step->outcome == STEP_OK && !step->lower_bound;
-		*found |= step != NULL;
-		if (!*found)
-			note_similar_keys(call, run, trend->key, similar);
+		point->duration = step.duration;
+		point->finished = step.outcome == STEP_OK && !step.lower_bound;
+		*found |= step.key != NULL;
 	}
 	return 0;
 }

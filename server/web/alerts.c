@@ -26,8 +26,17 @@ put_alert(struct view *view, const char *fragment, const struct alert *alert, co
 	    {"good_commit", commits ? as_commit(view, alert->good_commit) : NULL},
 	    {"slow_commit", as_commit(view, alert->slow_commit)},
 	    {"opened", as_date(view, alert->opened_at)},
-	    {"changed", alert->state == ALERT_OPEN ? NULL : as_date(view, alert->changed_at)},
-	    {"unseen", as_flag(alert->state == ALERT_OPEN)}, {"extra", extra});
+	    {"current", alert_is_live(alert) && alert->current_run > alert->opened_run
+	                        ? as_time(view, alert->current)
+	                        : NULL},
+	    {"current_run", text_number(view->arena, alert->current_run)},
+	    {"current_cost",
+	     as_change(view, alert_is_live(alert) ? alert_current_cost(alert) : alert->cost)},
+	    {"latest", alert_is_live(alert) ? msec_format(alert->current).text
+	                                    : msec_format(alert->now).text},
+	    {"anonymous", as_flag(!view->call->caller.name)},
+	    {"acknowledge", alert->state == ALERT_OPEN ? "Acknowledge" : "Add the note"},
+	    {"extra", extra});
 }
 
 void
@@ -67,6 +76,17 @@ serve_alerts(struct call *call, struct http_exchange *exchange, struct err *err)
 	return 0;
 }
 
+static void
+put_entries(struct view *view, const struct alert *alert)
+{
+	PUT_PLAIN(view, "alert-entries");
+	VEC_EACH(entry, &alert->entries)
+		PUT(view, "alert-entry", {"at", as_date(view, entry->at)},
+		    {"action", alert_action_name(entry->action)}, {"by", entry->by},
+		    {"note", entry->note});
+	PUT_PLAIN(view, "alert-entries-end");
+}
+
 int
 serve_alert(struct call *call, struct http_exchange *exchange, struct err *err)
 {
@@ -78,7 +98,7 @@ serve_alert(struct call *call, struct http_exchange *exchange, struct err *err)
 	if (input_number(exchange->request.parameters[0], "an alert's id", &id, err) < 0 ||
 	    service_get_alert(call, id, &alert, err) < 0)
 		return -1;
-	last = alert.opened_run + RUNS_AFTER;
+	last = MAX(alert.current_run, alert.closed_run) + RUNS_AFTER;
 	plot.request = (struct window_request){
 		alert.series, alert.key, last,
 		MIN(MAX(WINDOW_RUNS, last - alert.first_run + RUNS_AFTER), PAGE_MAX_ITEMS),
@@ -92,6 +112,7 @@ serve_alert(struct call *call, struct http_exchange *exchange, struct err *err)
 	                    : NULL);
 	put_plot(&view, &plot);
 	PUT_PLAIN(&view, "section-end");
+	put_entries(&view, &alert);
 	if (alert_is_live(&alert) && token_allows(&call->caller, ROLE_ADMIN, alert.series))
 		put_alert(&view, "alert-actions", &alert, NULL);
 	view_finish(&view, TAB_NONE,
@@ -113,8 +134,8 @@ act_on_alert(struct call *call, struct http_exchange *exchange, struct err *err)
 	if (action < 0)
 		return err_set(err, ERR_INVALID, "the action is acknowledge, accept or dismiss");
 	if (input_number(exchange->request.parameters[0], "an alert's id", &id, err) < 0 ||
-	    service_change_alert(call, id, states[action], label_get(form, "note"), &alert, err) <
-	            0)
+	    service_change_alert(call, id, states[action], label_get(form, "note"),
+	                         label_get(form, "by"), &alert, err) < 0)
 		return -1;
 	return redirect(exchange, arena_printf(exchange->arena, "/alerts/%" PRId64, id));
 }

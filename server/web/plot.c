@@ -54,8 +54,8 @@ highest_time(const struct canvas *canvas)
 			*VEC_PUSH(canvas->view->arena, &times) = canvas->points[i].duration;
 	}
 	median = median_of(times.items, times.count);
-	if (times.count > STREAK_RUNS && median > 0 && highest > median * TALLEST_MEDIANS)
-		highest = MIN(highest, times.items[times.count - STREAK_RUNS] * 2);
+	if (times.count > FEWEST_READINGS && median > 0 && highest > median * TALLEST_MEDIANS)
+		highest = MIN(highest, times.items[times.count - FEWEST_READINGS] * 2);
 	return canvas->plot->band.count ? msec_max(highest, canvas->plot->band.slowest) : highest;
 }
 

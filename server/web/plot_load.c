@@ -13,11 +13,9 @@ load_band(struct call *call, struct plot *plot, struct err *err)
 	plot->usual = MSEC_UNKNOWN;
 	if (service_list_baseline(call, series, &runs, err) < 0)
 		return -1;
-	if (runs.runs.count == 0)
-		return 0;
-	plot->pinned = runs.runs.items[0].pinned;
-	if (service_get_baseline(call, series, &baseline, err) < 0)
-		return -1;
+	plot->pinned = runs.runs.count > 0 && runs.runs.items[0].pinned;
+	if (service_get_baseline(call, series, plot->window.kind, &baseline, err) < 0)
+		return err->kind == ERR_NOT_FOUND ? 0 : -1;
 	if (baseline->usual->kind != plot->window.kind)
 		return 0;
 	if (!key) {

@@ -9,6 +9,7 @@ struct subject {
 	const char *series;
 	const char *name;
 	struct run_record *record;
+	bool under_pins;          /* the series has pinned runs */
 	struct run_window window; /* of this run alone, for its neighbours */
 	int64_t history_end;      /* of a step's history that includes this run; 0 for the latest */
 };
@@ -17,14 +18,18 @@ static int
 find_subject(struct call *call, const char *text, struct subject *subject, struct err *err)
 {
 	struct run_record *latest;
+	struct run_page baseline;
 	struct run_name name;
 	int64_t number;
 
 	if (!text || !run_name_parse(call->arena, text, &name) || name.selector == SELECT_BASELINE)
 		return err_set(err, ERR_INVALID, "name a run as SERIES@7 or SERIES@latest");
 	if (service_find_run(call, name, &subject->record, err) < 0 ||
-	    service_find_run(call, (struct run_name){name.series, SELECT_LATEST}, &latest, err) < 0)
+	    service_find_run(call, (struct run_name){name.series, SELECT_LATEST}, &latest, err) <
+	            0 ||
+	    service_list_baseline(call, name.series, &baseline, err) < 0)
 		return -1;
+	subject->under_pins = baseline.runs.count > 0 && baseline.runs.items[0].pinned;
 	number = subject->record->summary.number;
 	subject->series = name.series;
 	subject->name = run_name_text(call->arena, name.series, number);
@@ -64,14 +69,19 @@ put_trail(struct view *view, const struct subject *subject, const char *link, bo
 }
 
 static const char *
-describe_standing(struct view *view, const struct run_record *record)
+describe_standing(struct view *view, const struct subject *subject)
 {
+	const struct run_record *record = subject->record;
+
 	if (record->summary.pinned)
 		return "Pinned: later runs are judged against it.";
 	if (record->summary.excluded)
 		return "Excluded from the baseline.";
 	if (record->summary.in_baseline)
-		return "It counts towards the rolling baseline.";
+		return subject->under_pins ? "Not in the baseline, which is pinned to other runs."
+		                           : "It counts towards the rolling baseline.";
+	if (record->counts)
+		return "What is under an alert in it is kept out of the baseline.";
 	if (record->left_out)
 		return arena_printf(view->arena, "Not in the baseline: %s.", record->left_out);
 	return "No longer in the baseline.";
@@ -85,8 +95,7 @@ put_standing(struct view *view, const struct subject *subject)
 	bool good = run->outcome == RUN_OK && run->step_count > 0;
 
 	PUT(view, "run-standing", {"run", subject->name}, {"verdict", verdict_name(run->verdict)},
-	    {"reason", subject->record->reason},
-	    {"standing", describe_standing(view, subject->record)});
+	    {"reason", subject->record->reason}, {"standing", describe_standing(view, subject)});
 	if (admin)
 		PUT(view, "run-actions", {"run", subject->name},
 		    {"pin", as_flag(good && !run->pinned && !run->excluded)},
@@ -152,7 +161,7 @@ serve_diff(struct call *call, struct http_exchange *exchange, struct err *err)
 	html_diff_body(&view.body, &report, &options);
 	PUT(&view, "compare", {"before", before}, {"after", subject.name});
 	view_finish(&view, TAB_NONE,
-	            arena_printf(view.arena, "%s: %s", verdict_name(report.diff->verdict),
+	            arena_printf(view.arena, "%s: %s", verdict_name(report.judgement.verdict),
 	                         subject.name));
 	return 0;
 }

@@ -2,29 +2,23 @@
 #include "server/web/pages.h"
 #include "server/web/plot.h"
 
-static const struct level *
-latest_level(const struct step_history *step)
-{
-	return &step->levels.items[step->levels.count - 1];
-}
-
 static void
 put_ranked(struct view *view, const struct plot *plot, const char *fragment,
-           const struct step_history *step)
+           const struct story *step)
 {
-	const struct level *level = latest_level(step);
-	msec before = step->levels.count > 1 ? level[-1].median : MSEC_UNKNOWN;
-	int64_t last = plot->window.newer ? plot->request.last : 0;
+	const struct move *move = &step->standing;
 
 	PUT(view, fragment, {"key", step->key}, {"series", plot->request.series},
-	    {"url", url_of_step(view->arena, plot->request.series, step->key, last)},
-	    {"median", as_time(view, level->median)}, {"before", as_time(view, before)},
-	    {"change", as_change(view, msec_sub(level->median, before))},
-	    {"tone", level->median > before ? "warning" : "good"},
-	    {"since", text_number(view->arena, step->runs.items[level->first])},
-	    {"deviation", as_time(view, level->spread.deviation)},
-	    {"fastest", as_time(view, level->spread.fastest)},
-	    {"slowest", as_time(view, level->spread.slowest)},
+	    {"url", url_of_step(view->arena, plot->request.series, step->key, 0)},
+	    {"median", as_time(view, step->present)}, {"before", as_time(view, move->before)},
+	    {"after", as_time(view, move->after)}, {"new", as_flag(move->kind == MOVE_NEW)},
+	    {"change", as_change(view, move->after - msec_max(move->before, 0))},
+	    {"tone", move->after > move->before ? "warning" : "good"},
+	    {"how", move->kind == MOVE_GRADUAL ? "gradually since" : "since"},
+	    {"since", text_number(view->arena, move->first_run)},
+	    {"deviation", as_time(view, step->spread.deviation)},
+	    {"fastest", as_time(view, step->spread.fastest)},
+	    {"slowest", as_time(view, step->spread.slowest)},
 	    {"critical", as_flag(step->critical)});
 	put_sparkline(view, step->times.items, step->times.count);
 	PUT_PLAIN(view, "ranked-end");
@@ -35,20 +29,18 @@ put_ranking(struct view *view, const struct plot *plot, const struct ranking *ra
 {
 	const struct {
 		const char *heading, *row;
-		const history_list *steps;
+		const story_list *steps;
 	} lists[] = {{"longest", "longest-row", &ranking->longest},
 	             {"moved", "moved-row", &ranking->moved},
 	             {"varied", "varied-row", &ranking->varied}};
 
-	if (ranking->run_count == 0)
+	if (ranking->longest.count == 0)
 		return;
 	PUT_PLAIN(view, "rankings");
 	for (size_t i = 0; i < COUNT_OF(lists); i++) {
-		PUT(view, lists[i].heading,
-		    {"runs", text_count(view->arena, ranking->run_count, "good run")},
-		    {"none", as_flag(lists[i].steps->count == 0)});
+		PUT(view, lists[i].heading, {"none", as_flag(lists[i].steps->count == 0)});
 		VEC_EACH(step, lists[i].steps)
-			put_ranked(view, plot, lists[i].row, *step);
+			put_ranked(view, plot, lists[i].row, step);
 		PUT_PLAIN(view, "ranking-end");
 	}
 	PUT_PLAIN(view, "rankings-end");
@@ -103,7 +95,7 @@ serve_series(struct call *call, struct http_exchange *exchange, struct err *err)
 		return serve_emptied(call, exchange, series);
 	if (plot_load_asked(call, exchange, &plot, err) < 0 ||
 	    service_find_run(call, (struct run_name){series, SELECT_LATEST}, &latest, err) < 0 ||
-	    service_rank_steps(call, series, &plot.window, &ranking, err) < 0)
+	    service_rank_steps(call, series, plot.window.kind, &ranking, err) < 0)
 		return -1;
 	view = view_open(call, exchange);
 	PUT(&view, "series", {"series", series}, {"verdict", verdict_name(latest->summary.verdict)},

@@ -8,62 +8,63 @@ enum {
 	BINS = 24
 };
 
-/* The points of a window that count. */
-struct sample {
-	VEC(const struct window_point *) points;
-	VEC(msec) times;
-	level_list levels;
-};
+typedef VEC(msec) time_list;
 
-static struct sample
-take_sample(struct call *call, const struct plot *plot)
+/* The latest point before the run that counts, or else that run's own; NULL if neither. */
+static const struct run_summary *
+find_run(const struct plot *plot, int64_t number, bool before)
 {
-	struct policy policy = settings_policy(call->arena, call->settings, plot->request.series);
-	struct sample sample = {0};
+	const struct run_summary *found = NULL;
 
 	VEC_EACH(point, &plot->window.points) {
-		if (!window_point_counts(point))
-			continue;
-		*VEC_PUSH(call->arena, &sample.points) = point;
-		*VEC_PUSH(call->arena, &sample.times) = point->duration;
+		if (before ? point->run.number < number && window_point_counts(point)
+		           : point->run.number == number)
+			found = &point->run;
 	}
-	sample.levels =
-		levels_find(call->arena, sample.times.items, sample.times.count, policy.thresholds);
-	return sample;
+	return found;
 }
 
 static void
-put_changes(struct view *view, const char *series, const struct sample *sample)
+put_changes(struct view *view, const struct plot *plot, const struct story *story)
 {
-	PUT(view, "changes", {"none", as_flag(sample->levels.count < 2)});
-	for (size_t i = sample->levels.count; i-- > 1;) {
-		const struct level *level = &sample->levels.items[i];
-		const struct run_summary *last = &sample->points.items[level->first - 1]->run;
-		const struct run_summary *first = &sample->points.items[level->first]->run;
-		bool commits =
-			last->commit && first->commit && strcmp(last->commit, first->commit) != 0;
+	static const char *const words[] = {[MOVE_NEW] = "a new step",
+	                                    [MOVE_GRADUAL] = "gradually",
+	                                    [MOVE_PARTIAL_FIX] = "fixed in part",
+	                                    [MOVE_RECOVERY] = "recovered"};
 
-		PUT(view, "changes-row", {"series", series},
-		    {"change", as_change(view, level->median - level[-1].median)},
-		    {"tone", level->median > level[-1].median ? "warning" : "good"},
-		    {"before", as_time(view, level[-1].median)},
-		    {"after", as_time(view, level->median)},
-		    {"last", text_number(view->arena, last->number)},
-		    {"first", text_number(view->arena, first->number)},
-		    {"runs", text_count(view->arena, level->spread.count, "run")},
+	PUT(view, "changes", {"none", as_flag(story->moves.count == 0)});
+	for (size_t i = story->moves.count; i-- > 0;) {
+		const struct move *move = &story->moves.items[i];
+		const struct run_summary *first = find_run(plot, move->first_run, false);
+		const struct run_summary *last = first && move->kind != MOVE_GRADUAL
+		                                         ? find_run(plot, move->first_run, true)
+		                                         : NULL;
+		bool commits = last && last->commit && first->commit &&
+		               strcmp(last->commit, first->commit) != 0;
+
+		PUT(view, "changes-row", {"series", plot->request.series},
+		    {"change", as_change(view, move->after - msec_max(move->before, 0))},
+		    {"tone", move->after > move->before || move->kind == MOVE_PARTIAL_FIX
+		                     ? "warning"
+		                     : "good"},
+		    {"before", as_time(view, move->before)}, {"after", as_time(view, move->after)},
+		    {"how", words[move->kind]},
+		    {"last", last ? text_number(view->arena, last->number) : NULL},
+		    {"from", as_flag(!last)}, {"first", text_number(view->arena, move->first_run)},
+		    {"alert", move->alert_id ? text_number(view->arena, move->alert_id) : NULL},
 		    {"old_commit", commits ? as_commit(view, last->commit) : NULL},
-		    {"new_commit", as_commit(view, first->commit)});
+		    {"new_commit", commits ? as_commit(view, first->commit) : NULL});
 	}
 	PUT_PLAIN(view, "changes-end");
 }
 
-/* Sorts the sample's times. */
+/* Sorts the times. */
 static void
-put_spread(struct view *view, struct sample *sample)
+put_spread(struct view *view, time_list *sample)
 {
-	size_t count = sample->times.count, bins[BINS] = {0}, fullest = 1;
-	const msec *times = sample->times.items;
-	msec median = median_of(sample->times.items, count);
+	size_t count = sample->count, bins[BINS] = {0}, fullest = 1;
+	const msec *times = sample->items;
+	msec median = median_of(sample->items, count);
 	msec fastest = times[0], range = times[count - 1] - fastest;
 
 	PUT(view, "spread", {"runs", text_count(view->arena, count, "run")},
@@ -125,14 +126,19 @@ serve_step(struct call *call, struct http_exchange *exchange, struct err *err)
 	const char *series = exchange->request.parameters[0],
 		   *key = input_text(&exchange->request, "key");
 	struct plot plot = {{series, key}};
-	struct sample sample;
+	time_list times = {0};
+	struct story story;
 	struct view view;
 
 	if (!key || strlen(key) > KEY_MAX_BYTES || !text_is_clean(str_of(key)))
 		return err_set(err, ERR_INVALID, "name a step with ?key=");
-	if (plot_load_asked(call, exchange, &plot, err) < 0)
+	if (plot_load_asked(call, exchange, &plot, err) < 0 ||
+	    service_get_story(call, series, plot.window.kind, key, &story, err) < 0)
 		return -1;
-	sample = take_sample(call, &plot);
+	VEC_EACH(point, &plot.window.points) {
+		if (window_point_counts(point))
+			*VEC_PUSH(call->arena, &times) = point->duration;
+	}
 	view = view_open(call, exchange);
 	PUT(&view, "step", {"series", series}, {"key", key});
 	put_alerts(&view, &plot.live, false);
@@ -142,9 +148,9 @@ serve_step(struct call *call, struct http_exchange *exchange, struct err *err)
 		arena_printf(call->arena, "%s&", url_of_step(call->arena, series, key, 0)));
 	put_plot(&view, &plot);
 	PUT_PLAIN(&view, "section-end");
-	if (sample.times.count > 0) {
-		put_changes(&view, series, &sample);
-		put_spread(&view, &sample);
+	if (times.count > 0) {
+		put_changes(&view, &plot, &story);
+		put_spread(&view, &times);
 	}
 	if (plot_has_times(&plot))
 		put_times(&view, &plot);

@@ -1,230 +1,214 @@
-/* Scores the detector beside simple rules, and prints the tables of docs/detection.md. */
+/* Scores the detector beside a simple rule, and prints the table of docs/detection.md. */
 #include "tests/bench/detect.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/series/replay.h"
+#include "core/stats/spread.h"
+
 enum {
-	HEALTHY_RUNS = 20,
-	REAL_LATER_RUNS = 10,
-	REAL_CAUGHT_BY = 5,
-	REAL_PLANTS = 4, /* for each window */
-	/* A rolling baseline costs more to score, so it gets this fraction of the seeds. */
-	ROLLING_DIVISOR = 2,
+	MOST_RUNS = 100,
+	CAUGHT_BY_READING = 5,
+	/* The rival alerts when so many times in a row are a quarter over the median of those
+	 * before. */
+	RIVAL_REPEATS = 5,
 };
 
-static const size_t baselines[] = {5, 10, 30};
-static const struct plant healthy = {"False alarms", 1, HEALTHY_RUNS};
-static const struct plant plants[] = {
-	{"+30% by run 5", 1.3, 5},
-	{"+50% by 5", 1.5, 5},
-	{"+100% by 5", 2, 5},
-	{"+15% by 10", 1.15, 10},
-	{"Drift by 20", 1.01, 20, .compounds = true},
-	{"All +30% by 5", 1.3, 5, .every_step = true},
+enum measure {
+	FALSE_LATE,
+	FALSE_EARLY,
+	FLAGGED,
+	FIRST_FLAGGED,
+	CAUGHT_HALF,
+	CAUGHT_DOUBLE,
+	CAUGHT_DRIFT,
+	CAUGHT_ALL,
+	AFTER_LUCK,
+	MEASURE_COUNT
 };
-static const struct rule rules[] = {
-	{"Lapwing, pinned", apply_lapwing},
-	{"Lapwing, rolling", apply_lapwing, .rolling = true},
-	{"t-test, 4 in a row", apply_repeats, .t_test = true, .repeats = 4},
-	{"+20%, 5 in a row", apply_repeats, .repeats = 5},
-};
-static const struct rule real_rival = {"t-test, 3 in a row", apply_repeats, .t_test = true,
-                                       .repeats = 3};
 
-struct totals {
-	size_t histories;
-	struct outcome sum; /* its `caught` counts histories */
+static const char *const shape_names[SHAPE_COUNT] = {"Whole runs", "Incremental", "One job",
+                                                     "No clock", "Real CI times"};
+
+/* What a rule made of each run, by its number. */
+struct outcome {
+	bool alerted[MOST_RUNS];
+	bool caught[MOST_RUNS]; /* the alert was about the target */
+	bool flagged[MOST_RUNS];
+};
+
+struct score {
+	size_t hits[MEASURE_COUNT];
+	size_t chances[MEASURE_COUNT];
+};
+
+struct bench {
+	job_list jobs;
+	enum shape shape;
+	uint64_t seed;
+	void (*rule)(struct arena *arena, const struct history *history, struct outcome *outcome);
+	struct score score;
 };
 
 static void
-add_outcome(struct totals *totals, struct outcome outcome)
+note_alert(const struct history *history, struct outcome *outcome, size_t run, const char *key)
 {
-	totals->histories++;
-	totals->sum.alarmed += outcome.alarmed;
-	totals->sum.slower += outcome.slower;
-	totals->sum.caught += outcome.caught > 0;
+	outcome->alerted[run] = true;
+	outcome->caught[run] |= !history->target || str_is(str_of(key), history->target);
 }
 
-/* Prints the share for the baseline with this index, as a part of a cell. */
 static void
-print_share(size_t index, size_t count, size_t of, int decimals)
+apply_lapwing(struct arena *arena, const struct history *history, struct outcome *outcome)
 {
-	printf("%s%.*f%s", index ? "/" : " ", decimals, 100.0 * (double)count / (double)MAX(of, 1),
-	       index + 1 == COUNT_OF(baselines) ? " |" : "");
-	fflush(stdout);
-}
+	struct replay replay = {arena, &DEFAULT_POLICY, "bench"};
 
-static struct totals
-score(const struct rule *rule, const struct plant *plant, size_t baseline, uint64_t first,
-      uint64_t seeds)
-{
-	struct totals totals = {0};
+	for (size_t i = 0; i < history->runs.count; i++) {
+		enum verdict verdict = replay_add(&replay, history->runs.items[i]);
 
-	for (uint64_t seed = first; seed < first + seeds; seed++) {
-		struct arena *arena = arena_open();
-		size_t target;
-		struct table table = simulate(arena, seed, baseline, plant, &target);
-
-		add_outcome(&totals,
-		            rule->apply(rule, &table, plant == &healthy ? NO_TARGET : target));
-		arena_close(arena);
+		outcome->flagged[i + 1] = verdict == VERDICT_SLOWER || verdict == VERDICT_REGRESSED;
 	}
-	return totals;
+	replay_close(&replay);
+	VEC_EACH(alert, &replay.alerts)
+		note_alert(history, outcome, (size_t)alert->opened_run, alert->key);
+}
+
+static bool
+rival_holds(const time_list *times)
+{
+	size_t earlier = times->count - MIN(times->count, RIVAL_REPEATS),
+	       used = MIN(earlier, DEFAULT_BASELINE_RUNS);
+	msec room[DEFAULT_BASELINE_RUNS], usual;
+	bool holds = true;
+
+	if (earlier < 3)
+		return false;
+	usual = median_of(memcpy(room, times->items + earlier - used, used * sizeof(msec)), used);
+	for (size_t i = earlier; i < times->count; i++)
+		holds &= times->items[i] > MAX(usual + usual / 4, usual + DEFAULT_THRESHOLDS.time);
+	return holds;
 }
 
 static void
-print_simulated_row(const struct rule *rule, uint64_t first, uint64_t seeds)
+apply_rival(struct arena *arena, const struct history *history, struct outcome *outcome)
 {
-	struct totals clean[COUNT_OF(baselines)];
+	struct map by_key = {0};
 
-	printf("| %s |", rule->name);
-	for (size_t i = 0; i < COUNT_OF(baselines); i++) {
-		clean[i] = score(rule, &healthy, baselines[i], first, seeds);
-		print_share(i, clean[i].sum.alarmed, seeds * (HEALTHY_RUNS - FIRST_SCORED_RUN + 1),
-		            2);
+	for (size_t i = 0; i < history->runs.count; i++) {
+		VEC_EACH(step, &history->runs.items[i]->steps) {
+			void **slot = map_slot_borrowed(arena, &by_key, str_of(step->key));
+			time_list *times = *slot = *slot ? *slot : ARENA_NEW(arena, time_list);
+			bool held = rival_holds(times);
+
+			*VEC_PUSH(arena, times) = step->duration;
+			if (!held && rival_holds(times))
+				note_alert(history, outcome, i + 1, step->key);
+		}
 	}
-	for (const struct plant *plant = plants; plant < plants + COUNT_OF(plants); plant++) {
-		for (size_t i = 0; i < COUNT_OF(baselines); i++)
-			print_share(i, score(rule, plant, baselines[i], first, seeds).sum.caught,
-			            seeds, 0);
-	}
-	for (size_t i = 0; i < COUNT_OF(baselines) && !rule->repeats; i++)
-		print_share(i, clean[i].sum.slower, seeds * HEALTHY_RUNS, 1);
-	puts(rule->repeats ? " |" : "");
 }
 
 static void
-print_simulated(uint64_t first, uint64_t seeds)
+count(struct bench *bench, enum measure measure, bool hit)
 {
-	printf("Simulated histories, seeds %ju to %ju. Percentages for baselines of 5/10/30 "
-	       "runs.\n\n",
-	       (uintmax_t)first, (uintmax_t)(first + seeds - 1));
-	printf("| Rule | %s |", healthy.name);
-	for (size_t i = 0; i < COUNT_OF(plants); i++)
-		printf(" %s |", plants[i].name);
-	puts(" Healthy, but `slower` |\n|---|---|---|---|---|---|---|---|---|");
-	for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++)
-		print_simulated_row(rule, first,
-		                    rule->rolling ? MAX(seeds / ROLLING_DIVISOR, 1) : seeds);
-	puts("| Otava 0.8.0, recorded | 84/83/83 | 35/47/37 | 58/64/56 | 79/84/85 | 42/39/35 | "
-	     "65/63/51 | | |");
-	puts("| Target | at most 1 | 15/42/55 | 40/62/75 | 62/80/92 | 10/25/42 | 15/32/52 | | at "
-	     "most 5 |");
+	bench->score.hits[measure] += hit;
+	bench->score.chances[measure]++;
 }
 
-enum treatment {
-	UNTOUCHED,
-	SHUFFLED,
-	PLANTED,
-	TREATMENT_COUNT
-};
-
-static struct outcome
-score_window(const struct rule *rule, const struct table *all, size_t start, size_t baseline,
-             enum treatment treatment, uint64_t *state)
+/* `readings` is how many of the target's slow ones may pass before it is caught. */
+static void
+try_plant(struct bench *bench, struct plant plant, enum measure measure, size_t readings)
 {
 	struct arena *arena = arena_open();
-	struct table table =
-		table_new(arena, baseline, treatment == PLANTED ? REAL_CAUGHT_BY : REAL_LATER_RUNS,
-	                  all->steps);
-	size_t *order = ARENA_ARRAY(arena, size_t, table.runs);
-	size_t target = treatment == PLANTED ? (size_t)(random_share(state) * (double)all->steps)
-	                                     : NO_TARGET;
-	struct outcome outcome;
+	struct history history = bench->shape == SHAPE_REAL
+	                                 ? shuffle_job(arena, &bench->jobs, bench->seed, &plant)
+	                                 : simulate(arena, bench->shape, bench->seed, &plant);
+	struct outcome outcome = {0};
+	size_t seen = 0;
+	bool hit = false;
 
-	table.keys = all->keys;
-	table.resolutions = all->resolutions;
-	for (size_t run = 0; run < table.runs; run++) {
-		size_t place = treatment == SHUFFLED
-		                       ? (size_t)(random_share(state) * (double)(run + 1))
-		                       : run;
+	bench->rule(arena, &history, &outcome);
+	for (size_t run = 2; run <= history.runs.count; run++) {
+		bool late = run > history.before;
 
-		order[run] = order[place];
-		order[place] = start + run;
+		if (measure == FALSE_LATE)
+			count(bench, late ? FALSE_LATE : FALSE_EARLY, outcome.alerted[run]);
+		if (measure == FALSE_LATE && late)
+			count(bench, FLAGGED, outcome.flagged[run]);
+		if (!late ||
+		    (history.target && !run_find_step(history.runs.items[run - 1], history.target)))
+			continue;
+		if (++seen == 1 && measure == CAUGHT_DOUBLE)
+			count(bench, FIRST_FLAGGED, outcome.flagged[run]);
+		hit |= seen <= readings && outcome.caught[run];
 	}
-	for (size_t step = 0; step < table.steps; step++) {
-		for (size_t run = 0; run < table.runs; run++) {
-			msec time = all->times[step * all->runs + order[run]];
-
-			if (step == target && run >= baseline)
-				time += time / (2 * SECOND) * SECOND;
-			table.times[step * table.runs + run] = time;
-		}
-	}
-	outcome = rule->apply(rule, &table, target);
+	if (measure != FALSE_LATE)
+		count(bench, measure, hit);
 	arena_close(arena);
-	return outcome;
 }
 
 static void
-print_real_row(const struct rule *rule, const struct table *all)
+print_row(struct bench bench, const char *rule, uint64_t first, uint64_t seeds)
 {
-	printf("| %s |", rule->name);
-	for (enum treatment treatment = 0; treatment < TREATMENT_COUNT; treatment++) {
-		for (size_t i = 0; i < COUNT_OF(baselines); i++) {
-			size_t repeats = treatment == UNTOUCHED ? 1 : REAL_PLANTS;
-			struct totals totals = {0};
-			uint64_t state = i;
+	/* An incremental run seldom has the target, so it gets more of them. */
+	size_t runs = bench.shape == SHAPE_INCREMENTAL ? 20 : CAUGHT_BY_READING;
 
-			for (size_t n = 0;
-			     n / repeats + baselines[i] + REAL_LATER_RUNS <= all->runs; n++)
-				add_outcome(&totals, score_window(rule, all, n / repeats,
-				                                  baselines[i], treatment, &state));
-			if (treatment == PLANTED)
-				print_share(i, totals.sum.caught, totals.histories, 0);
-			else
-				print_share(i, totals.sum.alarmed,
-				            totals.histories *
-				                    (REAL_LATER_RUNS - FIRST_SCORED_RUN + 1),
-				            1);
-		}
+	for (bench.seed = first; bench.seed < first + seeds; bench.seed++) {
+		try_plant(&bench, (struct plant){1, 40}, FALSE_LATE, 0);
+		try_plant(&bench, (struct plant){1.5, runs}, CAUGHT_HALF, CAUGHT_BY_READING);
+		try_plant(&bench, (struct plant){2, runs}, CAUGHT_DOUBLE, CAUGHT_BY_READING);
+		try_plant(&bench, (struct plant){1.01, 40, .compounds = true}, CAUGHT_DRIFT, 40);
+		try_plant(&bench, (struct plant){1.3, 5, .every_step = true}, CAUGHT_ALL, 5);
+		try_plant(&bench, (struct plant){0.7, 10, .every_step = true, .lasts = 3},
+		          AFTER_LUCK, 10);
+	}
+	printf("| %s | %s |", shape_names[bench.shape], rule);
+	for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
+		if (bench.rule == apply_rival && (measure == FLAGGED || measure == FIRST_FLAGGED))
+			printf(" |");
+		else
+			printf(" %.*f |",
+			       measure <= FALSE_EARLY ? 2
+			                              : measure == FLAGGED || measure == AFTER_LUCK,
+			       100.0 * (double)bench.score.hits[measure] /
+			               (double)MAX(bench.score.chances[measure], 1));
 	}
 	putchar('\n');
-}
-
-static int
-print_real(struct arena *arena, struct err *err)
-{
-	const char *folder = getenv("LAPWING_DETECTION_DATA");
-	struct table all;
-
-	if (!folder) {
-		puts("\nNo real history: LAPWING_DETECTION_DATA names no folder with "
-		     "julia_ci_jobs.csv.");
-		return 0;
-	}
-	if (table_read(arena, arena_printf(arena, "%s/julia_ci_jobs.csv", folder), &all, err) < 0)
-		return -1;
-	printf("\nJulia's CI: the %zu jobs that are in all %zu builds.\n\n", all.steps, all.runs);
-	puts("| Rule | Alerts, untouched | Alerts, shuffled | +50% by run 5 |\n|---|---|---|---|");
-	print_real_row(&rules[0], &all);
-	print_real_row(&rules[1], &all);
-	print_real_row(&real_rival, &all);
-	puts("| Otava 0.8.0, recorded | 49/42/33 | | 68/86/85 |\n| Target | at most 3 | | 40/65/75 "
-	     "|");
-	return 0;
+	fflush(stdout);
 }
 
 int
 main(int argc, char **argv)
 {
 	struct str words[] = {str_of(argc == 3 ? argv[1] : ""), str_of(argc == 3 ? argv[2] : "")};
-	struct err err = {0};
+	const char *folder = getenv("LAPWING_DETECTION_DATA");
+	struct bench bench = {0};
 	struct arena *arena;
 	int64_t seeds, first;
-	int status;
+	struct err err;
 
 	if (!str_take_number(&words[0], &seeds) || !str_take_number(&words[1], &first)) {
 		fputs("usage: detect SEEDS FIRST_SEED\n", stderr);
 		return 2;
 	}
-	if (seeds > 0)
-		print_simulated((uint64_t)first, (uint64_t)seeds);
 	arena = arena_open();
-	status = print_real(arena, &err);
-	if (status < 0)
+	if (folder && jobs_read(arena, arena_printf(arena, "%s/julia_ci_jobs.csv", folder),
+	                        &bench.jobs, &err) < 0) {
 		fprintf(stderr, "detect: %s\n", err.text);
+		arena_close(arena);
+		return 1;
+	}
+	puts("| History | Rule | False alerts | Early ones | Flagged | First slow run | +50% | "
+	     "+100% | Drift | All +30% | After luck "
+	     "|\n|---|---|---|---|---|---|---|---|---|---|---|");
+	for (bench.shape = 0; bench.shape < (folder ? SHAPE_COUNT : SHAPE_REAL); bench.shape++) {
+		bench.rule = apply_lapwing;
+		print_row(bench, "Lapwing", (uint64_t)first, (uint64_t)seeds);
+		bench.rule = apply_rival;
+		print_row(bench, "Five in a row", (uint64_t)first, (uint64_t)seeds);
+	}
+	if (!folder)
+		puts("\nNo real times: LAPWING_DETECTION_DATA names no folder with "
+		     "julia_ci_jobs.csv.");
 	arena_close(arena);
-	return status < 0;
+	return 0;
 }

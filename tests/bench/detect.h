@@ -3,63 +3,44 @@
 
 #include "core/model/run.h"
 
-/* The times of every step in every run; the first `baseline` runs are healthy. */
-struct table {
-	size_t baseline;
-	size_t runs;
-	size_t steps;
-	const char **keys;
-	msec *resolutions;
-	msec *times; /* a row of runs for each step */
+enum shape {
+	SHAPE_WHOLE,       /* every run creates all 60 resources, on ten workers */
+	SHAPE_INCREMENTAL, /* a run changes a few of them, or none */
+	SHAPE_JOB,         /* one long step that often misses its cache */
+	SHAPE_NO_CLOCK,    /* 150 steps with durations only */
+	SHAPE_REAL,        /* the times of one real CI job, shuffled */
+	SHAPE_COUNT
 };
 
-/* What is planted in the runs after the baseline. */
+/* What happens after the first, healthy runs. */
 struct plant {
-	const char *name;
 	double factor;
-	size_t within; /* it must be confirmed by this run */
+	size_t runs;
 	bool compounds;
 	bool every_step;
+	size_t lasts; /* for so many runs; 0 for good */
 };
 
-/* The alerts that a rule raised in the runs after the baseline, which count from 1. */
-struct outcome {
-	size_t alarmed; /* runs from FIRST_SCORED_RUN on in which a new alert opened */
-	size_t slower;  /* runs that were called slower */
-	size_t caught;  /* the run in which the target's alert opened, or 0 */
+struct history {
+	VEC(const struct run *) runs;
+	size_t before;
+	const char *target; /* the step that is slowed; NULL for the whole run */
 };
 
-enum {
-	FIRST_SCORED_RUN = 3,
-};
-
-/* Targets that are no step. */
-#define NO_TARGET SIZE_MAX
-#define WHOLE_RUN (SIZE_MAX - 1)
-
-struct rule {
-	const char *name;
-	struct outcome (*apply)(const struct rule *rule, const struct table *table, size_t target);
-	bool rolling;
-	bool t_test;
-	size_t repeats;
-};
+typedef VEC(msec) time_list;
+typedef VEC(time_list) job_list;
 
 /* detect_model.c */
 
-struct table table_new(struct arena *arena, size_t baseline, size_t later, size_t steps);
 /* Uniform in [0, 1). */
 double random_share(uint64_t *state);
-/* One seed gives the same noise with every plant and baseline. Sets the step that is slowed. */
-struct table simulate(struct arena *arena, uint64_t seed, size_t baseline,
-                      const struct plant *plant, size_t *target);
-
-/* detect_rules.c */
-
-struct outcome apply_lapwing(const struct rule *rule, const struct table *table, size_t target);
-struct outcome apply_repeats(const struct rule *rule, const struct table *table, size_t target);
+/* One seed gives the same noise with every plant. */
+struct history simulate(struct arena *arena, enum shape shape, uint64_t seed,
+                        const struct plant *plant);
 
 /* detect_real.c */
 
-/* Reads rows of run,date,step,seconds, and keeps the steps that every run has. */
-int table_read(struct arena *arena, const char *path, struct table *table, struct err *err);
+/* Reads rows of run,date,step,seconds, and keeps the jobs with many times of over a minute. */
+int jobs_read(struct arena *arena, const char *path, job_list *jobs, struct err *err);
+struct history shuffle_job(struct arena *arena, const job_list *jobs, uint64_t seed,
+                           const struct plant *plant);

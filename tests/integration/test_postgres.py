@@ -50,6 +50,7 @@ def submit_at_once(pair, series, runs):
 
 def test_the_store_suite(cluster):
     assert_passes_on(cluster, BUILD / "tests" / "test_store")
+    assert_passes_on(cluster, BUILD / "tests" / "test_submit")
 
 
 @pytest.mark.parametrize("name", SCENARIOS)
@@ -64,7 +65,7 @@ def test_the_scenarios(cluster, name):
 def test_servers_that_start_together_migrate_once(make_server, database):
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(start_on, [make_server() for _ in range(6)], [database] * 6))
-    assert psql(database, "SELECT version FROM lapwing_schema") == "1"
+    assert psql(database, "SELECT version FROM lapwing_schema ORDER BY 1").split() == ["1", "2"]
 
 
 def test_two_servers_number_and_judge_runs_in_order(pair, logs):

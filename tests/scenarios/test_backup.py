@@ -73,7 +73,7 @@ def test_a_damaged_export_imports_nothing(export, tmp_path):
         (b"".join(lines[1:]), "not from `lapwingd export`"),
         (b"[" * 100000, "not from `lapwingd export`"),
         (export.replace(b'"lapwing_export":1', b'"lapwing_export":2'), "newer release"),
-        (export.replace(b'"schema":1', b'"schema":99'), "newer release"),
+        (export.replace(b'"schema":', b'"schema":9'), "newer release"),
         (export.replace(b'"table":"runs"', b'"table":"runs; --"'), "no table 'runs; --'"),
         (export.replace(b'"uid"', b'"uuid"'), "no column 'uuid'"),
         (export.replace(b'[1,"shop"', b'["1","shop"'), "'id' has the wrong type"),

@@ -2,6 +2,7 @@
 import pytest
 
 from deployments import DATABASE, USUAL
+from harness import steps_of
 
 
 @pytest.fixture
@@ -43,14 +44,14 @@ def test_an_excluded_run_is_neither_baseline_nor_evidence(server, logs):
     assert baseline(server, "exclude", "a@2", "a@3") == [1]
     server.submit("a", *logs.slow(2))
     assert states(server) == []
-    assert baseline(server, "include", "a@2") == [1, 2]
+    assert baseline(server, "include", "a@2") == [1, 2, 4, 5]
 
 
 def test_a_pull_request_is_judged_but_feeds_nothing_and_pages_nobody(server, logs):
     server.submit("a", *logs.healthy(3))
     job = {"GITHUB_ACTIONS": "true", "GITHUB_HEAD_REF": "fix", "GITHUB_REF": "refs/pull/9/merge"}
     answers = server.submit("a", *logs.healthy(), *logs.slow(4), env=job)
-    assert [answer["verdict"] for answer in answers] == ["ok"] + ["slower"] * 4
+    assert [answer["verdict"] for answer in answers] == ["ok"] + ["slower"] * 2 + ["regressed"] * 2
     assert (baseline(server), states(server)) == ([1, 2, 3], [])
     assert "pull request" in server.lapwing("submit", "-s", "a", *logs.healthy(), env=job).stdout
 
@@ -108,7 +109,7 @@ def test_an_accepted_level_is_the_new_baseline(server, logs, pinned):
         baseline(server, "pin", "a")
     server.submit("a", *logs.slow(3))
     server.lapwing("alerts", "accept", 1)
-    assert baseline(server) == [9, 10, 11]
+    assert steps_of(server.json("show", "a@baseline"))[DATABASE]["duration_s"] == 100
     assert {answer["verdict"] for answer in server.submit("a", *logs.slow(5))} == {"ok"}
     assert states(server) == ["accepted"]
 
@@ -130,7 +131,8 @@ def test_accepting_two_alerts_on_the_same_runs_makes_them_the_baseline(server, l
     server.submit("a", *logs.healthy(8), *(logs.write(slow) for _ in range(4)))
     server.lapwing("alerts", "accept", 1)
     server.lapwing("alerts", "accept", 2)
-    assert baseline(server) == [9, 10, 11, 12]
+    usual = steps_of(server.json("show", "a@baseline"))
+    assert {key: step["duration_s"] for key, step in usual.items()} == slow
     assert server.submit("a", logs.write(slow))[0]["verdict"] == "ok"
 
 
@@ -175,3 +177,10 @@ def test_history_shows_a_step_over_time(server, logs):
     assert "▅▅ █" in server.lapwing("history", "a", DATABASE).stdout
     assert "several keys" in server.lapwing("history", "a", "main", status=2).stderr
     assert "none of these runs" in server.lapwing("history", "a", "nope", status=2).stderr
+
+
+def test_pinning_the_slow_runs_ends_their_alert(server, logs):
+    server.submit("a", *logs.healthy(8), *logs.slow(5))
+    baseline(server, "pin", "a@10-13")
+    assert {answer["verdict"] for answer in server.submit("a", *logs.slow(5))} == {"ok"}
+    assert states(server) == ["resolved"]

@@ -91,13 +91,13 @@ def test_every_link_leads_somewhere(regressed, logs):
 def test_a_series_shows_its_baseline_and_the_step_that_moved(regressed):
     page = Page(regressed, "/series/prod")
     assert "baseline of 5 runs: median 1m40s" in page.text
-    assert f"{DATABASE} +40s 1m00s → 1m40s at @6" in page.text
+    assert f"{DATABASE} +40s 1m00s → 1m40s since @6" in page.text
     assert page.marks()[:6] == ["ok"] * 5 + ["slower"] and page.marks()[-1] == "regressed"
 
 
 def test_a_step_and_its_alert_say_where_it_changed(regressed):
     text = Page(regressed, STEP).text
-    assert "+40s Between @5 and @6 median 1m00s → 1m40s, for 3 runs · commits c5..c6" in text
+    assert "+40s Between @5 and @6 median 1m00s → 1m40s · alert 1 · commits c5..c6" in text
     assert "fastest 1m00s median 1m00s 90th percentile 1m40s slowest 1m40s" in text
     text = Page(regressed, "/alerts/1").text
     assert f"{DATABASE} went from 1m00s to 1m40s" in text and "c5..c6" in text
@@ -109,7 +109,7 @@ def test_runs_that_are_not_comparable_change_no_figure(server, logs):
     server.submit("prod", logs.write({DATABASE: 5}, destroy=True), logs.cut_off(), status=None)
     page = Page(server, "/series/prod")
     assert page.marks() == ["ok"] * 4 + ["aside"] * 4 + ["failed"]
-    assert "No step has made a change" in page.text
+    assert "No step has changed its level" in page.text
     assert "fastest 1m00s median 1m00s 90th percentile 1m00s slowest 1m00s" in Page(
         server, STEP).text
 
@@ -118,7 +118,7 @@ def test_an_alert_about_teardowns_plots_teardowns(server, logs):
     teardowns = [logs.write({DATABASE: seconds}, destroy=True) for seconds in [20] * 5 + [50] * 3]
     server.submit("prod", *logs.healthy(2), *teardowns, status=None)
     page = Page(server, "/alerts/1")
-    assert page.marks() == ["ok"] * 8 and "baseline of" not in page.text
+    assert page.marks() == ["ok"] * 8 and "baseline of 5 runs: median 20s" in page.text
     step, = [url for url in page.values("a", "href") if "key=" in url]
     assert "+30s Between @7 and @8" in Page(server, step).text
 
@@ -162,7 +162,7 @@ def test_a_run_is_pinned_and_excluded_from_its_page(regressed):
 def test_an_alert_is_acknowledged_and_dismissed_with_a_note(regressed):
     post(regressed, "/alerts/1", action="acknowledge", note="<b>mine</b>")
     page = Page(regressed, "/alerts/1")
-    assert page.actions() == ["accept", "dismiss"] and "<b>mine</b>" in page.text
+    assert "Add the note" in page.text and "<b>mine</b>" in page.text
     post(regressed, "/alerts/1", action="dismiss")
     assert Page(regressed, "/alerts/1").actions() == []
     assert "/alerts/1" not in Page(regressed, "/alerts").values("a", "href")

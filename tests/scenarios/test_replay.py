@@ -52,7 +52,7 @@ def test_it_agrees_with_the_server_on_runs_that_were_all_sent_at_once(server, lo
     assert len(files) == len(answers) == 32
     assert [run["verdict"] for run in stored] == replayed["verdicts"]
     assert [answers[log]["verdict"] for log in files] == replayed["verdicts"]
-    assert lives(replayed["alerts"])[0] == (DATABASE, 13, 14, "resolved")
+    assert lives(replayed["alerts"])[0] == (DATABASE, 13, 15, "resolved")
     assert lives(server.json("alerts")["alerts"]) == lives(replayed["alerts"])
 
 
@@ -81,10 +81,10 @@ def webshop(*numbers):
 
 
 @pytest.mark.parametrize("later, expected", [
-    ([13, 13, 20, 21, 22], [("module.database.terraform_data.primary", 13, 14, "resolved")]),
+    ([13] * 3 + [20, 21, 22], [("module.database.terraform_data.primary", 13, 15, "resolved")]),
     ([14] * 8 + [20, 21, 22, 23, 24], []),
-    ([15] * 6, [("terraform_data.search_reindex", 13, 14, "open")]),
-    ([18] * 6, [(None, 13, 14, "open")]),
+    ([15] * 6, [("terraform_data.search_reindex", 13, 15, "open")]),
+    ([18] * 6, [(None, 13, 15, "open")]),
     ([17] * 6, []),
 ])
 def test_the_recorded_terraform_series(later, expected):
@@ -94,4 +94,4 @@ def test_the_recorded_terraform_series(later, expected):
 def test_the_recorded_heat_series():
     runs = [corpus(f"recorded/heat-overcloud/run-{n:02}.log") for n in [*range(1, 10), 9, 9, 9]]
     assert lives(replay(*runs)["alerts"]) == [
-        ("AllNodesDeploySteps.ControllerDeployment_Step2.1.PuppetApply", 9, 10, "open")]
+        ("AllNodesDeploySteps.ControllerDeployment_Step2.1.PuppetApply", 9, 11, "open")]

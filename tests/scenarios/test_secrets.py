@@ -107,7 +107,7 @@ def test_a_dry_run_shows_the_whole_request_and_sends_nothing(server, logs):
                    "team=web", "--min-percent", "12.5")
     submit = json.loads(done.stdout)["submit"]
     run = submit.pop("run_zstd")
-    assert submit == {"series": "prod", "id": "night-1", "min_percent": 12.5}
+    assert submit == {"series": "prod", "id": "night-1", "min_percent": 12.5, "no_causes": True}
     assert run["labels"] == [{"name": "team", "value": "web"}]
     assert [step["duration_ms"] for step in run["steps"]] == [10000, 60000, 30000]
     assert re.search(rf"dry run: \d+ bytes would go to {server.url}", done.stderr)

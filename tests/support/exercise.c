@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/diff/baseline.h"
+#include "core/diff/verdict.h"
 #include "core/export/renderers.h"
 #include "core/report/report.h"
 #include "proto/lists.h"
@@ -81,7 +82,8 @@ exercise_diff(struct arena *arena, const struct baseline *baseline, const struct
               struct err *err)
 {
 	struct diff *diff = diff_run(arena, baseline, run, DEFAULT_THRESHOLDS);
-	struct diff_report report = {.diff = diff, .after_name = "after"};
+	struct diff_report report = {diff, verdict_of_diff(arena, diff, DEFAULT_THRESHOLDS),
+	                             .after_name = "after"};
 	msec sum = 0;
 
 	VEC_EACH(cause, &diff->causes)

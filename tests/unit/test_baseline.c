@@ -2,8 +2,6 @@
 #include "core/diff/baseline.h"
 #include <stdlib.h>
 
-#include "core/diff/step_finder.h"
-#include "core/stats/measures.h"
 #include "core/stats/spread.h"
 #include "proto/run.h"
 #include "tests/support/sketch.h"
@@ -94,39 +92,6 @@ merged_nesting_stays_within_the_limit(void **state)
 	                 2 * RUN_MAX_DEPTH - 1);
 }
 
-static void
-measures_have_the_medians_of_their_known_values(void **state)
-{
-	uint64_t seed = 1;
-
-	for (size_t count = 0; count <= 260; count++) {
-		struct measures *runs = ARENA_ARRAY(*state, struct measures, count);
-		VEC(msec) known[MEASURE_COUNT] = {0};
-
-		for (size_t i = 0; i < count * MEASURE_COUNT; i++) {
-			size_t what = i % MEASURE_COUNT;
-			msec time = random_below(&seed, 3) < what
-			                    ? MSEC_UNKNOWN
-			                    : MSEC_LONGEST - (msec)random_below(&seed, 999);
-
-			runs[i / MEASURE_COUNT].of[what] = (double)time;
-			if (msec_known(time))
-				*VEC_PUSH(*state, &known[what]) = time;
-		}
-		measures_sort(runs, count);
-		for (enum measure what = 0; what < MEASURE_COUNT; what++) {
-			msec *sorted = ARENA_ARRAY(*state, msec, count);
-
-			assert_int_equal(measures_median(runs, count, what),
-			                 median_of(known[what].items, known[what].count));
-			assert_int_equal(measures_copy_known(runs, count, what, sorted),
-			                 known[what].count);
-			assert_memory_equal(sorted, known[what].items,
-			                    known[what].count * sizeof(msec));
-		}
-	}
-}
-
 /* The times are spread evenly, so that no outlier widens the deviation. */
 static void
 a_deviation_follows_the_median_distance(void **state)
@@ -143,20 +108,6 @@ a_deviation_follows_the_median_distance(void **state)
 			room[i] = llabs(times[i] - median);
 		assert_int_equal(deviation, (msec)((double)median_of(room, count) * 1.4826));
 	}
-}
-
-static void
-a_step_is_found_by_its_key_or_a_copy_of_it(void **state)
-{
-	struct run *run = sketch_run(*state, "a:0+1 b:1+1 c:2+1");
-	struct step_finder finder = step_finder_open(*state, run);
-
-	assert_int_equal(step_finder_find(&finder, run->steps.items[2].key), 2);
-	assert_int_equal(step_finder_find(&finder, "b"), 1);
-	assert_int_equal(step_finder_find(&finder, "d"), NO_STEP);
-	run_add_step(*state, run, "d");
-	assert_int_equal(step_finder_find(&finder, "a"), 0);
-	assert_int_equal(step_finder_find(&finder, "d"), 3);
 }
 
 static void
@@ -191,9 +142,7 @@ main(void)
 		ARENA_TEST(incremental_applies_give_steps_but_no_wall_time),
 		ARENA_TEST(failed_and_empty_runs_count_only_alone),
 		ARENA_TEST(merged_nesting_stays_within_the_limit),
-		ARENA_TEST(measures_have_the_medians_of_their_known_values),
 		ARENA_TEST(a_deviation_follows_the_median_distance),
-		ARENA_TEST(a_step_is_found_by_its_key_or_a_copy_of_it),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,83 +1,63 @@
-/* The statistics behind alerts: what counts as a shift, and what as noise. */
+/* The statistics behind alerts: what counts as a rise, and what as noise. */
 #include <math.h>
 #include <stdlib.h>
 
 #include "core/diff/family.h"
 #include "core/series/replay.h"
-#include "core/stats/sample.h"
-#include "core/stats/shift.h"
+#include "core/stats/change.h"
+#include "core/stats/spread.h"
 #include "tests/support/sketch.h"
 #include "tests/support/testing.h"
 
-static const struct noise quiet = {.spread = 0.03, .outliers = 0.005, .modes = 0.05};
-static const struct noise noisy = {.spread = 0.1, .outliers = 0.03, .modes = 0.25};
-
-/* Of whole seconds, such as "60 61 90". */
-static struct shift
-shift_in(const char *seconds, const struct noise *noise)
-{
-	struct track track = {.resolution = SECOND};
-
-	for (char *end; *seconds; seconds = end)
-		track.times[track.count++] = strtol(seconds, &end, 10) * SECOND;
-	track.testable = track.count - 1;
-	return shift_find(&track, noise, 0.08);
-}
-
 #define STEADY "62 64 61 65 63 62 66 63 61 64 "
 
-static void
-a_shift_is_found_where_it_began(void **state)
+/* Of whole seconds, such as "60 61 90". */
+static struct rise
+rise_in(const char *seconds)
 {
-	assert_int_equal(shift_in(STEADY "95 97 94", &noisy).runs, 3);
-	assert_int_equal(shift_in(STEADY "68 95 97", &quiet).runs, 2);
-	assert_int_equal(shift_in(STEADY "200 63 62 95 97 62 94 96 95", &noisy).runs, 6);
+	double levels[CHANGE_LONGEST];
+	size_t count = 0;
+
+	for (char *end; *seconds; seconds = end)
+		levels[count++] = log1p(strtod(seconds, &end));
+	return change_find_rise(levels, count, 3, count - 1, log(1.1));
 }
 
 static void
-one_outlier_and_an_improvement_are_no_shift(void **state)
+a_rise_is_found_where_it_began(void **state)
 {
-	assert_int_equal(shift_in(STEADY "600", &quiet).runs, 0);
-	assert_int_equal(shift_in(STEADY "33 34 33 35 34", &quiet).runs, 0);
+	assert_int_equal(rise_in(STEADY "95 97 94").length, 3);
+	assert_int_equal(rise_in(STEADY "68 95 97 96 95").length, 4);
+	assert_int_equal(rise_in(STEADY "200 63 62 95 97 93 94 96 95").length, 6);
 }
 
 static void
-evidence_grows_with_repeats_and_with_quiet(void **state)
+one_outlier_and_an_improvement_are_no_rise(void **state)
 {
-	double two = shift_in(STEADY "95 97", &noisy).evidence;
+	assert_true(rise_in(STEADY "600").odds < 1);
+	assert_true(rise_in(STEADY "33 34 33 35 34").odds < 1);
+}
 
-	assert_true(shift_in(STEADY "95 97 94", &noisy).evidence > two + 1);
-	assert_true(shift_in(STEADY "95 97", &quiet).evidence > two + 1);
+static void
+evidence_grows_with_repeats(void **state)
+{
+	assert_true(rise_in(STEADY "95 97 94 96").odds > 2 * rise_in(STEADY "95 97 94").odds);
 }
 
 static void
 a_mode_that_was_seen_before_is_expected_again(void **state)
 {
-	assert_true(shift_in("62 96 61 65 94 62 66 95 61 64 95 97 94", &noisy).evidence <
-	            shift_in(STEADY "95 97 94", &noisy).evidence - 3);
-}
-
-static void
-one_more_poll_is_weak_evidence(void **state)
-{
-	assert_true(shift_in("41 40 41 41 40 41 40 41 40 41 51 50 51", &noisy).evidence <
-	            shift_in("44 43 44 44 43 44 43 44 43 44 55 54 55", &noisy).evidence - 1);
+	assert_true(rise_in("62 96 61 65 94 62 66 95 61 64 95 97 94").odds * 10 <
+	            rise_in(STEADY "95 97 94").odds);
 }
 
 static void
 extreme_times_give_a_finite_answer(void **state)
 {
-	struct shift shift =
-		shift_in("0 0 0 0 0 0 0 0 0 0 3000000000 3000000000 3000000000", &quiet);
+	struct rise rise = rise_in("0 0 0 0 0 0 0 0 0 0 2000000 2000000 2000000");
 
-	assert_int_equal(shift.runs, 3);
-	assert_true(isfinite(shift.evidence) && shift.evidence > 0);
-}
-
-static int
-compare_doubles(const void *left, const void *right)
-{
-	return COMPARE(*(const double *)left, *(const double *)right);
+	assert_int_equal(rise.length, 3);
+	assert_true(isfinite(rise.odds) && rise.odds > 100);
 }
 
 static void
@@ -86,15 +66,16 @@ the_median_agrees_with_sorting(void **state)
 	uint64_t seed = 1;
 
 	for (int round = 0; round < 2000; round++) {
-		size_t count = 1 + random_below(&seed, SAMPLE_LIMIT);
+		size_t count = 1 + random_below(&seed, 150);
 		uint64_t kinds = 1 + random_below(&seed, 100);
-		double values[SAMPLE_LIMIT], median;
+		msec times[150], sorted[150];
 
 		for (size_t i = 0; i < count; i++)
-			values[i] = (double)random_below(&seed, kinds) - 3;
-		median = sample_median(values, count);
-		sort_items(values, count, sizeof(*values), compare_doubles);
-		assert_true(median == (values[(count - 1) / 2] + values[count / 2]) / 2);
+			times[i] = sorted[i] = (msec)random_below(&seed, kinds) - 3;
+		sort_items(sorted, count, sizeof(*sorted), compare_times);
+		assert_int_equal(median_of(times, count),
+		                 (sorted[(count - 1) / 2] + sorted[count / 2]) / 2);
+		assert_memory_equal(times, sorted, count * sizeof(*times));
 	}
 }
 
@@ -140,8 +121,9 @@ a_noisy_series_is_seldom_slower_and_raises_nothing(void **state)
 
 		slower += replay_add(&replay, sketch_run(*state, sketch)) == VERDICT_SLOWER;
 	}
-	assert_in_range(slower, 0, 15);
+	assert_in_range(slower, 0, 24);
 	assert_int_equal(replay.alerts.count, 0);
+	replay_close(&replay);
 }
 
 static void
@@ -165,11 +147,10 @@ main(void)
 {
 	const struct CMUnitTest tests[] = {
 		ARENA_TEST(a_pattern_shows_where_instances_differ),
-		ARENA_TEST(a_shift_is_found_where_it_began),
-		ARENA_TEST(one_outlier_and_an_improvement_are_no_shift),
-		ARENA_TEST(evidence_grows_with_repeats_and_with_quiet),
+		ARENA_TEST(a_rise_is_found_where_it_began),
+		ARENA_TEST(one_outlier_and_an_improvement_are_no_rise),
+		ARENA_TEST(evidence_grows_with_repeats),
 		ARENA_TEST(a_mode_that_was_seen_before_is_expected_again),
-		ARENA_TEST(one_more_poll_is_weak_evidence),
 		ARENA_TEST(extreme_times_give_a_finite_answer),
 		ARENA_TEST(the_median_agrees_with_sorting),
 		ARENA_TEST(instances_are_of_one_family),

@@ -1,6 +1,7 @@
 /* Verdicts, causes and evidence on small runs, and how they read. */
 #include "core/base/text.h"
 #include "core/diff/baseline.h"
+#include "core/diff/verdict.h"
 #include "core/export/renderers.h"
 #include "core/report/report.h"
 #include "tests/support/sketch.h"
@@ -24,7 +25,7 @@ diff_of(struct arena *arena, const char *before, const char *after)
 static const char *
 story(struct arena *arena, const struct diff *diff)
 {
-	const char *text = verdict_name(diff->verdict);
+	const char *text = verdict_name(verdict_of_diff(arena, diff, DEFAULT_THRESHOLDS).verdict);
 
 	VEC_EACH(cause, &diff->causes)
 		text = arena_printf(arena, "%s%s %s %s %s", text,
@@ -93,9 +94,11 @@ verdict_after(struct arena *arena, const int *history, size_t count)
 
 	for (size_t i = 0; i < count; i++)
 		runs[i] = sketch_run(arena, arena_printf(arena, "a:%d b:40", history[i]));
-	return diff_run(arena, baseline_from_runs(arena, runs, count),
-	                sketch_run(arena, "a:30 b:40"), DEFAULT_THRESHOLDS)
-	        ->verdict;
+	return verdict_of_diff(arena,
+	                       diff_run(arena, baseline_from_runs(arena, runs, count),
+	                                sketch_run(arena, "a:30 b:40"), DEFAULT_THRESHOLDS),
+	                       DEFAULT_THRESHOLDS)
+	        .verdict;
 }
 
 static void
@@ -151,7 +154,10 @@ text_of(struct arena *arena, const struct diff *diff, struct report_style style)
 	struct buffer out = {0};
 	const char *text;
 
-	text_renderer.diff(&out, &(struct diff_report){diff, "old.log", "new.log", NULL, NULL},
+	text_renderer.diff(&out,
+	                   &(struct diff_report){diff,
+	                                         verdict_of_diff(arena, diff, DEFAULT_THRESHOLDS),
+	                                         "old.log", "new.log"},
 	                   &style);
 	text_renderer.show(&out, &(struct show_report){diff->profile, "new.log", 1}, &style);
 	text = arena_str(arena, buffer_str(&out));

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "core/diff/baseline.h"
+#include "core/diff/verdict.h"
 #include "core/export/renderers.h"
 #include "core/report/report.h"
 #include "tests/support/testing.h"
@@ -177,7 +178,8 @@ a_run_against_itself_has_no_causes(void **state)
 		const struct run *run = simulate(&sim), *copies[] = {run, run, run};
 		const struct diff *diff = checked_diff(*state, copies, 1 + (size_t)trial % 3, run);
 
-		assert_int_equal(diff->verdict, VERDICT_OK);
+		assert_int_equal(verdict_of_diff(*state, diff, DEFAULT_THRESHOLDS).verdict,
+		                 VERDICT_OK);
 		assert_int_equal(diff->causes.count, 0);
 	}
 }
@@ -254,7 +256,8 @@ one_worker_is_blamed_on_queueing(void **state)
 		before = simulate(&sim);
 		sim.workers = 1;
 		diff = checked_diff(*state, &before, 1, simulate(&sim));
-		if (diff->verdict == VERDICT_SLOWER && diff->causes.items[0].kind != CAUSE_QUEUED)
+		if (verdict_of_diff(*state, diff, DEFAULT_THRESHOLDS).verdict == VERDICT_SLOWER &&
+		    diff->causes.items[0].kind != CAUSE_QUEUED)
 			fail_msg("trial %d does not blame the queue", trial);
 	}
 }

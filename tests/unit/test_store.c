@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "store/alerts.h"
-#include "store/baseline.h"
 #include "store/db.h"
 #include "store/history.h"
+#include "tests/support/database.h"
 #include "tests/support/testing.h"
 
 #define BIG ((int64_t)1 << 53)
@@ -16,8 +16,7 @@
 
 struct test {
 	struct arena *arena;
-	const char *folder; /* of the SQLite file */
-	const char *location;
+	struct test_database database;
 	struct store *one, *other; /* as two servers have them */
 	_Atomic bool committed;
 	struct err err;
@@ -30,32 +29,16 @@ expect_success(const struct test *t, int result)
 		fail_msg("%s", t->err.text);
 }
 
-static const char *
-new_schema(struct test *t, const char *url)
-{
-	struct store *store;
-
-	OK(db_connect(url, DB_EXISTING, &store, &t->err));
-	OK(store->driver->define(
-		store, "DROP SCHEMA IF EXISTS test_store CASCADE; CREATE SCHEMA test_store",
-		&t->err));
-	store_close(store);
-	return arena_printf(t->arena, "%s%coptions=-csearch_path%%3Dtest_store", url,
-	                    strchr(url, '?') ? '&' : '?');
-}
-
 static int
 open_stores(void **state)
 {
 	struct arena *arena = arena_open();
 	struct test *t = *state = ARENA_NEW(arena, struct test);
-	const char *url = getenv("LAPWING_TEST_DB");
 
 	t->arena = arena;
-	t->folder = must_have(mkdtemp(arena_strdup(arena, "/tmp/lapwing-store-XXXXXX")));
-	t->location = url ? new_schema(t, url) : arena_printf(arena, "%s/db", t->folder);
-	OK(store_open(t->location, &t->one, &t->err));
-	OK(store_open(t->location, &t->other, &t->err));
+	t->database = test_database_create(arena, "test_store");
+	OK(store_open(t->database.location, &t->one, &t->err));
+	OK(store_open(t->database.location, &t->other, &t->err));
 	return 0;
 }
 
@@ -66,8 +49,7 @@ close_stores(void **state)
 
 	store_close(t->one);
 	store_close(t->other);
-	unlink(arena_printf(t->arena, "%s/db", t->folder));
-	rmdir(t->folder);
+	test_database_remove(t->database);
 	arena_close(t->arena);
 	return 0;
 }
@@ -114,7 +96,9 @@ add_alert(struct test *t)
 	struct series_record series = series_of(t, t->one);
 	struct alert alert = {.reason = "slow", .cost = MSEC_UNKNOWN};
 
+	*VEC_PUSH(t->arena, &alert.entries) = (struct alert_entry){0, ACTION_OPENED};
 	OK(store_save_alert(t->one, t->arena, &series, &alert, &t->err));
+	OK(store_add_entry(t->one, &alert, &t->err));
 	OK(store_add_event(t->one, &alert, &t->err));
 }
 
@@ -176,14 +160,8 @@ lists_take_any_64_bit_position(void **state)
 static void
 filters_follow_pins_and_exclusions(void **state)
 {
-	static const size_t expected[] = {[RUNS_ALL] = 4, [RUNS_WHOLE] = 2, [RUNS_PINNED] = 1};
-	const int64_t limits[PART_COUNT] = {1, 9, 9, 9};
-	const int64_t history[][2] = {{PART_WHOLE, 3},
-	                              {PART_PINNED, 1},
-	                              {PART_COUNTED, 1},
-	                              {PART_COUNTED, 3},
-	                              {PART_COUNTED, 4}};
-	struct stored_history stored;
+	static const size_t expected[] = {[RUNS_ALL] = 4, [RUNS_WHOLE] = 3, [RUNS_PINNED] = 1};
+	body_list bodies;
 	struct test *t = *state;
 	struct series_record series = series_of(t, t->one);
 	record_list runs;
@@ -193,18 +171,15 @@ filters_follow_pins_and_exclusions(void **state)
 	OK(store_set_pinned(t->one, &runs.items[0], &t->err));
 	OK(store_set_pinned(t->one, &runs.items[1], &t->err));
 	OK(store_set_excluded(t->one, &runs.items[1], true, &t->err));
-	OK(store_set_in_baseline(t->one, &series, (struct run_range){0, 4, INT64_MAX}, false,
-	                         &t->err));
 	for (enum run_filter filter = 0; filter < COUNT_OF(expected); filter++) {
 		OK(store_latest_runs(t->one, t->arena, &series, filter, 0, 9, &runs, &t->err));
 		assert_int_equal(runs.count, expected[filter]);
 	}
-	OK(store_read_history(t->one, t->arena, &series, 0, limits, &stored, &t->err));
-	assert_int_equal(stored.entries.count, COUNT_OF(history));
-	for (size_t i = 0; i < COUNT_OF(history); i++) {
-		assert_int_equal(stored.entries.items[i].part, history[i][0]);
-		assert_int_equal(stored.entries.items[i].body.number, history[i][1]);
-	}
+	OK(store_list_bodies(t->one, t->arena, &series, (struct body_filter){0, 0, 4, 9}, &bodies,
+	                     &t->err));
+	assert_int_equal(bodies.count, 2);
+	assert_int_equal(bodies.items[0].body.number, 1);
+	assert_int_equal(bodies.items[1].body.number, 3);
 }
 
 static void
@@ -290,10 +265,10 @@ a_newer_or_foreign_schema_is_refused(void **state)
 	struct store *store;
 
 	OK(DB_EXECUTE(t->one, &t->err, "INSERT INTO lapwing_schema VALUES ($1)", db_int(99)));
-	assert_int_equal(store_open(t->location, &store, &t->err), -1);
+	assert_int_equal(store_open(t->database.location, &store, &t->err), -1);
 	assert_contains(t->err.text, "version 99 from a newer release");
 	OK(t->one->driver->define(t->one, "DROP TABLE lapwing_schema", &t->err));
-	assert_int_equal(store_open(t->location, &store, &t->err), -1);
+	assert_int_equal(store_open(t->database.location, &store, &t->err), -1);
 	assert_contains(t->err.text, "another program");
 }
 
@@ -347,7 +322,7 @@ readers_at_every_commit_do_not_make_the_log_grow_for_ever(void **state)
 	struct stat log;
 	pthread_t reader;
 
-	if (!store_is_file(t->location))
+	if (!store_is_file(t->database.location))
 		return;
 	OK(t->one->driver->define(t->one, "CREATE TABLE filler (bytes BLOB)", &t->err));
 	for (int i = 0; i < 36; i++) {
@@ -358,7 +333,7 @@ readers_at_every_commit_do_not_make_the_log_grow_for_ever(void **state)
 		t->committed = true;
 		pthread_join(reader, NULL);
 	}
-	assert_int_equal(stat(arena_printf(t->arena, "%s-wal", t->location), &log), 0);
+	assert_int_equal(stat(arena_printf(t->arena, "%s-wal", t->database.location), &log), 0);
 	assert_in_range(log.st_size, 1, MIB(28));
 
 	begin_reading(t); /* as a backup does: no commit may fail for it */

@@ -1,10 +1,10 @@
-/* A ruling that was made outside the write lock, and the cache of runs behind it. */
-#include <stdlib.h>
-#include <unistd.h>
-
+/* A ruling that was made outside the write lock, and the tracks in memory behind it. */
 #include "proto/run.h"
 #include "server/service/access.h"
+#include "server/service/history.h"
+#include "server/service/state.h"
 #include "server/service/submit.h"
+#include "tests/support/database.h"
 #include "tests/support/sketch.h"
 #include "tests/support/testing.h"
 
@@ -13,11 +13,12 @@
 #define USUAL "a:0+100 b:100+100"
 #define SLOW "a:0+100 b:100+300"
 
+/* Two servers on one database. */
 struct test {
 	struct call call;
+	struct call other;
 	struct settings settings;
-	struct run_cache *cache;
-	const char *folder;
+	struct test_database database;
 	int submitted;
 	struct err err;
 };
@@ -29,20 +30,24 @@ expect_success(const struct test *t, int result)
 		fail_msg("%s", t->err.text);
 }
 
-/* With no budget the cache frees each run on its return, so a sanitizer sees any later use. */
+static void
+start_server(struct test *t, struct arena *arena, struct call *call)
+{
+	*call = (struct call){arena, .cache = track_cache_open(MIB(16)), .settings = &t->settings};
+	OK(store_open(t->database.location, &call->store, &t->err));
+	OK(service_authenticate(call, NULL, &t->err));
+}
+
 static int
 open_service(void **state)
 {
 	struct arena *arena = arena_open();
 	struct test *t = *state = ARENA_NEW(arena, struct test);
 
-	t->folder = must_have(mkdtemp(arena_strdup(arena, "/tmp/lapwing-submit-XXXXXX")));
-	t->cache = run_cache_open(0);
+	t->database = test_database_create(arena, "test_submit");
 	t->settings.thresholds = (struct thresholds){10, 5 * SECOND};
-	t->call = (struct call){
-		.arena = arena, .loans = loans_open(t->cache), .settings = &t->settings};
-	OK(store_open(arena_printf(arena, "%s/db", t->folder), &t->call.store, &t->err));
-	OK(service_authenticate(&t->call, NULL, &t->err));
+	start_server(t, arena, &t->call);
+	start_server(t, arena, &t->other);
 	return 0;
 }
 
@@ -51,11 +56,11 @@ close_service(void **state)
 {
 	struct test *t = *state;
 
-	loans_close(t->call.loans);
-	run_cache_close(t->cache);
+	track_cache_close(t->call.cache);
+	track_cache_close(t->other.cache);
 	store_close(t->call.store);
-	unlink(arena_printf(t->call.arena, "%s/db", t->folder));
-	rmdir(t->folder);
+	store_close(t->other.store);
+	test_database_remove(t->database);
 	arena_close(t->call.arena);
 	return 0;
 }
@@ -71,18 +76,23 @@ body_of(struct arena *arena, const struct run *run)
 }
 
 static struct ruling
-judge(struct test *t, const char *series, const char *sketch)
+judge_on(struct test *t, struct call *call, const char *series, const char *sketch)
 {
-	struct arena *arena = t->call.arena, *scratch = arena_open();
+	struct arena *arena = call->arena;
 	struct submission submission = {series, arena_printf(arena, "%d", ++t->submitted),
-	                                body_of(arena, sketch_run(arena, sketch))};
+	                                body_of(arena, sketch_run(arena, sketch)),
+	                                .waited = MSEC_UNKNOWN};
 	struct receipt receipt;
 	struct ruling ruling;
 
-	OK(service_judge(&t->call, scratch, &submission, &ruling, &receipt, &t->err));
-	loans_return(t->call.loans);
-	arena_close(scratch);
+	OK(service_judge(call, &submission, &ruling, &receipt, &t->err));
 	return ruling;
+}
+
+static struct ruling
+judge(struct test *t, const char *series, const char *sketch)
+{
+	return judge_on(t, &t->call, series, sketch);
 }
 
 static void
@@ -154,56 +164,151 @@ a_change_of_an_alert_outdates_a_ruling(void **state)
 	submit(t, "shop", SLOW, 3);
 	ruling = judge(t, "shop", SLOW);
 	assert_true(holds(t, &ruling));
-	OK(service_change_alert(&t->call, 1, ALERT_ACKNOWLEDGED, NULL, &alert, &t->err));
+	OK(service_change_alert(&t->call, 1, ALERT_ACKNOWLEDGED, NULL, NULL, &alert, &t->err));
 	assert_string_equal(alert.key, "b");
 	assert_false(holds(t, &ruling));
 }
 
-static const struct run *
-decode(struct arena *arena, struct run_loans *loans, int64_t number, const char *sketch)
-{
-	struct past_run past = {0};
-	struct err err;
-
-	assert_int_equal(loans_decode(loans, (struct body_ref){1, number},
-	                              body_of(arena, sketch_run(arena, sketch)), &past, &err),
-	                 0);
-	return past.run;
-}
-
 static void
-cached_runs_share_their_keys(void **state)
+assert_same_tracks(const struct tracks *tracks, const struct tracks *expected)
 {
-	struct run_cache *cache = run_cache_open(MIB(1));
-	struct run_loans *loans = loans_open(cache);
-	const struct run *first = decode(*state, loans, 1, "a:0+1 b:1+1"), *again;
-	struct err err;
+	assert_int_equal(tracks->column_count, expected->column_count);
+	for (size_t i = 0; i < tracks->column_count; i++)
+		assert_memory_equal(&tracks->columns[i], &expected->columns[i],
+		                    sizeof(struct column));
+	assert_int_equal(tracks->list.count, expected->list.count);
+	VEC_EACH(track, &expected->list) {
+		const struct track *same = must_have((void *)tracks_find(tracks, (*track)->key));
 
-	assert_ptr_equal(step_named(first, "b")->key,
-	                 step_named(decode(*state, loans, 2, "b:0+1 a:1+1"), "b")->key);
-	loans_return(loans);
-	assert_int_equal(loans_borrow(loans, NULL, (struct body_ref){1, 1}, &again, &err), 0);
-	assert_ptr_equal(again, first);
-	loans_close(loans);
-	run_cache_close(cache);
-}
-
-static void
-ever_new_keys_neither_outgrow_the_cache_nor_evict_a_loan(void **state)
-{
-	struct run_cache *cache = run_cache_open(KIB(64));
-	struct run_loans *keeper = loans_open(cache), *loans = loans_open(cache);
-	const struct run *kept = decode(*state, keeper, 1, "kept:0+7");
-
-	for (int number = 2; number < 2000; number++) {
-		decode(*state, loans, number, arena_printf(*state, "s%0200d:0+1", number));
-		loans_return(loans);
-		assert_in_range(run_cache_bytes(cache), 1, KIB(64));
+		assert_int_equal(same->count, (*track)->count);
+		assert_memory_equal(same->readings, (*track)->readings,
+		                    same->count * sizeof(struct reading));
 	}
-	assert_int_equal(step_named(kept, "kept")->duration, 7 * SECOND);
-	loans_close(keeper);
-	loans_close(loans);
-	run_cache_close(cache);
+}
+
+/* Against tracks that are made from the stored runs alone. */
+static void
+check_tracks(struct test *t, const struct series_state *state, bool pinned)
+{
+	const struct tracks *tracks = pinned ? state->series.pinned : state->series.recent;
+	struct tracks *expected = tracks_open(state->request.key_version, tracks->kept);
+	body_list bodies;
+
+	OK(store_list_bodies(t->call.store, state->arena, state->request.series,
+	                     (struct body_filter){RUN_DEPLOYMENT, 0, INT64_MAX, INT32_MAX, pinned},
+	                     &bodies, &t->err));
+	VEC_EACH(entry, &bodies) {
+		struct run *run;
+
+		OK(history_load_body(&t->call, state->arena, entry->body, &run, &t->err));
+		tracks_add(expected, observe(state->arena, run, entry->body.number));
+	}
+	assert_same_tracks(tracks, expected);
+	tracks_close(expected);
+}
+
+static void
+check_state(struct test *t, struct call *call)
+{
+	struct series_record series;
+	struct series_state state;
+
+	OK(history_find_series(call, ROLE_READ, "shop", &series, &t->err));
+	OK(state_open_latest(call, &series, RUN_DEPLOYMENT, &state, &t->err));
+	check_tracks(t, &state, false);
+	assert_int_equal(state.series.pinned != NULL, state.pins.count > 0);
+	if (state.series.pinned)
+		check_tracks(t, &state, true);
+	state_close(&state);
+}
+
+/* Returns 1 if it was done. It is refused for a run that is gone, or an alert that has ended. */
+static int
+meddle(struct test *t, struct call *call, uint64_t *seed, int64_t runs, int64_t alerts)
+{
+	int64_t number = runs - (int64_t)random_below(seed, (uint64_t)MIN(runs, 20));
+	enum baseline_action action =
+		(enum baseline_action)random_below(seed, BASELINE_INCLUDE + 1);
+	number_list numbers = {&number, action != BASELINE_UNPIN};
+	struct alert alert;
+	int result;
+
+	switch (random_below(seed, 3)) {
+	case 0:
+		result = service_change_baseline(call, "shop", action, &numbers, &t->err);
+		break;
+	case 1:
+		result = service_delete_run(call, "shop", number, &t->err);
+		break;
+	default:
+		result = service_change_alert(
+			call, alerts, random_below(seed, 3) ? ALERT_ACCEPTED : ALERT_DISMISSED,
+			NULL, NULL, &alert, &t->err);
+	}
+	assert_true(result == 0 || t->err.kind != ERR_INTERNAL);
+	return result == 0;
+}
+
+static void
+state_from_the_stored_runs_is_the_live_state_of_both_servers(void **state)
+{
+	struct test *t = *state;
+	int64_t alerts = 0, meddled = 0;
+	uint64_t seed = 1;
+	int level = 100;
+
+	for (int64_t runs = 1; runs <= 330; runs++) {
+		struct call *call = random_below(&seed, 2) ? &t->call : &t->other,
+			    restarted = *call;
+		int b = level + (int)random_below(&seed, 8);
+		const char *sketch = arena_printf(call->arena, "a:0+100 b:100+%d c%d:0+9", b,
+		                                  (int)random_below(&seed, 5));
+		struct ruling live = judge_on(t, call, "shop", sketch), cold;
+
+		restarted.cache = track_cache_open(0);
+		cold = judge_on(t, &restarted, "shop", sketch);
+		assert_string_equal(cold.record.reason, live.record.reason);
+		assert_int_equal(cold.record.baseline_hash, live.record.baseline_hash);
+		assert_int_equal(cold.transition.next.changes.count,
+		                 live.transition.next.changes.count);
+		VEC_EACH(alert, &live.transition.next.alerts)
+			alerts += alert->id < 0;
+		/* Some rulings are never stored, as when a transaction is lost. */
+		if (random_below(&seed, 10) == 0)
+			judge_on(t, call, "shop", SLOW);
+		OK(service_record(call, &live, &t->err));
+		if (random_below(&seed, runs % 110 < 60 ? 3 : 100) == 0)
+			meddled += meddle(t, random_below(&seed, 2) ? &t->call : &t->other, &seed,
+			                  runs, alerts);
+		if (random_below(&seed, 12) == 0)
+			level = 100 + 100 * (int)random_below(&seed, 4);
+		if (runs % 7 == 0) {
+			check_state(t, call);
+			check_state(t, &restarted);
+		}
+		track_cache_close(restarted.cache);
+	}
+	assert_true(alerts >= 3 && meddled >= 20);
+}
+
+static void
+ever_new_steps_and_series_do_not_outgrow_the_cache(void **state)
+{
+	struct test *t = *state;
+	size_t most = 0;
+
+	track_cache_close(t->call.cache);
+	t->call.cache = track_cache_open(MIB(1));
+	for (int run = 0; run < 120; run++) {
+		const char *sketch = "a:0+1";
+
+		for (int step = 0; step < 50; step++)
+			sketch = arena_printf(t->call.arena, "%s s%0200d:1+1", sketch,
+			                      run * 50 + step);
+		submit(t, arena_printf(t->call.arena, "s%d", run % 2 ? run % 16 : 0), sketch, 1);
+		most = MAX(most, track_cache_bytes(t->call.cache));
+	}
+	assert_in_range(most, KIB(512), MIB(1));
 }
 
 int
@@ -213,8 +318,8 @@ main(void)
 		SERVICE_TEST(only_a_run_of_its_own_series_outdates_a_ruling),
 		SERVICE_TEST(any_change_of_the_baseline_outdates_a_ruling),
 		SERVICE_TEST(a_change_of_an_alert_outdates_a_ruling),
-		ARENA_TEST(cached_runs_share_their_keys),
-		ARENA_TEST(ever_new_keys_neither_outgrow_the_cache_nor_evict_a_loan),
+		SERVICE_TEST(state_from_the_stored_runs_is_the_live_state_of_both_servers),
+		SERVICE_TEST(ever_new_steps_and_series_do_not_outgrow_the_cache),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
