@@ -22,10 +22,36 @@ middle_of(const msec *sorted, size_t count)
 	return count ? (sorted[(count - 1) / 2] + sorted[count / 2]) / 2 : MSEC_UNKNOWN;
 }
 
+/*
+ * Batcher's odd-even merge sort. Each submit sorts the readings of every step, and as this has no
+ * branch on a value it is several times faster than qsort.
+ */
+static void
+sort_times(msec *times, size_t count)
+{
+	for (size_t run = 1; run < count; run *= 2) {
+		for (size_t gap = run; gap > 0; gap /= 2) {
+			for (size_t block = gap & (run - 1); block + gap < count;
+			     block += 2 * gap) {
+				size_t end = (block ^ (block + gap)) < 2 * run
+				                     ? MIN(block + gap, count - gap)
+				                     : block;
+
+				for (size_t i = block; i < end; i++) {
+					msec a = times[i], b = times[i + gap];
+
+					times[i] = MIN(a, b);
+					times[i + gap] = MAX(a, b);
+				}
+			}
+		}
+	}
+}
+
 msec
 median_of(msec *times, size_t count)
 {
-	sort_items(times, count, sizeof(*times), compare_times);
+	sort_times(times, count);
 	return middle_of(times, count);
 }
 
