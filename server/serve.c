@@ -72,6 +72,8 @@ on_reload(evutil_socket_t signal_number, short what, void *context)
 	if (!link_settings_same(&server->at_start->link, &settings->link))
 		log_line(LOG_AT_WARNING,
 		         "the change to TLS or the connection limits needs a restart");
+	if (server->at_start->series_memory_mib != settings->series_memory_mib)
+		log_line(LOG_AT_WARNING, "the change to 'series_memory_mib' needs a restart");
 	workers_use_settings(server->workers, settings);
 	notifier_use_settings(server->notifier, &settings->notify);
 	retention_schedule(server->retention, settings);

@@ -1,5 +1,4 @@
-/* The stories of a series' steps, and which take the longest, have moved the most and vary the
- * most. */
+/* The stories of a series' steps, and which are the longest, most moved and most varied. */
 #include <stdlib.h>
 
 #include "server/service/browse.h"

@@ -10,8 +10,7 @@
 enum {
 	MOST_RUNS = 100,
 	CAUGHT_BY_READING = 5,
-	/* The rival alerts when so many times in a row are a quarter over the median of those
-	 * before. */
+	/* The rival alerts when so many times in a row are a quarter over the earlier median. */
 	RIVAL_REPEATS = 5,
 };
 
