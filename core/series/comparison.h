@@ -1,20 +1,12 @@
 /* One run beside its series: which readings are learned from, and so what is usual. */
 #pragma once
 
-#include "core/series/series.h"
+#include "core/series/sample.h"
 #include "core/stats/spread.h"
 
 enum {
 	/* A step is arriving for so many runs; by then it has an alert, or is usual. */
 	ARRIVAL_RUNS = 12,
-	SAMPLE_MAX = TRACKS_MAX_RUNS + TRIAL_RUNS + 1,
-};
-
-/* Readings of one subject, oldest first. The run's own is the last. */
-struct sample {
-	size_t count;
-	size_t pinned; /* the first so many are */
-	struct reading items[SAMPLE_MAX];
 };
 
 struct change_link {
@@ -58,7 +50,7 @@ struct comparison {
 	const struct series *series;
 	const struct series_event *event;
 	const struct observation *now;
-	struct map changes; /* key -> struct change_link; the total's is at "\n" */
+	struct map changes; /* key -> struct change_link */
 	VEC(struct subject) steps;
 	struct map by_key;
 	struct subject idle;
@@ -94,18 +86,3 @@ comparison_own_peer(const struct comparison *c)
 {
 	return &c->peers.items[c->peers.count - 1];
 }
-
-void sample_add(struct sample *sample, int64_t run, msec time);
-void sample_drop_before(struct sample *sample, int64_t run);
-/* How many of the readings came before `run`. */
-size_t sample_count_before(const struct sample *sample, int64_t run);
-/* Of the times from index `from` up to `to`; unknown if there are none. */
-msec sample_median(const struct sample *sample, size_t from, size_t to);
-/* The same for the last few. */
-msec sample_latest(const struct sample *sample);
-/* The readings that are usual before index `*to`: the pinned ones, or else the latest. */
-size_t sample_usual_range(const struct sample *sample, size_t *to, const struct policy *policy);
-/* Their median. */
-msec sample_usual(const struct sample *sample, size_t to, const struct policy *policy);
-/* The scale on which times are tested, where the same share is the same distance. */
-double level_of(msec time);

@@ -76,6 +76,14 @@ void alerting_add_entry(struct arena *arena, struct transition *t, struct alert 
 /* Finds changes of level, and opens one alert for each cause of a slow-down. */
 void confirm_changes(struct hearing *hearing);
 
+/* arrivals.c */
+
+/*
+ * New work that stays is one alert. The newest is tried first, as an older step may only have
+ * replaced another. True while some is arriving, whether or not it has an alert.
+ */
+bool arrivals_confirm(struct hearing *hearing);
+
 /* budgets.c */
 
 /* The lowest budget of the step, or with no key of the run, that `time` breaks; or NULL. */
