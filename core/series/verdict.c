@@ -222,19 +222,32 @@ describe_alert(const struct comparison *c, const struct alert *alert)
 	                    alert->first_run);
 }
 
+/* An alert that the run has opened, or else the one that cost it most; NULL if none holds. */
+static const struct alert *
+find_chief_alert(const struct hearing *hearing, struct thresholds thresholds)
+{
+	const struct symptom *chief = NULL;
+
+	VEC_EACH(symptom, &hearing->symptoms) {
+		if (!alert_is_live(symptom->alert) || !symptom_is_slow(symptom, thresholds))
+			continue;
+		if (symptom->alert->id < 0)
+			return symptom->alert;
+		if (!chief || symptom->now - symptom->usual > chief->now - chief->usual)
+			chief = symptom;
+	}
+	return chief ? chief->alert : NULL;
+}
+
 struct judgement
 verdict_of_run(const struct hearing *hearing, struct thresholds thresholds)
 {
+	const struct alert *alert = find_chief_alert(hearing, thresholds);
 	const struct comparison *c = hearing->c;
 	const char *complaint;
 
-	for (size_t i = hearing->symptoms.count; i-- > 0;) {
-		const struct symptom *symptom = &hearing->symptoms.items[i];
-
-		if (alert_is_live(symptom->alert) && symptom_is_slow(symptom, thresholds))
-			return (struct judgement){VERDICT_REGRESSED,
-			                          describe_alert(c, symptom->alert)};
-	}
+	if (alert)
+		return (struct judgement){VERDICT_REGRESSED, describe_alert(c, alert)};
 	complaint = budgets_complaint(c);
 	if (complaint)
 		return (struct judgement){VERDICT_SLOWER, complaint};

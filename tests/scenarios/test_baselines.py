@@ -184,3 +184,11 @@ def test_pinning_the_slow_runs_ends_their_alert(server, logs):
     baseline(server, "pin", "a@10-13")
     assert {answer["verdict"] for answer in server.submit("a", *logs.slow(5))} == {"ok"}
     assert states(server) == ["resolved"]
+
+
+def test_a_run_under_two_alerts_names_the_costlier(server, logs):
+    both = [logs.write({**USUAL, DATABASE: 160, "aws_instance.web": 60}) for _ in range(5)]
+    server.submit("a", *logs.healthy(8), *logs.slow(4, extra=100), *both[:4])
+    assert states(server) == ["open", "open"]
+    assert f"{DATABASE} has been slow since run 9" in server.lapwing(
+        "submit", "-s", "a", both[4]).stdout
