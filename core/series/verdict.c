@@ -9,7 +9,9 @@
 #include "core/stats/change.h"
 
 /* The share of earlier runs that may have taken as long as a run that is `slower`. */
-#define RARE 0.0512
+#define RARE 0.05
+/* Or just one of them, with a little for the smoothing of the others. */
+#define ONE_RUN 1.024
 /* Less, where earlier totals are put together from steps, which understates their noise. */
 #define RARE_BY_STEPS 0.02
 #define RARE_FOR_ONE_STEP 0.005
@@ -17,6 +19,7 @@
 enum {
 	/* Unusual runs in a row are left out of the noise, up to so many. */
 	LONGEST_STREAK = 12,
+	FEWEST_FOR_SPIKE = 10,
 };
 
 /* What earlier runs would have taken for this work. */
@@ -88,6 +91,14 @@ find_precedents(const struct comparison *c)
 	return found;
 }
 
+/* One spike must not excuse every slow run of a young series. */
+static double
+allow_one_spike(double share, size_t count)
+{
+	return share < RARE || count < FEWEST_FOR_SPIKE ? share
+	                                                : fmax(share, ONE_RUN / (double)count);
+}
+
 /* Rare runs just before this one may be the start of a change, and so are no noise. */
 static bool
 is_rare(const struct comparison *c, const struct sample *sample, msec time, int sign, double share)
@@ -99,7 +110,8 @@ is_rare(const struct comparison *c, const struct sample *sample, msec time, int 
 	for (size_t i = 0; i < count; i++)
 		levels[i] = sign * level_of(sample->items[i].time);
 	/* One or two runs show no noise, so the thresholds alone decide. */
-	while (sample->count >= FEWEST_READINGS && change_tail(levels, count, lowest) > share) {
+	while (sample->count >= FEWEST_READINGS &&
+	       change_tail(levels, count, lowest) > allow_one_spike(share, count)) {
 		if (count == least || sample->items[count - 1].run <= c->total.since)
 			return false;
 		lowest = fmin(lowest, levels[--count]);

@@ -63,6 +63,15 @@ a_fix_that_is_faster_than_ever_resolves_as_soon(void **state)
 }
 
 static void
+one_earlier_spike_is_not_the_noise_of_a_series(void **state)
+{
+	history_restart(*state, 10, USUAL);
+	history_add(*state, 1, SLOWER_DB);
+	history_add(*state, 3, USUAL);
+	assert_int_equal(history_add(*state, 2, SLOW_DB), VERDICT_SLOWER);
+}
+
+static void
 a_step_that_costs_no_time_needs_a_budget(void **state)
 {
 	struct history *history = *state;
@@ -267,6 +276,7 @@ main(void)
 		HISTORY_TEST(a_regression_never_becomes_usual),
 		HISTORY_TEST(recovery_resolves_and_one_more_slow_run_does_not_reopen),
 		HISTORY_TEST(a_fix_that_is_faster_than_ever_resolves_as_soon),
+		HISTORY_TEST(one_earlier_spike_is_not_the_noise_of_a_series),
 		HISTORY_TEST(a_step_that_costs_no_time_needs_a_budget),
 		HISTORY_TEST(a_budget_holds_from_the_first_run),
 		HISTORY_TEST(an_ignored_step_changes_nothing_and_hides_nothing),
