@@ -40,7 +40,7 @@ net_gain(const struct hearing *hearing, int64_t first_run, msec cost)
 
 	blame_take_totals(hearing, &sample);
 	finding = finding_at(c, &sample, first_run);
-	if (c->steady && finding.earlier > 0)
+	if (c->steady && finding.earlier > 0 && finding.length > 0)
 		return MIN(cost, finding.after - finding.before);
 	VEC_EACH(peer, &c->peers)
 		departed =

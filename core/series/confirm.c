@@ -111,7 +111,7 @@ confirm_idle(struct hearing *hearing)
 	total = finding_at(c, &sample, found.first_run);
 	if (c->total.holder || blame_is_dismissed(c, &c->idle, found.after) ||
 	    !thresholds_reached(growth, c->expected, c->series->policy->thresholds) ||
-	    (total.earlier > 0 && (total.after - total.before) * 2 < growth))
+	    (total.earlier > 0 && total.length > 0 && (total.after - total.before) * 2 < growth))
 		return;
 	total = found;
 	total.before = c->expected;

@@ -93,10 +93,11 @@ find_precedents(const struct comparison *c)
 
 /* One spike must not excuse every slow run of a young series. */
 static double
-allow_one_spike(double share, size_t count)
+allow_one_spike(const struct comparison *c, double share, size_t count)
 {
-	return share < RARE || count < FEWEST_FOR_SPIKE ? share
-	                                                : fmax(share, ONE_RUN / (double)count);
+	return share < RARE || !c->steady || count < FEWEST_FOR_SPIKE
+	               ? share
+	               : fmax(share, ONE_RUN / (double)count);
 }
 
 /* Rare runs just before this one may be the start of a change, and so are no noise. */
@@ -111,7 +112,7 @@ is_rare(const struct comparison *c, const struct sample *sample, msec time, int 
 		levels[i] = sign * level_of(sample->items[i].time);
 	/* One or two runs show no noise, so the thresholds alone decide. */
 	while (sample->count >= FEWEST_READINGS &&
-	       change_tail(levels, count, lowest) > allow_one_spike(share, count)) {
+	       change_tail(levels, count, lowest) > allow_one_spike(c, share, count)) {
 		if (count == least || sample->items[count - 1].run <= c->total.since)
 			return false;
 		lowest = fmin(lowest, levels[--count]);

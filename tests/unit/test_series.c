@@ -72,6 +72,14 @@ one_earlier_spike_is_not_the_noise_of_a_series(void **state)
 }
 
 static void
+a_new_step_alerts_in_a_run_too_long_to_have_a_total(void **state)
+{
+	history_restart(*state, 6, "a:0+2000000");
+	history_add(*state, 3, "a:0+2000000 b:2000000+900000");
+	assert_alerts(*state, "b 7-9 open");
+}
+
+static void
 a_step_that_costs_no_time_needs_a_budget(void **state)
 {
 	struct history *history = *state;
@@ -277,6 +285,7 @@ main(void)
 		HISTORY_TEST(recovery_resolves_and_one_more_slow_run_does_not_reopen),
 		HISTORY_TEST(a_fix_that_is_faster_than_ever_resolves_as_soon),
 		HISTORY_TEST(one_earlier_spike_is_not_the_noise_of_a_series),
+		HISTORY_TEST(a_new_step_alerts_in_a_run_too_long_to_have_a_total),
 		HISTORY_TEST(a_step_that_costs_no_time_needs_a_budget),
 		HISTORY_TEST(a_budget_holds_from_the_first_run),
 		HISTORY_TEST(an_ignored_step_changes_nothing_and_hides_nothing),
