@@ -12,7 +12,7 @@
 #include "parsers/merge.h"
 
 /* The files that go into one state. */
-struct reading {
+struct log_reading {
 	struct parse parse;
 	const struct format *format;
 	const struct form *form; /* of the current file */
@@ -27,7 +27,7 @@ struct gathering {
 	struct arena *arena; /* the caller's */
 	const struct log_options *options;
 	struct unpacker unpacker;
-	VEC(struct reading *) open; /* of formats that span files */
+	VEC(struct log_reading *) open; /* of formats that span files */
 	VEC(struct part) parts;
 	size_t files;
 	size_t glanced_at; /* long text files that were passed over */
@@ -62,10 +62,10 @@ share_state(const struct form *a, const struct form *b)
 	return a == b || (a->shared_state && str_is(str_of(b->shared_state), a->shared_state));
 }
 
-static struct reading *
+static struct log_reading *
 reading_for(struct gathering *gathering, struct winner found)
 {
-	struct reading *reading;
+	struct log_reading *reading;
 	struct arena *arena;
 
 	VEC_EACH(open, &gathering->open) {
@@ -75,7 +75,7 @@ reading_for(struct gathering *gathering, struct winner found)
 		}
 	}
 	arena = arena_open();
-	reading = ARENA_NEW(arena, struct reading);
+	reading = ARENA_NEW(arena, struct log_reading);
 	reading->parse.arena = arena;
 	reading->parse.extra_format = gathering->options->extra_format;
 	reading->format = found.format;
@@ -89,14 +89,14 @@ reading_for(struct gathering *gathering, struct winner found)
 static bool
 feed_node(void *context, const struct node *node)
 {
-	struct reading *reading = context;
+	struct log_reading *reading = context;
 
 	reading->form->node(&reading->parse, reading->state, node);
 	return reading->parse.error.kind == ERR_NONE;
 }
 
 static int
-feed_documents(struct reading *reading, struct lines *lines, const char *about, struct err *err)
+feed_documents(struct log_reading *reading, struct lines *lines, const char *about, struct err *err)
 {
 	struct node_handler handler = {feed_node, reading};
 	struct document_damage damage = {0};
@@ -113,7 +113,7 @@ feed_documents(struct reading *reading, struct lines *lines, const char *about, 
 }
 
 static int
-feed_lines(struct reading *reading, struct lines *lines, struct err *err)
+feed_lines(struct log_reading *reading, struct lines *lines, struct err *err)
 {
 	struct journal journal = {&reading->parse, reading->form, reading->state};
 	/* Juju's agents, and the programs that a user's rules match, make one run together. */
@@ -135,7 +135,7 @@ feed_lines(struct reading *reading, struct lines *lines, struct err *err)
 
 /* A copy would count every step twice. */
 static void
-refuse_copy(struct reading *reading, uint64_t digest)
+refuse_copy(struct log_reading *reading, uint64_t digest)
 {
 	struct parse *parse = &reading->parse;
 	void **name = map_slot(parse->arena, &reading->contents,
@@ -150,7 +150,8 @@ refuse_copy(struct reading *reading, uint64_t digest)
 }
 
 static int
-feed(struct reading *reading, const struct input_file *file, struct lines *lines, struct err *err)
+feed(struct log_reading *reading, const struct input_file *file, struct lines *lines,
+     struct err *err)
 {
 	const struct form *form = reading->form;
 	struct parse *parse = &reading->parse;
@@ -194,7 +195,7 @@ shows_anything(const struct log *log)
 }
 
 static int
-build_runs(struct arena *arena, struct reading *reading, struct log *log, struct err *err)
+build_runs(struct arena *arena, struct log_reading *reading, struct log *log, struct err *err)
 {
 	VEC_EACH(draft, &reading->parse.drafts) {
 		struct run *run;
@@ -231,7 +232,7 @@ mark_cut_off(struct log *log)
 }
 
 static int
-finish(struct gathering *gathering, struct reading *reading, struct err *err)
+finish(struct gathering *gathering, struct log_reading *reading, struct err *err)
 {
 	struct parse *parse = &reading->parse;
 	struct part part = {reading->format, 0, parse->sources.items[0], parse->sources.count};
@@ -265,7 +266,7 @@ read_lines(struct gathering *gathering, const struct input_file *file, struct li
            const struct trail *trail, struct err *err)
 {
 	const struct format *only = gathering->options->format;
-	struct reading *reading;
+	struct log_reading *reading;
 	struct winner found;
 	int result;
 

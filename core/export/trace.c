@@ -15,7 +15,7 @@ struct process {
 };
 
 /* A step takes a lane when it begins to wait, and leaves it when it ends. */
-struct move {
+struct placement {
 	msec at;
 	bool arrives;
 	int32_t step;
@@ -24,7 +24,7 @@ struct move {
 static int
 compare_moves(const void *left, const void *right)
 {
-	const struct move *a = left, *b = right;
+	const struct placement *a = left, *b = right;
 
 	if (a->at != b->at)
 		return COMPARE(a->at, b->at);
@@ -43,7 +43,7 @@ static const int64_t *
 assign_lanes(struct arena *arena, const struct run *run)
 {
 	int64_t *lanes = ARENA_ARRAY(arena, int64_t, run->steps.count), last = RUN_LANE;
-	VEC(struct move) moves = {0};
+	VEC(struct placement) moves = {0};
 	VEC(int64_t) vacant = {0};
 
 	VEC_EACH(step, &run->steps) {
@@ -51,9 +51,9 @@ assign_lanes(struct arena *arena, const struct run *run)
 
 		if (!msec_known(step->start))
 			continue;
-		*VEC_PUSH(arena, &moves) = (struct move){wait_start(step), true, index};
+		*VEC_PUSH(arena, &moves) = (struct placement){wait_start(step), true, index};
 		*VEC_PUSH(arena, &moves) =
-			(struct move){step->start + msec_max(step->duration, 1), false, index};
+			(struct placement){step->start + msec_max(step->duration, 1), false, index};
 	}
 	VEC_SORT(&moves, compare_moves);
 	VEC_EACH(move, &moves) {

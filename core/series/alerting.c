@@ -128,7 +128,7 @@ add_member(const struct comparison *c, struct course *course, const struct chang
 
 /* A run that lacks new work has recovered from it, unless it lacks much else too. */
 static bool
-does_the_rest(const struct comparison *c, const struct course *course, const struct peer *peer)
+does_the_rest(const struct comparison *c, const struct course *course, const struct peer_run *peer)
 {
 	int64_t most = 0;
 

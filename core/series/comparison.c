@@ -32,8 +32,8 @@ add_peers(struct comparison *c, const struct tracks *tracks, size_t most)
 {
 	for (size_t i = tracks ? tracks->column_count - MIN(tracks->column_count, most) : 0;
 	     tracks && i < tracks->column_count; i++) {
-		struct peer peer = {tracks->columns[i], tracks == c->series->pinned,
-		                    .at_level = true};
+		struct peer_run peer = {tracks->columns[i], tracks == c->series->pinned,
+		                        .at_level = true};
 
 		if (tracks == c->event->earlier)
 			peer.column.run = trial_number(c, peer.column.run);
@@ -46,7 +46,7 @@ add_peers(struct comparison *c, const struct tracks *tracks, size_t most)
 static void
 list_peers(struct comparison *c)
 {
-	struct peer own = {c->now->column, .at_level = true};
+	struct peer_run own = {c->now->column, .at_level = true};
 
 	add_peers(c, c->series->pinned, MAX_BASELINE_RUNS);
 	add_peers(c, c->series->recent,
@@ -94,7 +94,7 @@ share_with_peers(struct comparison *c, const struct subject *subject, const stru
 {
 	const struct reading *now = &subject->seen->reading, *reading = all->items + all->count;
 
-	for (struct peer *peer = c->peers.items + c->peers.count; peer-- > c->peers.items;) {
+	for (struct peer_run *peer = c->peers.items + c->peers.count; peer-- > c->peers.items;) {
 		while (reading > all->items && reading[-1].run > peer->column.run)
 			reading--;
 		if (reading == all->items || reading[-1].run != peer->column.run) {
@@ -112,16 +112,19 @@ static void
 add_step(struct comparison *c, const struct observed *seen)
 {
 	struct subject *subject = VEC_PUSH(c->arena, &c->steps);
-	struct sample all, learned;
+	struct sample all, filtered;
+	const struct sample *learned = &all;
 
 	*subject = subject_new(c, seen->step->key);
 	subject->seen = seen;
 	*map_slot_borrowed(c->arena, &c->by_key, str_of(subject->key)) = subject;
 	comparison_readings(c, subject, &all);
-	if (subject->changes)
-		comparison_learned(c, subject, &learned);
-	subject_find_usual(c, subject, subject->changes ? &learned : &all);
-	subject->arrived = count_arrival(c, subject, &all, subject->changes ? &learned : &all);
+	if (subject->changes) {
+		comparison_learned(c, subject, &filtered);
+		learned = &filtered;
+	}
+	subject_find_usual(c, subject, learned);
+	subject->arrived = count_arrival(c, subject, &all, learned);
 	c->known += msec_known(subject->usual) || subject->holder;
 	share_with_peers(c, subject, &all);
 	mark_other_levels(c, subject, &all);
@@ -129,9 +132,9 @@ add_step(struct comparison *c, const struct observed *seen)
 
 /* Work is the same if the steps that only one run has could not reach half of the threshold. */
 static bool
-is_same_work(const struct comparison *c, const struct peer *peer, bool but_for_arrivals)
+is_same_work(const struct comparison *c, const struct peer_run *peer, bool but_for_arrivals)
 {
-	const struct peer *own = comparison_own_peer(c);
+	const struct peer_run *own = comparison_own_peer(c);
 	msec newer = but_for_arrivals ? peer->newer : 0;
 	double differing = (double)(MAX(peer->absent - newer, 0) + peer->lacking - newer);
 
@@ -147,7 +150,7 @@ find_same_work(struct comparison *c)
 
 	c->steady = true;
 	for (size_t back = 1; back <= MIN(c->peers.count, STEADY_RUNS); back++) {
-		const struct peer *peer = &c->peers.items[c->peers.count - back];
+		const struct peer_run *peer = &c->peers.items[c->peers.count - back];
 
 		c->steady &= is_same_work(c, peer, true);
 		before += !is_same_work(c, peer, false);

@@ -34,7 +34,7 @@ struct subject {
 };
 
 /* An earlier run, or this one. */
-struct peer {
+struct peer_run {
 	struct column column;
 	bool pinned;
 	bool same_work;
@@ -55,8 +55,8 @@ struct comparison {
 	struct map by_key;
 	struct subject idle;
 	struct subject total;
-	VEC(struct peer) peers; /* oldest first; the last is this run */
-	size_t known;           /* steps with a usual time */
+	VEC(struct peer_run) peers; /* oldest first; the last is this run */
+	size_t known;               /* steps with a usual time */
 	bool steady;   /* the latest runs all did this work, but for steps that have arrived */
 	bool by_peers; /* enough runs did the same work to say what it usually takes */
 	msec expected; /* the total that this work usually takes */
@@ -81,7 +81,7 @@ struct run *comparison_at_usual_times(const struct comparison *c, bool with_new_
 /* The recent run that best stands for the usual work. Its `run` is 0 if there is none. */
 const struct column *comparison_model(const struct tracks *tracks) NEVER_NULL;
 
-static inline const struct peer *
+static inline const struct peer_run *
 comparison_own_peer(const struct comparison *c)
 {
 	return &c->peers.items[c->peers.count - 1];

@@ -50,7 +50,7 @@ step_readings(const struct comparison *c, const struct subject *subject, struct 
 
 /* A larger run has more pauses, so idle time is compared between runs of about the same size. */
 static msec
-peer_reading(const struct comparison *c, const struct subject *subject, const struct peer *peer)
+peer_reading(const struct comparison *c, const struct subject *subject, const struct peer_run *peer)
 {
 	int64_t steps = c->now->column.steps;
 
@@ -195,7 +195,8 @@ trend_of(const struct sample *sample, msec usual)
 	for (size_t back = 1; back <= FEWEST_READINGS && back < sample->count; back++)
 		over += COMPARE((msec)sample->items[sample->count - back].time, usual);
 	/* In a short track the latest readings have moved the median themselves. */
-	if (sample->count > FEWEST_READINGS && sample->count <= ARRIVAL_RUNS * 2 && over >= 0)
+	if (sample->count > FEWEST_READINGS && sample->count <= (size_t)ARRIVAL_RUNS * 2 &&
+	    over >= 0)
 		return 1;
 	return over / FEWEST_READINGS;
 }
@@ -239,12 +240,12 @@ subject_new(const struct comparison *c, const char *key)
 struct subject
 comparison_subject(const struct comparison *c, const char *key)
 {
-	const struct subject *own = !key      ? &c->total
-	                            : !key[0] ? &c->idle
-	                                      : map_get(&c->by_key, str_of(key));
+	const struct subject *own = key ? map_get(&c->by_key, str_of(key)) : NULL;
 	struct subject subject;
 	struct sample sample;
 
+	if (!key || !key[0])
+		return key ? c->idle : c->total;
 	if (own)
 		return *own;
 	subject = subject_new(c, key);

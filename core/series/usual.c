@@ -206,7 +206,8 @@ usual_baseline(const struct comparison *c, const struct baseline *shape)
 		return baseline;
 	sketch = open_sketch(c->arena, shape);
 	fill_shape(c, &sketch);
-	update_commit(c, sketch.usual, runs.items[runs.count - 1]);
+	if (runs.count > 0)
+		update_commit(c, sketch.usual, runs.items[runs.count - 1]);
 	if (msec_known(c->now->column.wall)) {
 		sketch.usual->duration = c->expected;
 		baseline->wall = c->total.spread;

@@ -113,7 +113,7 @@ is_rare(const struct comparison *c, const struct sample *sample, msec time, int 
 	/* One or two runs show no noise, so the thresholds alone decide. */
 	while (sample->count >= FEWEST_READINGS &&
 	       change_tail(levels, count, lowest) > allow_one_spike(c, share, count)) {
-		if (count == least || sample->items[count - 1].run <= c->total.since)
+		if (count <= least || sample->items[count - 1].run <= c->total.since)
 			return false;
 		lowest = fmin(lowest, levels[--count]);
 	}
@@ -193,9 +193,15 @@ judge_total(const struct comparison *c, struct thresholds thresholds)
 	msec excess = excess_of(c);
 	int sign = excess > 0 ? 1 : -1;
 	bool reached = thresholds_reached(sign * excess, c->expected, thresholds);
-	const struct precedents *precedents =
-		reached || !msec_known(c->now->column.wall) ? find_precedents(c) : NULL;
+	struct judgement within = {VERDICT_OK,
+	                           arena_printf(c->arena, "%s is within %g%% or %s of the baseline",
+	                                        name_total(c), thresholds.percent,
+	                                        msec_format(thresholds.time).text)};
+	const struct precedents *precedents;
 
+	if (!reached && msec_known(c->now->column.wall))
+		return within;
+	precedents = find_precedents(c);
 	if (reached &&
 	    is_rare(c, &precedents->totals, c->expected + excess, sign,
 	            c->by_peers && msec_known(c->now->column.wall) ? RARE : RARE_BY_STEPS))
@@ -205,7 +211,7 @@ judge_total(const struct comparison *c, struct thresholds thresholds)
 		                                       name_total(c), thresholds.percent,
 		                                       msec_format(thresholds.time).text,
 		                                       sign > 0 ? "over" : "under")};
-	if (precedents && excess > 0 && has_decisive_step(c, precedents, thresholds))
+	if (excess > 0 && has_decisive_step(c, precedents, thresholds))
 		return (struct judgement){
 			VERDICT_SLOWER,
 			arena_printf(c->arena, "%s took %s, against a usual %s",
@@ -215,10 +221,7 @@ judge_total(const struct comparison *c, struct thresholds thresholds)
 	if (reached)
 		return (struct judgement){VERDICT_OK,
 		                          describe_noise(c, &precedents->totals, excess)};
-	return (struct judgement){VERDICT_OK,
-	                          arena_printf(c->arena, "%s is within %g%% or %s of the baseline",
-	                                       name_total(c), thresholds.percent,
-	                                       msec_format(thresholds.time).text)};
+	return within;
 }
 
 static const char *

@@ -83,9 +83,9 @@ tell(struct call *call, const char *name, enum run_kind kind, const char *key, s
 	result = state_open_latest(call, &series, kind, &state, err) < 0
 	                 ? -1
 	                 : state_compare_model(&state, &comparison, err);
-	if (comparison && key)
+	if (comparison && story)
 		*story = story_of(call->arena, comparison, key);
-	else if (comparison)
+	else if (comparison && ranking)
 		rank(&state, comparison, ranking);
 	state_close(&state);
 	return result;

@@ -5,7 +5,7 @@
 #include "server/web/pages.h"
 
 /* A stored run, and its place in its series. */
-struct subject {
+struct shown_run {
 	const char *series;
 	const char *name;
 	struct run_record *record;
@@ -15,7 +15,7 @@ struct subject {
 };
 
 static int
-find_subject(struct call *call, const char *text, struct subject *subject, struct err *err)
+find_subject(struct call *call, const char *text, struct shown_run *subject, struct err *err)
 {
 	struct run_record *latest;
 	struct run_page baseline;
@@ -43,13 +43,13 @@ find_subject(struct call *call, const char *text, struct subject *subject, struc
 static const char *
 link_step(struct arena *arena, const char *key, void *context)
 {
-	const struct subject *subject = context;
+	const struct shown_run *subject = context;
 
 	return url_of_step(arena, subject->series, key, subject->history_end);
 }
 
 static struct html_options
-report_options(const struct http_exchange *exchange, struct subject *subject)
+report_options(const struct http_exchange *exchange, struct shown_run *subject)
 {
 	return (struct html_options){.step_url = link_step,
 	                             .context = subject,
@@ -57,7 +57,7 @@ report_options(const struct http_exchange *exchange, struct subject *subject)
 }
 
 static void
-put_trail(struct view *view, const struct subject *subject, const char *link, bool diff)
+put_trail(struct view *view, const struct shown_run *subject, const char *link, bool diff)
 {
 	const struct run_window *window = &subject->window;
 
@@ -69,7 +69,7 @@ put_trail(struct view *view, const struct subject *subject, const char *link, bo
 }
 
 static const char *
-describe_standing(struct view *view, const struct subject *subject)
+describe_standing(struct view *view, const struct shown_run *subject)
 {
 	const struct run_record *record = subject->record;
 
@@ -88,7 +88,7 @@ describe_standing(struct view *view, const struct subject *subject)
 }
 
 static void
-put_standing(struct view *view, const struct subject *subject)
+put_standing(struct view *view, const struct shown_run *subject)
 {
 	const struct run_summary *run = &subject->record->summary;
 	bool admin = token_allows(&view->call->caller, ROLE_ADMIN, subject->series);
@@ -115,7 +115,7 @@ has_trace(const struct run *run)
 int
 serve_run(struct call *call, struct http_exchange *exchange, struct err *err)
 {
-	struct subject subject;
+	struct shown_run subject;
 	struct html_options options = report_options(exchange, &subject);
 	struct show_report report;
 	struct view view;
@@ -138,7 +138,7 @@ int
 serve_diff(struct call *call, struct http_exchange *exchange, struct err *err)
 {
 	const char *before = input_text(&exchange->request, "before"), *url;
-	struct subject subject;
+	struct shown_run subject;
 	struct html_options options = report_options(exchange, &subject);
 	const struct baseline *baseline;
 	struct diff_report report;
@@ -176,7 +176,7 @@ act_on_run(struct call *call, struct http_exchange *exchange, struct err *err)
 	int action = str_index(str_of(label_get(&exchange->request.form, "action")), actions,
 	                       COUNT_OF(actions));
 	number_list numbers = {0};
-	struct subject subject;
+	struct shown_run subject;
 
 	if (action < 0)
 		return err_set(err, ERR_INVALID, "the action is pin, unpin, exclude or include");
