@@ -185,17 +185,24 @@ read_log(struct invocation *invocation, const char *path, struct log *log, struc
 	return result;
 }
 
+static const char *
+spell(struct arena *arena, struct fingerprint print)
+{
+	return arena_printf(arena, "%016" PRIx64 "%016" PRIx64, print.halves[0], print.halves[1]);
+}
+
 static void
 add_run(struct arena *arena, const struct log *log, size_t index, const char *name,
         loaded_runs *runs)
 {
-	const uint64_t *halves = log->identities.items[index].halves;
+	struct identity identity = log->identities.items[index];
 
 	*VEC_PUSH(arena, runs) = (struct loaded_run){
 		.name = name,
 		.run = log->runs.items[index],
 		.runs_in_file = log->runs.count,
-		.identity = arena_printf(arena, "%016" PRIx64 "%016" PRIx64, halves[0], halves[1]),
+		.identity = spell(arena, identity.own),
+		.former_identity = spell(arena, identity.former),
 	};
 }
 

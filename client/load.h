@@ -11,7 +11,8 @@ struct loaded_run {
 	struct run *run;
 	const struct baseline *baseline; /* for SERIES@baseline, whose `run` is the usual one */
 	size_t runs_in_file;
-	const char *identity; /* see parsers/identity.h */
+	const char *identity;        /* see parsers/identity.h */
+	const char *former_identity; /* what naming 0 made of the same log; may be NULL */
 };
 
 typedef VEC(struct loaded_run) loaded_runs;

@@ -4,8 +4,8 @@
 enum {
 	DECISIVE_SUM = 30 * BID_SURE,
 	DECISIVE_RATIO = 4,
-	/* So many lines that only another tool writes show that it ran too. */
-	OTHER_TOOL_LINES = 2,
+	/* So much from another format shows that the winner's output is not alone. */
+	COMPANY_SUM = 2 * BID_SURE,
 };
 
 /* The highest sum of a format that yields. */
@@ -18,39 +18,54 @@ enum {
 	BINARY_ONE_IN = 10
 };
 
-struct bidder {
-	const struct format *format;
-	const struct form *form;
-	long sum;
-	long own_lines; /* that it is sure of, and that the leader does not know */
-};
-
-struct auction {
-	VEC(struct bidder) bidders;
-	const struct bidder *leader;
-	long runner_up;
-};
-
 static void
 invite(struct arena *arena, struct auction *auction, const struct format *format)
 {
 	for (const struct form *const *form = format->forms; *form; form++)
-		*VEC_PUSH(arena, &auction->bidders) = (struct bidder){format, *form, 0};
+		*VEC_PUSH(arena, &auction->bidders) = (struct bidder){{format, *form}};
 }
 
-/* True once the result is clear. */
-static bool
-take_bids(struct auction *auction, const struct line *line)
+struct auction
+auction_open(struct arena *arena, const struct log_options *options, bool for_guests)
+{
+	const struct format *only = for_guests ? NULL : options->format;
+	struct auction auction = {0};
+
+	if (only || options->extra_format)
+		invite(arena, &auction, only ? only : options->extra_format);
+	for (size_t i = 0; !only && formats[i]; i++) {
+		if (!for_guests || !(formats[i]->hosts || formats[i]->last_resort))
+			invite(arena, &auction, formats[i]);
+	}
+	return auction;
+}
+
+void
+auction_restart(struct auction *auction)
+{
+	VEC_EACH(bidder, &auction->bidders)
+		*bidder = (struct bidder){bidder->tool};
+	auction->leader = NULL;
+	auction->runner_up = 0;
+}
+
+bool
+auction_bid(struct auction *auction, const struct line *line)
 {
 	VEC_EACH(bidder, &auction->bidders) {
-		bidder->sum += form_bid(bidder->form, line);
-		if (bidder->format->yields)
-			bidder->sum = MIN(bidder->sum, YIELDING_SUM);
-		if (bidder->format->hosts && bidder->sum >= BID_SURE) {
+		const struct format *format = bidder->tool.format;
+		int bid = form_bid(bidder->tool.form, line);
+
+		if (bid == BID_NONE)
+			continue;
+		bidder->best = MAX(bidder->best, bid);
+		bidder->sum =
+			format->yields ? MIN(bidder->sum + bid, YIELDING_SUM) : bidder->sum + bid;
+		if (format->hosts && bidder->sum >= BID_SURE) {
 			auction->leader = bidder;
 			return true;
 		}
-		if (bidder == auction->leader)
+		if (bidder == auction->leader || format->last_resort)
 			continue;
 		if (!auction->leader || bidder->sum > auction->leader->sum) {
 			auction->runner_up = auction->leader ? auction->leader->sum : 0;
@@ -71,77 +86,52 @@ bid_on_window(struct auction *auction, struct lines *lines, struct winner *found
 	struct line line;
 	int result;
 
-	VEC_EACH(bidder, &auction->bidders)
-		bidder->sum = 0;
-	auction->leader = NULL;
+	auction_restart(auction);
 	lines_mark(lines);
 	while ((result = lines_next(lines, &line, err)) > 0) {
 		found->empty &= str_trim(line.whole).len == 0;
 		count++;
 		with_nuls += line.whole.len > 0 && memchr(line.whole.data, 0, line.whole.len);
-		if ((line.text.len > 0 && take_bids(auction, &line)) || lines_window_full(lines))
+		if ((line.text.len > 0 && auction_bid(auction, &line)) || lines_window_full(lines))
 			break;
 	}
 	found->binary = with_nuls > count / BINARY_ONE_IN;
 	return result;
 }
 
-static bool
-is_known_to(const struct format *format, const struct line *line)
+static void
+name_winner(const struct auction *auction, long least, bool tools_only, struct winner *found)
 {
-	for (const struct form *const *form = format->forms; *form; form++) {
-		if (form_bid(*form, line) > BID_NONE)
-			return true;
-	}
-	return false;
-}
+	if (auction->leader && auction->leader->sum >= least)
+		found->tool = auction->leader->tool;
+	VEC_EACH(bidder, &auction->bidders) {
+		const struct format *format = bidder->tool.format;
 
-/* A script may run several tools, and the winner's parser passes over the others in silence. */
-static int
-find_other_tool(struct auction *auction, struct lines *lines, struct winner *found, struct err *err)
-{
-	struct line line;
-	int result = 0;
-
-	lines_mark(lines);
-	while (!found->other && !lines_window_full(lines) &&
-	       (result = lines_next(lines, &line, err)) > 0) {
-		if (line.text.len == 0 || is_known_to(found->format, &line))
-			continue;
-		VEC_EACH(bidder, &auction->bidders) {
-			if (!bidder->format->yields && form_bid(bidder->form, &line) >= BID_SURE &&
-			    ++bidder->own_lines == OTHER_TOOL_LINES)
-				found->other = bidder->format;
-		}
+		if (!found->tool.form && format->last_resort && !tools_only && bidder->sum >= least)
+			found->tool = bidder->tool;
+		found->in_company |= format != found->tool.format && bidder->sum >= COMPANY_SUM &&
+		                     bidder->best >= BID_SURE &&
+		                     bidder->tool.form->syntax == SYNTAX_LINES;
 	}
-	lines_rewind(lines);
-	return result;
 }
 
 /* A window that nobody wants is dropped, so a log may begin with any amount of other text. */
 int
-bidding_find_format(struct lines *lines, const struct format *only, const struct format *extra,
-                    bool glance, struct winner *found, struct err *err)
+bidding_find_format(struct lines *lines, const struct log_options *options, bool glance,
+                    struct winner *found, struct err *err)
 {
 	struct arena *arena = arena_open();
-	struct auction auction = {0};
+	struct auction auction = auction_open(arena, options, false);
 	int result;
 
 	*found = (struct winner){.empty = true};
-	if (only || extra)
-		invite(arena, &auction, only ? only : extra);
-	for (size_t i = 0; !only && formats[i]; i++)
-		invite(arena, &auction, formats[i]);
 	while ((result = bid_on_window(&auction, lines, found, err)) >= 0) {
 		struct str piece;
 
-		if (auction.leader &&
-		    auction.leader->sum >= (only && !glance ? BID_HINT : BID_SURE)) {
-			found->format = auction.leader->format;
-			found->form = auction.leader->form;
+		name_winner(&auction, options->format && !glance ? BID_HINT : BID_SURE,
+		            glance && !options->format, found);
+		if (found->tool.form) {
 			lines_rewind(lines);
-			if (!only && !found->format->hosts && found->form->syntax == SYNTAX_LINES)
-				result = find_other_tool(&auction, lines, found, err);
 			break;
 		}
 		found->unread = result > 0;

@@ -1,22 +1,38 @@
-/* Finds the format of an input by letting every form bid for its lines. */
+/* Finds the format of some lines by letting every form bid for them. */
 #pragma once
 
 #include "parsers/format.h"
 
+struct bidder {
+	struct tool_form tool;
+	long sum;
+	int best; /* its highest bid for one line */
+};
+
+struct auction {
+	VEC(struct bidder) bidders;
+	const struct bidder *leader;
+	long runner_up;
+};
+
+/* With `options->format` only its forms bid. `for_guests` leaves out the formats that host. */
+struct auction auction_open(struct arena *arena, const struct log_options *options,
+                            bool for_guests);
+void auction_restart(struct auction *auction);
+/* True once the result is clear. */
+bool auction_bid(struct auction *auction, const struct line *line);
+
 struct winner {
-	const struct format *format;
-	const struct form *form;    /* NULL when no form wants the input */
-	const struct format *other; /* a second tool with output in the same window, or NULL */
-	bool empty;                 /* it holds nothing but white space */
-	bool binary;                /* many of its lines hold NUL bytes */
-	bool unread;                /* the search stopped before its end */
+	struct tool_form tool; /* its form is NULL when none wants the input */
+	bool in_company;       /* another tool or a script's commands are in the same window */
+	bool empty;            /* it holds nothing but white space */
+	bool binary;           /* many of its lines hold NUL bytes */
+	bool unread;           /* the search stopped before its end */
 };
 
 /*
- * Leaves `lines` at or before the first line that the winner knows. With `only`, just that
- * format's forms bid; otherwise `extra`, if any, joins the built-in ones.
- * A `glance` looks at one window only, and wants a sure bid even then.
- * Fails only when the input cannot be read.
+ * Leaves `lines` at or before the first line that the winner knows. A `glance` looks at one window
+ * only, and wants a tool's sure bid even then. Fails only when the input cannot be read.
  */
-int bidding_find_format(struct lines *lines, const struct format *only, const struct format *extra,
-                        bool glance, struct winner *found, struct err *err);
+int bidding_find_format(struct lines *lines, const struct log_options *options, bool glance,
+                        struct winner *found, struct err *err);

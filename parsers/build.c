@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/base/text.h"
+#include "parsers/format.h"
 #include "parsers/secrets/redact.h"
 
 /* Leaves room for the "#200000" of a repeated key. */
@@ -149,11 +150,16 @@ settle_extent(struct builder *b)
 	struct span whole = {.printed = draft->printed,
 	                     .printed_resolution = SECOND,
 	                     .resolution = MSEC_UNKNOWN};
+	msec named_start = draft->start;
 
 	VEC_EACH(span, &draft->spans) {
 		if (!(*span)->background)
 			draft->start = msec_min(draft->start, (*span)->start);
+		if (!(*span)->background && !(*span)->once_unnamed)
+			named_start = msec_min(named_start, (*span)->start);
 	}
+	b->run->widened = MIN(draft->widened + msec_max(msec_sub(named_start, draft->start), 0),
+	                      MSEC_LONGEST);
 	whole.start = draft->start;
 	whole.end = draft->end;
 	reconcile(&whole, draft->resolution);
@@ -200,8 +206,12 @@ unique_key(struct arena *arena, struct arena *scratch, struct map *taken, const 
 static const char *
 key_for(struct builder *b, const struct span *span)
 {
-	const char *name = clean_name(b, span->key[0] ? span->key : "-", KEY_STEM_BYTES);
+	const char *name = span->key[0] ? span->key : "-";
 
+	if (span->scope && !span->scope->dropped)
+		name = arena_printf(b->scratch, "%s" SCOPE_SEPARATOR "%s",
+		                    b->run->steps.items[span->scope->index].key, name);
+	name = clean_name(b, name, KEY_STEM_BYTES);
 	return unique_key(b->arena, b->scratch, &b->repeats, name);
 }
 
@@ -243,6 +253,14 @@ add_step(struct builder *b, struct span *span)
 	step->lower_bound = span->lower_bound && msec_known(step->duration);
 	step->group = span->group;
 	step->background = span->background;
+	step->end_line = span->end_line == span->line ? 0 : span->end_line;
+	step->continuous = span->continuous;
+	step->manual = span->manual;
+	step->once_unnamed = span->once_unnamed;
+	if (span->tool) {
+		step->tool = arena_strdup(b->arena, span->tool->name);
+		step->key_version = span->tool->key_version;
+	}
 }
 
 static void
@@ -267,20 +285,27 @@ add_links(struct builder *b)
 }
 
 static void
+add_warnings(struct builder *b, const text_list *warnings)
+{
+	VEC_EACH(warning, warnings)
+		run_warn(b->arena, b->run, "%s",
+		         redact_or_null(b->scratch, *warning, TEXT_MAX_BYTES));
+}
+
+static void
 add_header(struct builder *b)
 {
 	const struct draft *draft = b->draft;
 
+	b->run->key_version = draft->parse->format->key_version;
+	b->run->naming = RUN_NAMING;
+	b->run->first_line = draft->first_line;
 	b->run->kind = draft->kind;
 	b->run->outcome = draft->outcome;
 	b->run->title = redact_or_null(b->arena, draft->title, TEXT_MAX_BYTES);
 	b->run->error = redact_or_null(b->arena, draft->error, EXCERPT_MAX_BYTES);
-	VEC_EACH(warning, &draft->parse->warnings)
-		run_warn(b->arena, b->run, "%s",
-		         redact_or_null(b->scratch, *warning, TEXT_MAX_BYTES));
-	VEC_EACH(warning, &draft->warnings)
-		run_warn(b->arena, b->run, "%s",
-		         redact_or_null(b->scratch, *warning, TEXT_MAX_BYTES));
+	add_warnings(b, &draft->parse->warnings);
+	add_warnings(b, &draft->warnings);
 	if (draft->parse->sources.count < 2)
 		return;
 	VEC_EACH(source, &draft->parse->sources)
@@ -289,8 +314,9 @@ add_header(struct builder *b)
 }
 
 int
-build_run(struct arena *arena, struct draft *draft, struct run *run, struct err *err)
+build_run(struct arena *arena, struct draft *draft, struct run **built, struct err *err)
 {
+	struct run *run = *built = run_new(arena, draft->parse->format->name);
 	struct builder b = {.arena = arena, .draft = draft, .run = run};
 
 	if (prune(draft, err) < 0)

@@ -3,8 +3,8 @@
 
 #include "parsers/draft.h"
 
-/* Fills `run`, which comes from run_new, with copies in `arena`. The draft is used up. */
-int build_run(struct arena *arena, struct draft *draft, struct run *run, struct err *err);
+/* The run has copies, in `arena`. The draft is used up. */
+int build_run(struct arena *arena, struct draft *draft, struct run **built, struct err *err);
 
 /* `wanted`, or else with "#2", "#3". `taken` starts zeroed, and borrows the keys. */
 const char *unique_key(struct arena *arena, struct arena *scratch, struct map *taken,

@@ -37,6 +37,7 @@ parse_begin_run(struct parse *parse)
 	struct draft *draft = ARENA_NEW(parse->arena, struct draft);
 
 	draft->parse = parse;
+	draft->first_line = parse->line;
 	draft->outcome = RUN_INCOMPLETE;
 	draft->start = draft->end = draft->printed = draft->resolution = MSEC_UNKNOWN;
 	draft->date = MSEC_UNKNOWN;
@@ -106,7 +107,7 @@ draft_add_span(struct draft *draft, struct str key, uint32_t line)
 	if (draft->spans.count > RUN_MAX_STEPS)
 		parse_fail(parse, ERR_LIMIT, "a run has more than %d steps; split the deployment",
 		           RUN_MAX_STEPS);
-	if (++parse->span_count > PARSE_MAX_SPANS)
+	if (++(parse->host ? parse->host : parse)->span_count > PARSE_MAX_SPANS)
 		parse_fail(parse, ERR_LIMIT, "its runs have more than %d steps in all; split it",
 		           PARSE_MAX_SPANS);
 	return span;

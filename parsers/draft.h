@@ -15,13 +15,16 @@
 
 #include "core/base/stamp.h"
 #include "core/model/run.h"
+#include "parsers/options.h"
 
 /* The fields without a comment are those of struct step. */
 struct span {
 	const char *key;   /* may be set or changed until the input ends */
 	const char *error; /* set it with span_fail */
 	const char *lock;
+	const struct format *tool;
 	struct span *parent; /* in the same draft */
+	struct span *scope;  /* an ancestor whose key goes before its own; or NULL */
 	msec start;          /* on the log's clock */
 	msec end;
 	msec printed;            /* the duration that the tool printed */
@@ -30,11 +33,15 @@ struct span {
 	msec wait;
 	uint32_t attempts;
 	uint32_t line;
+	uint32_t end_line;
 	uint32_t source;
 	enum step_outcome outcome; /* STEP_UNFINISHED until changed */
 	bool lower_bound;          /* implied by STEP_UNFINISHED */
 	bool group;
 	bool background;
+	bool continuous;
+	bool manual;
+	bool once_unnamed;
 	bool dropped;  /* leave it out; its children move up, and its edges and notes go */
 	int32_t index; /* for the builder alone */
 };
@@ -60,12 +67,21 @@ struct draft {
 	const char *error; /* set it with draft_fail */
 	msec start;
 	msec end;
-	msec date;          /* when it began, for a run whose clock does not say */
-	msec printed;       /* a wall time that the tool printed, in whole seconds */
-	msec resolution;    /* of the clock; draft_clock keeps it */
-	uint32_t last_line; /* needed where the run can have no clock: its identity ends here */
-	bool dated;         /* the clock counts from the Unix epoch; draft_clock keeps it */
-	bool dropped;       /* not a run after all */
+	msec date;           /* when it began, for a run whose clock does not say */
+	msec widened;        /* as in struct run, for time that no span's start tells of */
+	msec printed;        /* a wall time that the tool printed, in whole seconds */
+	msec resolution;     /* of the clock; draft_clock keeps it */
+	uint32_t first_line; /* that at which it was begun, if known */
+	uint32_t last_line;  /* needed where the run can have no clock: its identity ends here */
+	bool dated;          /* the clock counts from the Unix epoch; draft_clock keeps it */
+	bool dropped;        /* not a run after all */
+	bool idle;           /* it changed nothing, and may have been only a check */
+	bool removes;        /* its command can only destroy, so its keys are no deployment's */
+	bool preparatory; /* beside another run of its tool, it counts only inside a script or job
+	                   */
+	/* For a script: the tool's run that naming 0 took its log for, and that run's last line. */
+	const struct run *former;
+	uint32_t former_last_line;
 	VEC(struct span *) spans;
 	VEC(struct span_edge) edges;
 	VEC(struct span_note) notes;
@@ -79,20 +95,28 @@ struct resource {
 	void (*release)(void *value);
 };
 
+struct tool_form {
+	const struct format *format;
+	const struct form *form;
+};
+
 /* The reading of one RUN argument. */
 struct parse {
+	const struct format *format;
 	struct arena *arena; /* for the parser's own use too; it lasts until the runs are built */
 	const void *context; /* that of the form */
 	const char *file;    /* the name of the file being read */
 	uint32_t source;     /* its index in `sources` */
+	uint32_t line;       /* the number of the line being read, or 0 */
 	text_list sources;
 	VEC(struct draft *) drafts; /* oldest first */
 	text_list warnings;         /* for every run */
 	size_t span_count;
 	bool damaged;     /* a JSON or YAML document was cut off or broken */
 	struct err error; /* the first failure; reading stops after the current line or node */
-	const struct format *extra_format; /* the user's own, for a format that hosts others */
-	struct parse *host;                /* for a tool's output inside another log */
+	const struct log_options *options;
+	struct tool_form first_guest; /* for a script: the tool that won the bidding, if one did */
+	struct parse *host;           /* for a tool's output inside another log */
 	VEC(struct resource) resources;
 };
 

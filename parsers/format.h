@@ -59,6 +59,8 @@ struct format {
 	bool hosts;
 	/* Other tools print its output on their way, so a few sure bids of theirs beat it. */
 	bool yields;
+	/* It wins only what no other format is sure of. */
+	bool last_resort;
 };
 
 static inline int
@@ -69,6 +71,12 @@ form_bid(const struct form *form, const struct line *line)
 
 /* Ends with NULL. */
 extern const struct format *const formats[];
+
+/* Reads every text log that is no other host's, as any of them may turn out to hold several tools.
+ */
+extern const struct format script_format;
+/* The OpenShift installer embeds it. */
+extern const struct format terraform_format;
 
 /* Fails with the list of known names. */
 int format_find(const char *name, const struct format **format, struct err *err);

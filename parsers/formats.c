@@ -10,6 +10,7 @@
 	ROW(ansible_format)                                                                        \
 	ROW(cloudformation_format)                                                                 \
 	ROW(ci_format)                                                                             \
+	ROW(script_format)                                                                         \
 	ROW(buildkit_format)                                                                       \
 	ROW(cloud_init_format)                                                                     \
 	ROW(csv_format)

@@ -4,8 +4,13 @@
 #include "parsers/draft.h"
 #include "parsers/input/trail.h"
 
-struct identity {
+struct fingerprint {
 	uint64_t halves[2];
+};
+
+struct identity {
+	struct fingerprint own;
+	struct fingerprint former; /* of the run that naming 0 made of the same text */
 };
 
 /* `trails` has one for each file that `run`, built from `draft`, was read from. */

@@ -7,14 +7,13 @@
 
 #include "parsers/bidding.h"
 #include "parsers/build.h"
+#include "parsers/documents.h"
 #include "parsers/input/unpack.h"
-#include "parsers/journal.h"
 #include "parsers/merge.h"
 
 /* The files that go into one state. */
 struct log_reading {
 	struct parse parse;
-	const struct format *format;
 	const struct form *form; /* of the current file */
 	void *state;
 	VEC(struct trail) trails; /* one for each of parse.sources */
@@ -62,74 +61,52 @@ share_state(const struct form *a, const struct form *b)
 	return a == b || (a->shared_state && str_is(str_of(b->shared_state), a->shared_state));
 }
 
+/* A tool's text is read as a script's, which it may be. Several files of one tool are not. */
+static bool
+may_be_script(const struct gathering *gathering, const struct input_file *file, struct winner found)
+{
+	if (found.tool.format->hosts || (found.tool.format->spans_files && file->in_bundle))
+		return false;
+	return found.tool.form->syntax == SYNTAX_LINES ||
+	       (found.in_company && !gathering->options->format);
+}
+
 static struct log_reading *
-reading_for(struct gathering *gathering, struct winner found)
+reading_for(struct gathering *gathering, struct tool_form tool)
 {
 	struct log_reading *reading;
 	struct arena *arena;
 
 	VEC_EACH(open, &gathering->open) {
-		if ((*open)->format == found.format && share_state((*open)->form, found.form)) {
-			(*open)->form = found.form;
+		if ((*open)->parse.format == tool.format && share_state((*open)->form, tool.form)) {
+			(*open)->form = tool.form;
 			return *open;
 		}
 	}
 	arena = arena_open();
 	reading = ARENA_NEW(arena, struct log_reading);
 	reading->parse.arena = arena;
-	reading->parse.extra_format = gathering->options->extra_format;
-	reading->format = found.format;
-	reading->form = found.form;
-	reading->state = arena_alloc(arena, 1, found.form->state_size);
-	if (found.format->spans_files)
+	reading->parse.options = gathering->options;
+	reading->parse.format = tool.format;
+	reading->form = tool.form;
+	reading->state = arena_alloc(arena, 1, tool.form->state_size);
+	if (tool.format->spans_files)
 		*VEC_PUSH(gathering->unpacker.arena, &gathering->open) = reading;
 	return reading;
-}
-
-static bool
-feed_node(void *context, const struct node *node)
-{
-	struct log_reading *reading = context;
-
-	reading->form->node(&reading->parse, reading->state, node);
-	return reading->parse.error.kind == ERR_NONE;
-}
-
-static int
-feed_documents(struct log_reading *reading, struct lines *lines, const char *about, struct err *err)
-{
-	struct node_handler handler = {feed_node, reading};
-	struct document_damage damage = {0};
-	int result = reading->form->syntax == SYNTAX_JSON
-	                     ? document_read_json(lines, handler, &damage, err)
-	                     : document_read_yaml(lines, handler, &damage, err);
-
-	if (damage.line) {
-		reading->parse.damaged = true;
-		parse_warn(&reading->parse, "%sthe document is broken or cut off at line %u: %s",
-		           about, damage.line, damage.reason);
-	}
-	return result;
 }
 
 static int
 feed_lines(struct log_reading *reading, struct lines *lines, struct err *err)
 {
-	struct journal journal = {&reading->parse, reading->form, reading->state};
-	/* Juju's agents, and the programs that a user's rules match, make one run together. */
-	bool one_program =
-		!reading->format->spans_files && !reading->format->hosts && reading->form->bid;
 	struct line line;
 	int result = 0;
 
 	while (reading->parse.error.kind == ERR_NONE &&
 	       (result = lines_next(lines, &line, err)) > 0) {
-		if (one_program && (line.origin.len > 0 || journal.current))
-			journal_feed(&journal, &line);
-		else
-			reading->form->line(&reading->parse, reading->state, &line);
+		reading->parse.line = line.number;
+		reading->form->line(&reading->parse, reading->state, &line);
 	}
-	journal_finish(&journal);
+	reading->parse.line = 0;
 	return result < 0 ? -1 : 0;
 }
 
@@ -155,7 +132,7 @@ feed(struct log_reading *reading, const struct input_file *file, struct lines *l
 {
 	const struct form *form = reading->form;
 	struct parse *parse = &reading->parse;
-	const char *about = file->in_bundle && reading->format->spans_files
+	const char *about = file->in_bundle && parse->format->spans_files
 	                            ? arena_printf(parse->arena, "%s: ", file->name)
 	                            : "";
 
@@ -165,8 +142,9 @@ feed(struct log_reading *reading, const struct input_file *file, struct lines *l
 	*VEC_PUSH(parse->arena, &parse->sources) = file->name;
 	if (form->begin_file)
 		form->begin_file(parse, reading->state);
-	if ((form->syntax == SYNTAX_LINES ? feed_lines(reading, lines, err)
-	                                  : feed_documents(reading, lines, about, err)) < 0) {
+	if ((form->syntax == SYNTAX_LINES
+	             ? feed_lines(reading, lines, err)
+	             : documents_feed(parse, form, reading->state, lines, about, err)) < 0) {
 		parse_fail(parse, err->kind, "%s", err->text);
 		return -1;
 	}
@@ -195,6 +173,22 @@ shows_anything(const struct log *log)
 }
 
 static int
+refuse_stepless(const struct parse *parse, struct err *err)
+{
+	const struct format *format =
+		parse->first_guest.format ? parse->first_guest.format : parse->format;
+	const text_list *warnings = &parse->warnings;
+
+	if (format == &script_format)
+		return refuse_undetected((struct winner){0}, parse->options->format, err);
+	return err_set(err, ERR_INVALID,
+	               "it looks like %s output, but holds no steps%s%s; check that it is "
+	               "the whole log of a deployment",
+	               format->name, warnings->count ? ": " : "",
+	               warnings->count ? warnings->items[0] : "");
+}
+
+static int
 build_runs(struct arena *arena, struct log_reading *reading, struct log *log, struct err *err)
 {
 	VEC_EACH(draft, &reading->parse.drafts) {
@@ -202,22 +196,13 @@ build_runs(struct arena *arena, struct log_reading *reading, struct log *log, st
 
 		if ((*draft)->dropped)
 			continue;
-		run = run_new(arena, reading->format->name);
-		run->key_version = reading->format->key_version;
-		if (build_run(arena, *draft, run, err) < 0)
+		if (build_run(arena, *draft, &run, err) < 0)
 			return -1;
 		*VEC_PUSH(arena, &log->runs) = run;
 		*VEC_PUSH(arena, &log->identities) =
 			identity_of(run, *draft, reading->trails.items);
 	}
-	if (!shows_anything(log))
-		return err_set(err, ERR_INVALID,
-		               "it looks like %s output, but holds no steps%s%s; check that it is "
-		               "the whole log of a deployment",
-		               reading->format->name, reading->parse.warnings.count ? ": " : "",
-		               reading->parse.warnings.count ? reading->parse.warnings.items[0]
-		                                             : "");
-	return 0;
+	return shows_anything(log) ? 0 : refuse_stepless(&reading->parse, err);
 }
 
 static void
@@ -227,7 +212,8 @@ mark_cut_off(struct log *log)
 
 	if (last && last->outcome == RUN_OK) {
 		last->outcome = RUN_INCOMPLETE;
-		log->identities.items[log->runs.count - 1].halves[0]++;
+		log->identities.items[log->runs.count - 1].own.halves[0]++;
+		log->identities.items[log->runs.count - 1].former.halves[0]++;
 	}
 }
 
@@ -235,7 +221,7 @@ static int
 finish(struct gathering *gathering, struct log_reading *reading, struct err *err)
 {
 	struct parse *parse = &reading->parse;
-	struct part part = {reading->format, 0, parse->sources.items[0], parse->sources.count};
+	struct part part = {parse->format, 0, parse->sources.items[0], parse->sources.count};
 
 	if (reading->form->finish && parse->error.kind == ERR_NONE)
 		reading->form->finish(parse, reading->state);
@@ -247,8 +233,13 @@ finish(struct gathering *gathering, struct log_reading *reading, struct err *err
 		return -1;
 	if (reading->broken)
 		mark_cut_off(&part.log);
-	while (!share_state(reading->format->forms[part.rank], reading->form))
+	while (!share_state(parse->format->forms[part.rank], reading->form))
 		part.rank++;
+	/* What might have been a script is often just one tool's log. */
+	if (parse->first_guest.format &&
+	    str_is(str_of(part.log.runs.items[log_default_run(&part.log)]->format),
+	           parse->first_guest.format->name))
+		part.format = parse->first_guest.format;
 	*VEC_PUSH(gathering->unpacker.arena, &gathering->parts) = part;
 	return 0;
 }
@@ -265,28 +256,28 @@ static int
 read_lines(struct gathering *gathering, const struct input_file *file, struct lines *lines,
            const struct trail *trail, struct err *err)
 {
-	const struct format *only = gathering->options->format;
 	struct log_reading *reading;
 	struct winner found;
+	bool wrapped;
 	int result;
 
-	if (bidding_find_format(lines, only, gathering->options->extra_format, file->in_bundle,
-	                        &found, err) < 0)
+	if (bidding_find_format(lines, gathering->options, file->in_bundle, &found, err) < 0)
 		return -1;
-	if (!found.form)
+	if (!found.tool.form)
 		return file->in_bundle ? pass_over(gathering, file, found)
-		                       : refuse_undetected(found, only, err);
+		                       : refuse_undetected(found, gathering->options->format, err);
 	if (++gathering->files > RUN_MAX_SOURCES)
 		return err_set(err, ERR_LIMIT, "there are more than %d logs; name a part of them",
 		               RUN_MAX_SOURCES);
-	reading = reading_for(gathering, found);
-	if (found.other)
-		parse_warn(&reading->parse,
-		           "the log also holds %s output, which is left out; --format %s reads it",
-		           found.other->name, found.other->name);
+	wrapped = found.tool.format != &script_format && may_be_script(gathering, file, found);
+	reading = reading_for(gathering,
+	                      wrapped ? (struct tool_form){&script_format, script_format.forms[0]}
+	                              : found.tool);
+	if (wrapped)
+		reading->parse.first_guest = found.tool;
 	result = feed(reading, file, lines, err);
 	*VEC_PUSH(reading->parse.arena, &reading->trails) = trail_copy(reading->parse.arena, trail);
-	if (found.format->spans_files)
+	if (reading->parse.format->spans_files)
 		return result;
 	if (result == 0)
 		result = finish(gathering, reading, err);

@@ -6,16 +6,6 @@
 
 #define LOG_MOST_UNPACKED ((uint64_t)2048 * MIB(1))
 
-struct log_options {
-	const struct format *format;       /* NULL to detect it */
-	const struct format *extra_format; /* bids beside the built-in ones; may be NULL */
-	uint64_t most_unpacked;            /* bytes; 0 for LOG_MOST_UNPACKED */
-	bool anonymous; /* spares a digest of every line: identities are of no use */
-	/* Optional. Called after every read, with the bytes read so far. */
-	void (*progress)(void *context, uint64_t bytes_read);
-	void *progress_context;
-};
-
 struct log {
 	VEC(struct run *) runs;          /* oldest first; never empty */
 	VEC(struct identity) identities; /* one for each run */

@@ -194,7 +194,9 @@ join_pieces(struct arena *arena, const piece_list *pieces, struct log *log, stru
 	struct map repeats = {0};
 
 	whole->key_version = first->key_version;
+	whole->naming = first->naming;
 	whole->kind = first->kind;
+	whole->widened = first->widened;
 	whole->title = arena_printf(arena, "%zu logs", pieces->count);
 	whole->started_at = first->started_at;
 	if (!msec_known(whole->started_at))

@@ -27,6 +27,12 @@ add_step(struct arena *arena, struct run *run, const Wire__Step *message)
 	step->lower_bound = message->lower_bound;
 	step->group = message->group;
 	step->background = message->background;
+	step->tool = arena_strdup(arena, message->tool);
+	step->key_version = step->tool ? message->key_version : 0;
+	step->end_line = message->end_line;
+	step->continuous = message->continuous;
+	step->manual = message->manual;
+	step->once_unnamed = message->once_unnamed;
 }
 
 static void
@@ -79,6 +85,9 @@ run_from_message(struct arena *arena, const Wire__Run *message, struct run **out
 	run->started_at = WIRE_TIME(message, started_at_ms);
 	run->duration = WIRE_TIME(message, duration_ms);
 	run->resolution = WIRE_TIME(message, resolution_ms);
+	run->first_line = message->first_line;
+	run->naming = message->naming;
+	run->widened = message->widened_ms;
 	add_lists(arena, run, message);
 	*out = run;
 	return run_check(run, err);

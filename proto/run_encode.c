@@ -31,6 +31,12 @@ step_to_message(struct arena *arena, const struct step *step)
 	WIRE_SET_IF(step->lower_bound, message, lower_bound, true);
 	WIRE_SET_IF(step->group, message, group, true);
 	WIRE_SET_IF(step->background, message, background, true);
+	message->tool = wire_text(step->tool);
+	WIRE_SET_IF(step->tool && step->key_version != 1, message, key_version, step->key_version);
+	WIRE_SET_IF(step->end_line, message, end_line, step->end_line);
+	WIRE_SET_IF(step->continuous, message, continuous, true);
+	WIRE_SET_IF(step->manual, message, manual, true);
+	WIRE_SET_IF(step->once_unnamed, message, once_unnamed, true);
 	return message;
 }
 
@@ -89,6 +95,9 @@ run_to_message(struct arena *arena, const struct run *run)
 	WIRE_SET_TIME(message, started_at_ms, run->started_at);
 	WIRE_SET_TIME(message, duration_ms, run->duration);
 	WIRE_SET_TIME(message, resolution_ms, run->resolution);
+	WIRE_SET_IF(run->first_line, message, first_line, run->first_line);
+	WIRE_SET_IF(run->naming, message, naming, run->naming);
+	WIRE_SET_IF(run->widened, message, widened_ms, run->widened);
 	add_lists(arena, message, run);
 	return message;
 }

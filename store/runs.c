@@ -250,6 +250,23 @@ store_find_run_by_uid(struct store *store, struct arena *arena, const struct ser
 }
 
 int
+store_runs_started_in(struct store *store, struct arena *arena, const struct series_record *series,
+                      msec from, msec to, int64_t limit, record_list *records, struct err *err)
+{
+	struct db_rows rows;
+
+	if (DB_QUERY(store, arena, &rows, err,
+	             SELECT_RECORDS
+	             "AND r.started_at >= $2 AND r.started_at <= $3 ORDER BY r.started_at LIMIT $4",
+	             db_int(series->id), db_int(from), db_int(to), db_int(limit)) < 0)
+		return -1;
+	*records = (record_list){0};
+	for (size_t i = 0; i < rows.count; i++)
+		*VEC_PUSH(arena, records) = record_from_row(arena, db_row(&rows, i));
+	return 0;
+}
+
+int
 store_read_body(struct store *store, struct arena *arena, struct body_ref ref, struct str *body,
                 struct err *err)
 {

@@ -67,6 +67,10 @@ int store_find_run(struct store *store, struct arena *arena, const struct series
 int store_find_run_by_uid(struct store *store, struct arena *arena,
                           const struct series_record *series, const char *uid,
                           struct run_record **record, struct err *err);
+/* At most `limit` of those whose logs begin between the two times, earliest first. */
+int store_runs_started_in(struct store *store, struct arena *arena,
+                          const struct series_record *series, msec from, msec to, int64_t limit,
+                          record_list *records, struct err *err);
 int store_read_body(struct store *store, struct arena *arena, struct body_ref ref, struct str *body,
                     struct err *err);
 

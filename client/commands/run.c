@@ -39,6 +39,7 @@ struct errand {
 	const char *identity;
 	struct signals signals;
 	struct stamped_log log;
+	struct process_facts process; /* as it is while the command runs */
 	struct ending ending;
 	struct err settings_error;
 };
@@ -55,7 +56,7 @@ look_out(struct errand *errand)
 	struct invocation *invocation = errand->invocation;
 	const char *id = args_get(&invocation->args, &id_flag),
 		   *series = invocation->settings.series;
-	struct watch watch = {invocation, errand->log.path, id, errand->log.started_at};
+	struct watch watch = {invocation, errand->log.path, id, &errand->process};
 	struct err err;
 
 	if (!id && series)
@@ -154,7 +155,8 @@ report(struct errand *errand)
 	struct str program = str_of(invocation->args.words.items[0]), name = program;
 	struct loaded_run loaded = {.runs_in_file = 1, .identity = errand->identity};
 	struct err err, ignored;
-	int result = timed_run_read(invocation, &errand->log, &errand->ending, &loaded.run, &err);
+	int result = timed_run_read(invocation, &errand->log, errand->process, &errand->ending,
+	                            &loaded.run, &err);
 
 	str_take_last(&program, "/", &name);
 	loaded.name = text_clean(invocation->arena, name, TEXT_MAX_BYTES);
@@ -233,6 +235,19 @@ load_settings(struct errand *errand)
 	output_notice("warning: %s; the command runs all the same", err.text);
 }
 
+static const char *
+join_words(struct arena *arena, const text_list *words)
+{
+	struct buffer text = {0};
+	const char *joined;
+
+	VEC_EACH(word, words)
+		buffer_printf(&text, "%s%s", text.len ? " " : "", *word);
+	joined = arena_str(arena, buffer_str(&text));
+	buffer_free(&text);
+	return joined;
+}
+
 static int
 run_run(struct invocation *invocation, struct err *err)
 {
@@ -252,6 +267,8 @@ run_run(struct invocation *invocation, struct err *err)
 	errand.identity =
 		arena_printf(invocation->arena, "%" PRId64 " %" PRId64 " %d", errand.log.started_at,
 	                     errand.log.started_monotonic, (int)getpid());
+	errand.process = (struct process_facts){join_words(invocation->arena, words),
+	                                        errand.log.started_at, MSEC_UNKNOWN};
 	errand.ending = relay_command(argv, &errand.signals, &errand.log, start_lookout(&errand));
 	judged = ending->start_error ? EXIT_ERROR : report_in_fork(&errand);
 	stamped_close(&errand.log);
@@ -287,7 +304,8 @@ const struct command run_command = {
 		"notes when each line arrives. With --series or --baseline, it warns of a step\n"
 		"that is far beyond its usual time. At the end it reports on standard error and,\n"
 		"with --series, submits the run. Only --fail-on can change the exit status.\n",
-	.examples = "  lapwing run --series prod-eu --log apply.log -- terraform apply\n",
+	.examples = "  lapwing run --series prod-eu --log apply.log -- terraform apply\n"
+		    "  lapwing run --series shop -- bash -x deploy.sh\n",
 	.least_words = 1,
 	.most_words = ANY_NUMBER,
 	.any_output = true,

@@ -50,6 +50,10 @@ make_request(struct invocation *invocation, const struct loaded_run *loaded,
 		return -1;
 	submit->series = wire_text(series);
 	submit->id = wire_text(id ? id : run_id_derive(arena, series, loaded->identity));
+	if (!id && loaded->former_identity &&
+	    strcmp(loaded->former_identity, loaded->identity) != 0)
+		submit->former_id =
+			wire_text(run_id_derive(arena, series, loaded->former_identity));
 	submit->body_case = WIRE__SUBMIT__BODY_RUN_ZSTD;
 	submit->run_zstd = wire_bytes(frame);
 	WIRE_SET(submit, no_causes, true);

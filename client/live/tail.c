@@ -48,7 +48,7 @@ rest(const sigset_t *stops, msec time)
 int
 tail_log(struct invocation *invocation, const char *path, struct err *err)
 {
-	struct watch watch = {invocation, path, .command_started_at = MSEC_UNKNOWN};
+	struct watch watch = {invocation, path};
 	const char *series = invocation->settings.series;
 	sigset_t stops, original;
 	struct stat file = {0};

@@ -15,6 +15,7 @@ timed_run_bare(struct arena *arena, msec wall, enum step_outcome outcome)
 	struct run *run = run_new(arena, BARE_NAME);
 	struct step *step = run_add_step(arena, run, BARE_NAME);
 
+	run->naming = RUN_NAMING;
 	step->start = 0;
 	step->duration = run->duration = wall;
 	step->resolution = run->resolution = 1;
@@ -50,23 +51,26 @@ align(struct run *run, msec started_at, msec wall)
 	return true;
 }
 
-static void
-apply_status(struct arena *arena, struct run *run, int wait_status)
+/* NULL for a status of 0. */
+static const char *
+describe_failure(struct arena *arena, int wait_status)
 {
-	bool explained = run->outcome == RUN_FAILED;
-	const char *error = WIFSIGNALED(wait_status)
-	                            ? arena_printf(arena, "the command was ended by signal %d",
-	                                           WTERMSIG(wait_status))
-	                            : arena_printf(arena, "the command exited with status %d",
-	                                           WEXITSTATUS(wait_status));
+	if (WIFSIGNALED(wait_status))
+		return arena_printf(arena, "the command was ended by signal %d",
+		                    WTERMSIG(wait_status));
+	return wait_status ? arena_printf(arena, "the command exited with status %d",
+	                                  WEXITSTATUS(wait_status))
+	                   : NULL;
+}
 
-	if (wait_status == 0)
-		return;
-	run->outcome = RUN_FAILED;
+static void
+apply_failure(struct run *run, const char *failure)
+{
 	if (timed_run_is_bare(run))
-		run->steps.items[0].error = error;
-	else if (!explained && !run->error)
-		run->error = error;
+		run->steps.items[0].error = failure;
+	else if (run->outcome != RUN_FAILED && !run->error)
+		run->error = failure;
+	run->outcome = RUN_FAILED;
 }
 
 /* So that a mistake in these is not taken for output in no known format. */
@@ -101,22 +105,26 @@ choose_run(struct arena *arena, const struct log *log)
 	if (alike > 1)
 		run_warn(arena, run,
 		         "the output holds %zu runs: the wall time is that of all, and the steps "
-		         "are those of number %zu",
+		         "are those of number %zu; without --format they are one run",
 		         log->runs.count, log_default_run(log) + 1);
 	return run;
 }
 
 int
 timed_run_read(struct invocation *invocation, const struct stamped_log *log,
-               const struct ending *ending, struct run **out, struct err *err)
+               struct process_facts process, const struct ending *ending, struct run **out,
+               struct err *err)
 {
 	struct arena *arena = invocation->arena;
 	struct run *run =
 		timed_run_bare(arena, ending->wall, ending->wait_status ? STEP_FAILED : STEP_OK);
 	int result = check_reading(invocation, log, err);
+	const struct log_options options = {.process = &process, .anonymous = true};
 	struct log parsed;
 
-	if (result == 0 && watch_read_log(invocation, log->path, &parsed, err) == 0) {
+	process.ended_at = process.started_at + ending->wall;
+	process.failure = describe_failure(arena, ending->wait_status);
+	if (result == 0 && watch_read_log(invocation, log->path, options, &parsed, err) == 0) {
 		run = choose_run(arena, &parsed);
 		if (!align(run, log->started_at, ending->wall))
 			run_warn(arena, run,
@@ -129,7 +137,9 @@ timed_run_read(struct invocation *invocation, const struct stamped_log *log,
 	}
 	run->started_at = log->started_at;
 	run->duration = ending->wall;
-	apply_status(arena, run, ending->wait_status);
+	run->widened = 0;
+	if (process.failure)
+		apply_failure(run, process.failure);
 	*out = run;
 	return result;
 }

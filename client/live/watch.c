@@ -33,10 +33,10 @@ struct watched_step {
 };
 
 int
-watch_read_log(struct invocation *invocation, const char *path, struct log *log, struct err *err)
+watch_read_log(struct invocation *invocation, const char *path, struct log_options options,
+               struct log *log, struct err *err)
 {
 	const char *format = args_get(&invocation->args, &format_flag);
-	struct log_options options = {0};
 
 	if (format && format_find(format, &options.format, err) < 0)
 		return -1;
@@ -118,7 +118,7 @@ fetch_baseline(struct watch *watch)
 	    baseline_decode(arena, wire_str(response->stored_run->baseline_zstd), &baseline, &err) <
 	            0) {
 		/* The report of a series' first run says so itself. */
-		bool first_run = err.kind == ERR_NOT_FOUND && msec_known(watch->command_started_at);
+		bool first_run = err.kind == ERR_NOT_FOUND && watch->process;
 
 		watch->wants_baseline =
 			!first_run && server_failed(watch, "no usual times to watch by", &err);
@@ -193,8 +193,8 @@ latest_beginning(const struct watch *watch, const struct step *step, bool first_
 	msec by_file = watch_written_at(watch) - msec_max(step->duration, 0);
 	msec by_log = msec_add(watch->run->started_at, step->start);
 
-	if (msec_known(watch->command_started_at))
-		return timed_run_is_bare(watch->run) ? watch->command_started_at : by_file;
+	if (watch->process)
+		return timed_run_is_bare(watch->run) ? watch->process->started_at : by_file;
 	if (first_look && msec_known(by_log) && by_file - by_log < LONGEST_TRUSTED_LAG)
 		return MIN(by_log, by_file);
 	return by_file;
@@ -228,6 +228,12 @@ static void
 read_if_changed(struct watch *watch)
 {
 	struct invocation reader = *watch->invocation;
+	struct log_options options = {
+		.process = watch->process,
+		.anonymous = true,
+		.growing = true,
+		.begins_script = watch->baseline &&
+	                         str_is(str_of(watch->baseline->usual->format), SCRIPT_FORMAT)};
 	bool first_look = !watch->pass;
 	struct stat file;
 	struct log log;
@@ -244,10 +250,12 @@ read_if_changed(struct watch *watch)
 	watch_close(watch);
 	reader.arena = watch->pass = arena_open();
 	watch->run = NULL;
-	if (watch_read_log(&reader, watch->path, &log, &err) == 0)
+	if (watch_read_log(&reader, watch->path, options, &log, &err) == 0)
 		watch->run = log.runs.items[log.runs.count - 1];
-	else if (msec_known(watch->command_started_at))
+	else if (watch->process)
 		watch->run = timed_run_bare(watch->pass, 0, STEP_UNFINISHED);
+	if (watch->run && watch->baseline)
+		overdue_match_keys(watch->pass, watch->baseline, watch->run);
 	/* The time is that of the last line that may have been read; the size, of the first not. */
 	watch->file = file;
 	if (stat(watch->path, &file) == 0)
@@ -306,7 +314,7 @@ watch_look(struct watch *watch)
 		fetch_baseline(watch);
 	/* Taken first: a step may end while the log is being read. */
 	now = msec_now();
-	if (watch->baseline || !msec_known(watch->command_started_at))
+	if (watch->baseline || !watch->process)
 		read_if_changed(watch);
 	if (watch->baseline && watch->run)
 		judge(watch, now);

@@ -14,7 +14,7 @@ struct watch {
 	struct invocation *invocation;
 	const char *path;
 	const char *run_id;                  /* NULL to derive it from the log */
-	msec command_started_at;             /* unknown unless the log is that of `lapwing run` */
+	const struct process_facts *process; /* NULL unless the log is that of `lapwing run` */
 	void (*show_left)(const char *text); /* optional; the text may be empty */
 
 	const struct baseline *baseline;
@@ -32,8 +32,8 @@ struct watch {
 };
 
 /* Reads a log with the invocation's format and rules, printing nothing. */
-int watch_read_log(struct invocation *invocation, const char *path, struct log *log,
-                   struct err *err);
+int watch_read_log(struct invocation *invocation, const char *path, struct log_options options,
+                   struct log *log, struct err *err);
 /* That of --baseline, or NULL without the flag. */
 int baseline_from_flag(struct invocation *invocation, const struct baseline **baseline,
                        struct err *err);

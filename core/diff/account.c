@@ -16,6 +16,8 @@ enum {
 	NEAR_CRITICAL_DIVISOR = 4,
 	/* One step is named for the waiting if it has this percentage of it. */
 	MAIN_WAIT_PERCENT = 70,
+	/* One blank is named for time with no name if it has this fraction of it. */
+	BLANK_DIVISOR = 4,
 };
 
 /* One of the two runs. */
@@ -39,6 +41,7 @@ struct account {
 	const struct unplaced *unplaced;
 	struct queueing queueing;
 	bool *booked;  /* for each change */
+	msec renamed;  /* the time of steps that only one run's agent names */
 	msec unnetted; /* slack that was used up, but is not taken off any step */
 };
 
@@ -118,6 +121,10 @@ book(struct account *account, const struct change *change, msec limit)
 	if (*booked || delta == 0)
 		return 0;
 	*booked = true;
+	if (change->renaming) {
+		account->renamed += delta;
+		return delta;
+	}
 	if (change->after)
 		inside = unplaced_book(account->unplaced, account->tally, change->after, delta);
 	if (inside == delta)
@@ -358,10 +365,26 @@ account_for_early_end(struct account *account)
 	return reached - last_leg(&account->usual)->to;
 }
 
+static bool
+is_script(const struct side *side)
+{
+	return strcmp(side->profile->run->format, SCRIPT_FORMAT) == 0;
+}
+
 static msec
 time_outside_steps(const struct side *side, msec length)
 {
-	return side->profile->legs.items[0].from + length - last_leg(side)->to;
+	const struct profile *profile = side->profile;
+	const struct leg *legs = profile->legs.items;
+	msec time = legs[0].from + length - last_leg(side)->to;
+
+	/* A script's commands do not queue, so between them it ran something that left no mark. */
+	for (size_t i = 1; i < profile->legs.count && is_script(side); i++) {
+		const struct step *next = &side->steps[legs[i].step];
+
+		time += next->tool || next->manual ? 0 : legs[i].from - legs[i - 1].to;
+	}
+	return time;
 }
 
 static msec
@@ -394,13 +417,46 @@ find_blocker(const struct profile *profile, int32_t step)
 	return blocker == NO_STEP ? NULL : profile->run->steps.items[blocker].key;
 }
 
+static msec
+usual_length(const struct account *account, const struct blank *blank, msec usual_wall)
+{
+	const struct side *usual = &account->usual;
+	const struct change *next =
+		blank->before == NO_STEP ? NULL : account->now.changes[blank->before];
+
+	if (blank->after == NO_STEP)
+		return usual->profile->legs.items[0].from;
+	return next ? wait_before(usual, next->before) : usual_wall - last_leg(usual)->to;
+}
+
+/* The blank that grew most, if that is a good part of `delta`. Waiting lies between steps. */
+static const struct blank *
+find_blank(const struct account *account, msec delta, bool waiting, msec usual_wall)
+{
+	const struct blank *found = NULL;
+	msec most = delta / BLANK_DIVISOR;
+
+	VEC_EACH(blank, &account->now.profile->blanks) {
+		bool between = blank->after != NO_STEP && blank->before != NO_STEP;
+		msec growth = blank->to - blank->from - usual_length(account, blank, usual_wall);
+
+		if (delta > 0 && growth > most &&
+		    (between == waiting || is_script(&account->now))) {
+			most = growth;
+			found = blank;
+		}
+	}
+	return found;
+}
+
 static void
-book_waiting(struct account *account, msec waiting)
+book_waiting(struct account *account, msec waiting, msec usual_wall)
 {
 	struct cause *entry = tally_book(account->tally, CAUSE_QUEUED, SCOPE_WAITS, waiting);
 	const struct side *side = waiting > 0 ? &account->now : &account->usual;
 	msec most = llabs(waiting) * MAIN_WAIT_PERCENT / 100;
 
+	entry->blank = find_blank(account, waiting, true, usual_wall);
 	if (waiting > 0)
 		account->match->diff->overlap.longest_gap_before =
 			longest_gap(account->usual.profile);
@@ -409,10 +465,12 @@ book_waiting(struct account *account, msec waiting)
 		msec growth = wait_before(&account->now, change->after) -
 		              wait_before(&account->usual, change->before);
 
-		/* A step of one run only has no wait to compare, but outranks a lesser one. */
+		/* A step of one run only has no pause to compare, but outranks a lesser one. */
 		if ((waiting > 0 ? growth : -growth) > most) {
 			most = llabs(growth);
-			entry->change = change->before && change->after ? change : NULL;
+			entry->change = change->after && (change->before || change->after->wait > 0)
+			                        ? change
+			                        : NULL;
 		}
 	}
 	if (!entry->change)
@@ -485,7 +543,7 @@ account_for_wall_time(struct tally *tally, struct usual_path path)
 	else
 		unreached = account_for_early_end(&account);
 	outside = time_outside_steps(&account.now, diff->after) -
-	          time_outside_steps(&account.usual, path.length);
+	          time_outside_steps(&account.usual, path.length) + account.renamed;
 	tally_book(tally, CAUSE_UNEXPLAINED, SCOPE_SLACK, account.unnetted);
 	/* What the medians lack of the median wall time is left for the remainder. */
 	rest = diff->after - path.length - outside - unreached - tally->total;
@@ -495,7 +553,8 @@ account_for_wall_time(struct tally *tally, struct usual_path path)
 		unreached += rest - waiting;
 	tally_book(tally, CAUSE_REMOVED, SCOPE_UNREACHED, unreached);
 	if (waiting != 0)
-		book_waiting(&account, waiting);
+		book_waiting(&account, waiting, path.length);
 	if (llabs(outside) > rounding_of(match))
-		tally_book(tally, CAUSE_UNEXPLAINED, SCOPE_OUTSIDE, outside);
+		tally_book(tally, CAUSE_UNEXPLAINED, SCOPE_OUTSIDE, outside)->blank =
+			find_blank(&account, outside, false, path.length);
 }

@@ -98,6 +98,11 @@ add_column(struct summary *s, const struct member *member, const struct step *st
 	usual->lock = step->lock;
 	usual->group = step->group;
 	usual->background = step->background;
+	usual->tool = step->tool;
+	usual->key_version = step->key_version;
+	usual->continuous = step->continuous;
+	usual->manual = step->manual;
+	usual->once_unnamed = step->once_unnamed;
 	if (member == s->members.items) {
 		usual->line = step->line;
 		usual->source = step->source;
@@ -121,7 +126,7 @@ place_steps(struct summary *s, struct member *member)
 			continue;
 		s->columns.items[place].count++;
 		s->columns.items[place].timed_in_full |= step_is_timed_in_full(step);
-		if (step_is_work(step))
+		if (step_is_chosen_work(member->run, step))
 			member->work_places[member->work++] = place;
 	}
 }
@@ -397,6 +402,8 @@ start_usual(struct arena *arena, const struct run *newest)
 	struct run *usual = run_new(arena, newest->format);
 
 	usual->key_version = newest->key_version;
+	usual->naming = newest->naming;
+	usual->widened = newest->widened;
 	usual->kind = newest->kind;
 	usual->outcome = newest->outcome;
 	usual->title = newest->title;

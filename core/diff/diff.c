@@ -9,6 +9,8 @@ enum {
 	/* Fewer shared steps than this stand for a run only if they are half of it. */
 	FEW_STEPS = 3,
 	FEW_RUNS = 3,
+	/* Wall times are compared if what one of them left out is under this fraction. */
+	WIDENED_DIVISOR = 50,
 };
 
 static bool
@@ -22,6 +24,9 @@ has_enough_in_common(const struct match *match)
 {
 	size_t known = match->known_work;
 
+	/* A run that changed nothing has only its phases to compare. */
+	if (match->run_work == 0)
+		return match->diff->compared > 0;
 	return known > 0 &&
 	       (known * 2 >= match->run_work ||
 	        (known >= FEW_STEPS && known * 4 >= MIN(match->run_work, match->usual_work)));
@@ -47,6 +52,10 @@ why_not_wall_time(const struct match *match)
 		return "the earlier run did not finish";
 	if (!has_clock(match->usual))
 		return "the baseline has no clock";
+	if (match->named_otherwise &&
+	    MAX(match->run->widened, match->usual->widened) * WIDENED_DIVISOR >
+	            match->usual->duration)
+		return "an earlier release read less of one run's log";
 	if (is_same_work(match->shared_work, match->run_work, match->usual_work) ||
 	    has_grown(match))
 		return NULL;
@@ -58,6 +67,26 @@ static void
 warn(struct match *match, const char *text)
 {
 	*VEC_PUSH(match->arena, &match->diff->warnings) = text;
+}
+
+static bool
+differ_in_key_version(const struct match *match)
+{
+	const struct run *run = match->run, *usual = match->usual;
+	struct map of_tool = {0};
+
+	VEC_EACH(step, &usual->steps) {
+		if (step->tool)
+			*map_slot_borrowed(match->scratch, &of_tool, str_of(step->tool)) = step;
+	}
+	VEC_EACH(step, &run->steps) {
+		const struct step *other =
+			step->tool ? map_get(&of_tool, str_of(step->tool)) : NULL;
+
+		if (other && other->key_version != step->key_version)
+			return true;
+	}
+	return strcmp(usual->format, run->format) == 0 && usual->key_version != run->key_version;
 }
 
 static void
@@ -73,7 +102,7 @@ warn_of_mismatch(struct match *match)
 	if (usual->kind != run->kind)
 		warn(match, arena_printf(match->arena, "the runs are of different kinds: %s and %s",
 		                         run_kind_name(usual->kind), run_kind_name(run->kind)));
-	if (strcmp(usual->format, run->format) == 0 && usual->key_version != run->key_version)
+	if (differ_in_key_version(match))
 		warn(match, "the baseline was read by a version of Lapwing that names steps "
 		            "differently, so some may show as added and removed");
 }
@@ -84,8 +113,8 @@ sum_shared_steps(struct diff *diff)
 	diff->before = diff->after = 0;
 	VEC_EACH(change, &diff->changes) {
 		if (change->innermost) {
-			diff->before += change->before->duration;
-			diff->after += change->after->duration;
+			diff->before += change->own_before;
+			diff->after += change->own_after;
 		}
 	}
 }

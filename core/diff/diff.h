@@ -42,7 +42,9 @@ struct change {
 	msec delta;                  /* of the duration; unknown unless both are comparable */
 	msec cost;                   /* its part in the causes, named or among the small changes */
 	bool absorbed;  /* it reached the critical path, but slack took up most of its growth */
-	bool innermost; /* it has a delta, and no step inside it has one */
+	bool innermost; /* it has a delta, and is continuous or no step inside it has one */
+	bool renaming;  /* only one run has it, as the other's agent gave its time no name */
+	msec own_before, own_after; /* if `innermost`: without the steps inside it */
 	const struct change
 		*renamed; /* the removed step that an added one resembles, or the reverse */
 };
@@ -53,7 +55,7 @@ enum cause_scope {
 	SCOPE_SMALL,     /* `count` changes that are too small to list */
 	SCOPE_WAITS,     /* waiting that is spread over the run */
 	SCOPE_SLACK,     /* a little slack that was not taken off the steps that used it up */
-	SCOPE_OUTSIDE,   /* time before the first step and after the last */
+	SCOPE_OUTSIDE,   /* before the first step, after the last, or between commands */
 	SCOPE_UNREACHED, /* the work that a failed run never got to */
 	SCOPE_REMAINDER,
 };
@@ -68,8 +70,9 @@ struct cause {
 	/* What changed for that step: its own time or, if it queued, its wait. */
 	msec before;
 	msec after;
-	msec absorbed;          /* the part of the step's own change that slack took up */
-	const char *waited_for; /* for a queued step: the key of what it waited for, or NULL */
+	msec absorbed;             /* the part of the step's own change that slack took up */
+	const char *waited_for;    /* for a queued step: the key of what it waited for, or NULL */
+	const struct blank *blank; /* where most of it lies, if it is time with no name; or NULL */
 	VEC(const struct note *) notes; /* new in this run, and from the time that the step took */
 };
 

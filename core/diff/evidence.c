@@ -192,7 +192,7 @@ list_steps_outside_causes(struct match *match)
 		timing = profile_timing(diff->profile, change->after);
 		if (change->kind == CHANGE_SLOWER && change->innermost &&
 		    (!timing->critical || change->absorbed) && msec_known(timing->slack) &&
-		    change->delta >= notable && !is_cause(diff, change))
+		    change->own_after - change->own_before >= notable && !is_cause(diff, change))
 			*VEC_PUSH(match->arena, &diff->off_path) = change;
 		if (diff->basis == BASIS_STEPS && timing->leaf && change->after->duration > 0 &&
 		    change->after->outcome == STEP_OK && !msec_known(change->delta))

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/diff/baseline.h"
+#include "core/profile/pauses.h"
 #include "core/stats/spread.h"
 
 msec
@@ -73,6 +74,8 @@ add_change(struct match *match, const struct step *before, const struct step *af
 {
 	struct diff *diff = match->diff;
 	struct change *change = &diff->changes.items[diff->changes.count++];
+	bool works_now = step_is_chosen_work(match->run, after);
+	bool worked_then = step_is_chosen_work(match->usual, before);
 
 	*change = (struct change){.key = after ? after->key : before->key,
 	                          .kind = CHANGE_REMOVED,
@@ -87,23 +90,48 @@ add_change(struct match *match, const struct step *before, const struct step *af
 		change->delta = comparable_delta(before, after);
 	if (after)
 		change->kind = classify(match, change);
-	match->run_work += step_is_work(after);
-	match->usual_work += step_is_work(before);
-	match->shared_work += step_is_work(after) && step_is_work(before);
-	match->known_work += step_is_work(after) && before;
+	change->renaming = match->named_otherwise && (!before || !after) &&
+	                   (after ? after : before)->once_unnamed;
+	if (change->renaming) {
+		change->kind = after && after->outcome != STEP_OK ? change->kind : CHANGE_SAME;
+		return change;
+	}
+	match->run_work += works_now;
+	match->usual_work += worked_then;
+	match->shared_work += works_now && worked_then;
+	match->known_work += works_now && before;
 	return change;
+}
+
+static void
+take_own_times(const struct match *match, struct change *change, const msec *then, const msec *now)
+{
+	const struct placing *medians = match->diff->baseline->pattern.steps;
+	ptrdiff_t place = change->before - match->usual->steps.items;
+	msec before = medians ? medians[place].own : then[place];
+	msec after = now[change->after - match->run->steps.items];
+
+	change->own_before = msec_known(before) && msec_known(after) ? before : 0;
+	change->own_after = msec_known(before) && msec_known(after) ? after : 0;
 }
 
 static void
 mark_innermost(struct match *match)
 {
+	const msec *own_then = pauses_uncovered(match->scratch, match->usual);
+	const msec *own_now = pauses_uncovered(match->scratch, match->run);
 	bool *covered = ARENA_ARRAY(match->scratch, bool, match->run->steps.count);
 
 	for (size_t i = match->run->steps.count; i-- > 0;) {
 		const struct step *step = &match->run->steps.items[i];
 		struct change *change = match->of_run[i];
 
-		if (change && !covered[i] && !step->group && msec_known(change->delta)) {
+		if (change && (!covered[i] || step->continuous) && !step->group && !step->manual &&
+		    msec_known(change->delta)) {
+			change->own_before = change->before->duration;
+			change->own_after = step->duration;
+			if (covered[i])
+				take_own_times(match, change, own_then, own_now);
 			change->innermost = covered[i] = true;
 			match->diff->compared++;
 		}
@@ -119,6 +147,7 @@ match_steps(struct match *match)
 	struct map index = run_index(match->scratch, usual);
 	struct diff *diff = match->diff;
 
+	match->named_otherwise = diff->baseline && runs_differ_in_naming(run, usual);
 	/* Sized at once, as much points into it. */
 	diff->changes.capacity = run->steps.count + usual->steps.count;
 	diff->changes.items = ARENA_ARRAY(match->arena, struct change, diff->changes.capacity);

@@ -15,7 +15,8 @@ struct match {
 	/* The change of each step of `run` and of `usual`; NULL for one that has none. */
 	struct change **of_run;
 	struct change **of_usual;
-	/* Counts of the steps that pass step_is_work. */
+	bool named_otherwise; /* see runs_differ_in_naming */
+	/* Counts of the steps that pass step_is_chosen_work. */
 	size_t run_work;
 	size_t usual_work;
 	size_t shared_work; /* in both of the above */

@@ -17,6 +17,8 @@ enum {
 static enum cause_kind
 kind_of(const struct change *change, msec delta)
 {
+	if ((change->after ? change->after : change->before)->manual)
+		return CAUSE_QUEUED;
 	/* A step that few runs have adds all of its time to the wall time, and not just its change.
 	 */
 	if (!change->before || (change->before->outcome == STEP_SKIPPED && delta != change->delta))
@@ -59,8 +61,13 @@ void
 account_for_steps(struct tally *tally)
 {
 	VEC_EACH(change, &tally->match->diff->changes) {
-		if (change->innermost && change->delta != 0)
-			tally_book_step(tally, change, change->delta);
+		struct cause *entry;
+
+		if (!change->innermost || change->own_after == change->own_before)
+			continue;
+		entry = tally_book_step(tally, change, change->own_after - change->own_before);
+		entry->before = change->own_before;
+		entry->after = change->own_after;
 	}
 }
 

@@ -31,6 +31,7 @@ struct weighing {
 	const struct diff *diff;
 	struct thresholds thresholds;
 	struct judgement judgement;
+	msec before, delta; /* the diff's, without the time spent waiting for a person */
 	msec noise; /* how far the total strays in healthy runs; 0 if the history cannot tell */
 	bool calm;
 };
@@ -80,7 +81,7 @@ noise_of_total(const struct weighing *weighing)
 static msec
 delta_without_swings(const struct weighing *weighing)
 {
-	msec delta = weighing->diff->delta;
+	msec delta = weighing->delta;
 
 	VEC_EACH(change, &weighing->diff->changes) {
 		if (weighing->diff->basis == BASIS_STEPS && change->innermost &&
@@ -96,18 +97,21 @@ judge_total(struct weighing *weighing)
 	struct thresholds thresholds = weighing->thresholds;
 	struct arena *arena = weighing->arena;
 	const struct diff *diff = weighing->diff;
-	const char *what = diff->basis == BASIS_WALL ? "wall time" : "the time of the shared steps";
+	const char *what = weighing->delta != diff->delta
+	                           ? "apart from the wait for a person, wall time"
+	                   : diff->basis == BASIS_WALL ? "wall time"
+	                                               : "the time of the shared steps";
 	struct time_text time = msec_format(thresholds.time);
-	msec sign = weighing->diff->delta > 0 ? 1 : -1;
+	msec sign = weighing->delta > 0 ? 1 : -1;
 
-	if (!thresholds_reached(sign * weighing->diff->delta, diff->before, thresholds))
+	if (!thresholds_reached(sign * weighing->delta, weighing->before, thresholds))
 		conclude(weighing, VERDICT_OK,
 		         arena_printf(arena, "%s is within %g%% or %s of the baseline", what,
 		                      thresholds.percent, time.text));
-	else if (!thresholds_reached(sign * delta_without_swings(weighing), diff->before,
+	else if (!thresholds_reached(sign * delta_without_swings(weighing), weighing->before,
 	                             thresholds))
 		conclude(weighing, VERDICT_OK, "the steps that changed most often vary this much");
-	else if (sign * weighing->diff->delta <= weighing->noise)
+	else if (sign * weighing->delta <= weighing->noise)
 		conclude(weighing, VERDICT_OK,
 		         arena_printf(arena, "%s is within the baseline's noise of %s", what,
 		                      msec_format(weighing->noise).text));
@@ -166,7 +170,7 @@ is_beyond_noise(const struct weighing *weighing, const struct change *change, ms
 	        change->delta > STEADY_MARGIN * change_noise(change) &&
 	        thresholds_reached(change->after->duration - record, record,
 	                           weighing->thresholds) &&
-	        thresholds_reached(size, weighing->diff->before, weighing->thresholds));
+	        thresholds_reached(size, weighing->before, weighing->thresholds));
 }
 
 static void
@@ -184,14 +188,14 @@ judge_single_steps(struct weighing *weighing)
 	}
 	VEC_EACH(change, &diff->changes) {
 		if (change->innermost &&
-		    change->kind == (weighing->diff->delta > 0 ? CHANGE_SLOWER : CHANGE_FASTER) &&
+		    change->kind == (weighing->delta > 0 ? CHANGE_SLOWER : CHANGE_FASTER) &&
 		    is_decisive(change, longest, weighing->thresholds) &&
 		    is_beyond_noise(weighing, change, record) &&
 		    (!decisive || llabs(change->delta) > llabs(decisive->delta)))
 			decisive = change;
 	}
-	if (decisive && weighing->diff->delta != 0)
-		conclude(weighing, weighing->diff->delta > 0 ? VERDICT_SLOWER : VERDICT_FASTER,
+	if (decisive && weighing->delta != 0)
+		conclude(weighing, weighing->delta > 0 ? VERDICT_SLOWER : VERDICT_FASTER,
 		         arena_printf(weighing->arena, "%s took %s, against a usual %s",
 		                      decisive->key, msec_format(decisive->after->duration).text,
 		                      msec_format(decisive->before->duration).text));
@@ -209,13 +213,13 @@ judge_critical_steps(struct weighing *weighing)
 	VEC_EACH(change, &diff->changes) {
 		if (change->innermost && profile_timing(profile, change->after)->critical &&
 		    !is_usual_swing(change)) {
-			before += change->before->duration;
-			growth += change->delta;
+			before += change->own_before;
+			growth += change->own_after - change->own_before;
 			noise = hypot(noise, noise_of(change->spread));
 		}
 	}
 	if (thresholds_reached(growth, before, weighing->thresholds) && (double)growth > noise &&
-	    weighing->diff->delta > 0)
+	    weighing->delta > 0)
 		conclude(weighing, VERDICT_SLOWER,
 		         arena_printf(weighing->arena,
 		                      "the shared steps on the critical path took %s longer",
@@ -236,16 +240,34 @@ verdict_needs_no_baseline(const struct run *run, struct judgement *judgement)
 	return run->outcome != RUN_OK || run->steps.count == 0;
 }
 
+static bool
+has_chosen_work(const struct run *run)
+{
+	VEC_EACH(step, &run->steps) {
+		if (step_is_chosen_work(run, step))
+			return true;
+	}
+	return false;
+}
+
 struct judgement
 verdict_of_diff(struct arena *arena, const struct diff *diff, struct thresholds thresholds)
 {
-	struct weighing weighing = {arena, diff, thresholds};
+	struct weighing weighing = {arena, diff, thresholds, .before = diff->before,
+	                            .delta = diff->delta};
 
 	if (verdict_needs_no_baseline(diff->profile->run, &weighing.judgement))
 		return weighing.judgement;
+	if (!msec_known(diff->delta) && diff->baseline && !has_chosen_work(diff->profile->run))
+		return (struct judgement){VERDICT_OK, "the run changed nothing"};
 	if (!msec_known(diff->delta))
 		return (struct judgement){VERDICT_UNKNOWN, diff->baseline ? VERDICT_TOO_FEW_STEPS
 		                                                          : VERDICT_NO_BASELINE};
+	if (diff->basis == BASIS_WALL) {
+		weighing.before -= run_manual_time(diff->baseline->usual);
+		weighing.delta =
+			diff->after - run_manual_time(diff->profile->run) - weighing.before;
+	}
 	weighing.noise = noise_of_total(&weighing);
 	weighing.calm = diff->basis == BASIS_STEPS && is_calm(diff);
 	judge_total(&weighing);

@@ -2,6 +2,10 @@
 #include "core/base/json.h"
 #include "core/report/report.h"
 
+enum {
+	MOST_BLANKS = 20
+};
+
 static const char *
 key_at(const struct run *run, int32_t index)
 {
@@ -41,7 +45,32 @@ write_step(struct json *json, const struct profile *profile, const struct step *
 	json_text(json, "predecessor", key_at(run, timing->predecessor));
 	json_text(json, "link", link_name(timing->link));
 	json_text(json, "file", run->sources.count ? run->sources.items[step->source] : NULL);
+	json_text(json, "tool", step->tool ? step->tool : run->format);
+	json_integer(json, "key_version", step->tool ? step->key_version : run->key_version);
+	json_bool(json, "manual", step->manual);
 	json_end_object(json);
+}
+
+static void
+write_blank(struct json *json, const char *name, const struct run *run, const struct blank *blank)
+{
+	json_begin_object(json, name);
+	json_seconds(json, "start_s", blank->from);
+	json_seconds(json, "duration_s", blank->to - blank->from);
+	json_ordinal(json, "line", blank_line(run, blank));
+	json_text(json, "after", key_at(run, blank->after));
+	json_text(json, "before", key_at(run, blank->before));
+	json_end_object(json);
+}
+
+static void
+write_blanks(struct json *json, const struct profile *profile)
+{
+	json_seconds(json, "unnamed_s", profile->unnamed);
+	json_begin_array(json, "unnamed");
+	for (size_t i = 0; i < MIN(profile->blanks.count, MOST_BLANKS); i++)
+		write_blank(json, NULL, profile->run, &profile->blanks.items[i]);
+	json_end_array(json);
 }
 
 static void
@@ -114,6 +143,7 @@ render_show(struct buffer *out, const struct show_report *report, const struct r
 	json_end_array(json);
 	write_links(json, run);
 	write_waits(json, report->profile);
+	write_blanks(json, report->profile);
 	json_bool(json, "critical_path_inferred", report->profile->path_inferred);
 	write_keys(json, "critical_path", run, &report->profile->critical_path);
 	write_keys(json, "root_causes", run, &report->profile->root_causes);
@@ -146,6 +176,8 @@ write_cause(struct json *json, const struct run *run, const struct cause *cause)
 	json_seconds(json, "delta_s", cause->delta);
 	json_text(json, "scope", cause_scope_name(cause->scope));
 	json_integer(json, "count", (int64_t)cause->count);
+	if (cause->blank)
+		write_blank(json, "unnamed", run, cause->blank);
 	if (cause->change) {
 		write_comparison(json, cause->change);
 		json_seconds(json, "absorbed_s", cause->absorbed);
@@ -198,6 +230,7 @@ render_diff(struct buffer *out, const struct diff_report *report, const struct r
 	json_seconds(json, "before_s", diff->before);
 	json_seconds(json, "after_s", diff->after);
 	json_seconds(json, "delta_s", diff->delta);
+	json_seconds(json, "unnamed_s", diff->profile->unnamed);
 	json_integer(json, "baseline_runs", diff->baseline ? diff->baseline->run_count : 0);
 	json_text(json, "commit_before", diff->commit_before);
 	json_text(json, "commit_after", diff->commit_after);

@@ -43,6 +43,7 @@ put_header(struct html *html, const struct diff_report *report)
 	             verdict_name(report->judgement.verdict));
 	buffer_putc(html->out, ' ');
 	html_escape(html->out, describe_result(html, diff));
+	html_escape(html->out, phrase_unnamed(&html->page, diff->profile));
 	buffer_puts(html->out, "</h1>");
 	content_diff_remarks(&html->page, report);
 	buffer_puts(html->out, "<dl class=\"facts\">");

@@ -35,6 +35,7 @@ put_header(struct html *html, const struct show_report *report)
 		buffer_putc(html->out, ' ');
 	}
 	html_escape(html->out, describe_run(html, run));
+	html_escape(html->out, phrase_unnamed(&html->page, report->profile));
 	buffer_puts(html->out, "</h1><dl class=\"facts\">");
 	html_fact(html, "run", report->name);
 	html_fact(html, "steps", arena_printf(html->arena, "%zu", steps));

@@ -177,7 +177,8 @@ put_badges(struct html *html, const struct timeline *timeline, const struct lane
 		return;
 	}
 	/* A step that a failed baseline never reached is not new. */
-	if (lane->change && !lane->before && timeline->before->outcome == RUN_OK)
+	if (lane->change && !lane->before && !lane->change->renaming &&
+	    timeline->before->outcome == RUN_OK)
 		html_element(html, "span", "badge", "new");
 	if (step->outcome != STEP_OK)
 		html_element(html, "span", step->outcome == STEP_FAILED ? "badge bad" : "badge",
@@ -187,6 +188,8 @@ put_badges(struct html *html, const struct timeline *timeline, const struct lane
 		             text_count(html->arena, step->attempts, "attempt"));
 	if (step->background)
 		html_element(html, "span", "badge", "periodic");
+	if (step->manual)
+		html_element(html, "span", "badge", "waits for a person");
 }
 
 static void
@@ -203,6 +206,30 @@ put_figures(struct html *html, const struct timeline *timeline, const struct lan
 		html_element(html, "span",
 		             moved && change->delta < 0 ? "figure good" : "figure warning",
 		             moved ? msec_format_change(change->delta).text : "");
+}
+
+/* A row for each long stretch with no name that begins from `from` until before `to`. */
+static void
+put_blanks(struct html *html, const struct timeline *timeline, msec from, msec to)
+{
+	const struct run *run = timeline->profile->run;
+	const struct blank *blank;
+
+	for (; timeline->clock && (blank = next_shown_blank(timeline->profile, from, to));
+	     from = blank->to) {
+		buffer_puts(html->out, "<div class=\"row depth-0 blank\" title=\"no name");
+		add_fact(html, "", phrase_blank_place(&html->page, run, blank));
+		add_fact(html, "began at ", msec_format(blank->from).text);
+		buffer_puts(html->out, "\">");
+		html_element(html, "span", "name", phrase_blank_name(&html->page, run, blank));
+		html_element(html, "span", "figure", timeline->before ? "" : NULL);
+		html_element(html, "span", "figure", msec_format(blank->to - blank->from).text);
+		html_element(html, "span", "figure", timeline->before ? "" : NULL);
+		buffer_puts(html->out, "<span class=\"track\">");
+		open_strip(html, "now");
+		html_bar(html, timeline->scale, "blank", blank->from, blank->to);
+		buffer_puts(html->out, "</svg></span></div>\n");
+	}
 }
 
 static void
@@ -314,11 +341,19 @@ put_children(struct html *html, const struct timeline *timeline, const struct la
 {
 	size_t notable = count_notable(parent), minor = parent->children.count - notable;
 	bool fold = notable > 0 && minor >= FEWEST_FOLDED;
+	msec reached = 0;
 
 	VEC_EACH(child, &parent->children) {
-		if (!fold || (*child)->notable)
-			put_lane(html, timeline, *child, depth);
+		if (fold && !(*child)->notable)
+			continue;
+		if (depth == 0 && (*child)->now && msec_known((*child)->now->start)) {
+			put_blanks(html, timeline, reached, (*child)->now->start);
+			reached = MAX(reached, (*child)->now->start);
+		}
+		put_lane(html, timeline, *child, depth);
 	}
+	if (depth == 0)
+		put_blanks(html, timeline, reached, MSEC_LONGEST);
 	if (!fold)
 		return;
 	open_fold(html, timeline, parent, minor, depth);

@@ -36,6 +36,7 @@ run_copy(struct arena *arena, const struct run *run)
 		step->key = arena_strdup(arena, step->key);
 		step->error = arena_strdup(arena, step->error);
 		step->lock = arena_strdup(arena, step->lock);
+		step->tool = arena_strdup(arena, step->tool);
 	}
 	VEC_EACH(note, &copy->notes)
 		note->text = arena_strdup(arena, note->text);
@@ -93,6 +94,28 @@ msec
 step_end(const struct step *step)
 {
 	return msec_add(step->start, step->duration);
+}
+
+msec
+run_manual_time(const struct run *run)
+{
+	msec sum = 0;
+
+	VEC_EACH(step, &run->steps)
+		sum += step->manual && step_is_work(step) ? msec_max(step->duration, 0) : 0;
+	return MIN(sum, msec_max(run->duration, 0));
+}
+
+bool
+runs_differ_in_naming(const struct run *a, const struct run *b)
+{
+	const struct run *later = a->naming > b->naming ? a : b;
+
+	for (size_t i = 0; a->naming != b->naming && i < later->steps.count; i++) {
+		if (later->steps.items[i].once_unnamed)
+			return true;
+	}
+	return false;
 }
 
 const struct step *

@@ -27,6 +27,15 @@ enum {
 	TEXT_MAX_BYTES = 2048,   /* all other text */
 };
 
+/* Of this release's agents. 1 names a script's commands and a tool's phases. */
+#define RUN_NAMING 1
+
+/* The format of a run whose outermost steps are a script's commands. */
+#define SCRIPT_FORMAT "script"
+
+/* Between the key of a command and a tool's own key, where a run has several such commands. */
+#define SCOPE_SEPARATOR " / "
+
 /* The index of no step. */
 #define NO_STEP (-1)
 
@@ -58,18 +67,24 @@ struct step {
 	const char *key;
 	const char *error; /* an excerpt of its last failure, or NULL */
 	const char *lock;  /* steps that name the same lock work one at a time; or NULL */
+	const char *tool;  /* the format that read it, if that is not the run's; or NULL */
 	msec start;        /* when work began, from the start of the run */
 	msec duration;     /* from `start` to the end of the last attempt */
 	msec wait;         /* spent queueing just before `start` */
 	msec resolution;   /* of `duration`: 1 when exact, SECOND when rounded to seconds */
 	int32_t parent;
 	uint32_t attempts;
-	uint32_t line;   /* where the log first shows it; 0 when unknown */
-	uint32_t source; /* index into run.sources, if there are any */
+	uint32_t line;        /* where the log first shows it; 0 when unknown */
+	uint32_t end_line;    /* where it shows its end; the same */
+	uint32_t key_version; /* of `tool` */
+	uint32_t source;      /* index into run.sources, if there are any */
 	enum step_outcome outcome;
 	bool lower_bound; /* it took at least `duration` */
 	bool group;       /* only the extent of its children, such as a workload over its pods */
 	bool background;  /* periodic work: it can hold a lock, but is not part of the deployment */
+	bool continuous;  /* it works all along, so the time between its children is its own */
+	bool manual;      /* it waits for a person, and is never judged */
+	bool once_unnamed; /* a run of naming 0 has its time, if at all, in no step of this key */
 };
 
 /* The log says that `step` could not start until `needs` had ended. */
@@ -97,6 +112,8 @@ typedef VEC(struct label) label_list;
 struct run {
 	const char *format;
 	uint32_t key_version; /* of the format's key rules */
+	uint32_t naming;      /* the RUN_NAMING of the agent that read it */
+	uint32_t first_line;  /* of its log; 0 when unknown */
 	enum run_kind kind;
 	enum run_outcome outcome;
 	const char *title; /* what the log calls it, such as "create cluster"; or NULL */
@@ -104,6 +121,7 @@ struct run {
 	msec started_at;   /* unknown when the log has no dates */
 	msec duration;     /* wall time; unknown when the log neither has a clock nor prints it */
 	msec resolution;   /* of the clock; unknown when there is none */
+	msec widened;      /* the part of `duration` that naming 0 left out */
 	VEC(struct step) steps;
 	VEC(struct edge) edges;
 	VEC(struct note) notes;
@@ -117,6 +135,15 @@ static inline bool
 step_is_work(const struct step *step)
 {
 	return step && !step->background && !step->group && step->outcome != STEP_SKIPPED;
+}
+
+/* The same, and false for what a tool does whatever it was asked to: its phases, and their parts.
+ */
+static inline bool
+step_is_chosen_work(const struct run *run, const struct step *step)
+{
+	return step_is_work(step) && !step->continuous && !step->manual &&
+	       (step->parent == NO_STEP || !run->steps.items[step->parent].continuous);
 }
 
 static inline bool
@@ -140,6 +167,10 @@ struct map run_index(struct arena *arena, const struct run *run);
 /* For a single look-up, which is not worth an index. NULL if there is no such step. */
 const struct step *run_find_step(const struct run *run, const char *key);
 msec step_end(const struct step *step);
+/* The part of its wall time in which it waited for a person. */
+msec run_manual_time(const struct run *run);
+/* Whether one of the two has steps for time that the other's agent left without a name. */
+bool runs_differ_in_naming(const struct run *a, const struct run *b);
 
 const char *label_get(const label_list *labels, const char *name);
 void label_set(struct arena *arena, label_list *labels, const char *name, const char *value);

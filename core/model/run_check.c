@@ -42,7 +42,8 @@ header_fault(const struct run *run)
 		return "its format is missing or not plain text";
 	if ((unsigned)run->outcome >= RUN_OUTCOME_COUNT || (unsigned)run->kind >= RUN_KIND_COUNT)
 		return "its outcome or kind is unknown";
-	if (!is_time(run->duration) || !is_time(run->resolution) || run->resolution == 0)
+	if (!is_time(run->duration) || !is_time(run->resolution) || run->resolution == 0 ||
+	    run->widened < 0 || !is_time(run->widened))
 		return "its duration or resolution is out of range";
 	if (msec_known(run->started_at) && (run->started_at < 0 || run->started_at > LAST_INSTANT))
 		return "its start is out of range";
@@ -86,8 +87,9 @@ step_fault(const struct run *run, size_t index, unsigned char *depths)
 
 	if (!step->key || !step->key[0] || !is_text(step->key, KEY_MAX_BYTES))
 		return "its key is empty, too long or not plain text";
-	if (!is_text(step->error, EXCERPT_MAX_BYTES) || !is_text(step->lock, TEXT_MAX_BYTES))
-		return "its error or lock is too long or not plain text";
+	if (!is_text(step->error, EXCERPT_MAX_BYTES) || !is_text(step->lock, TEXT_MAX_BYTES) ||
+	    !is_text(step->tool, TEXT_MAX_BYTES))
+		return "its error, lock or tool is too long or not plain text";
 	if (!is_time(step->start) || !is_time(step->duration) || !is_time(step->wait) ||
 	    step->resolution < 1 || !is_time(step->resolution))
 		return "a time is out of range";

@@ -196,19 +196,25 @@ static int32_t
 ascend(struct path_walk *walk, int32_t step)
 {
 	struct schedule *schedule = walk->schedule;
+	const struct step *steps = schedule->run->steps.items;
 
 	for (;;) {
 		const struct timing *timing = &schedule->profile->timings[step];
+		int32_t scope = schedule->scopes[step];
+		bool filled = scope != NO_STEP && steps[scope].continuous;
+		msec until = filled ? walk->time - msec_max(steps[step].wait, 0) : walk->time;
 
 		if (timing->link != LINK_NONE && !walk->entered[timing->predecessor]) {
 			schedule->profile->path_inferred |= timing->link == LINK_INFERRED;
+			if (filled && step_end(&steps[timing->predecessor]) < until)
+				add_leg(walk, scope, step_end(&steps[timing->predecessor]), until);
 			return timing->predecessor;
 		}
-		step = schedule->scopes[step];
-		if (step == NO_STEP)
+		if (scope == NO_STEP)
 			return NO_STEP;
+		step = scope;
 		walk->entered[step] = true;
-		add_leg(walk, step, schedule->run->steps.items[step].start, walk->time);
+		add_leg(walk, step, steps[step].start, MAX(until, 0));
 	}
 }
 

@@ -148,6 +148,32 @@ time_outside(const struct extent *inside, msec start, msec end)
 	return end - start - MAX(MIN(inside->end, end) - MAX(inside->start, start), 0);
 }
 
+/* Parsers list steps by their starts, so one pass finds what the children of each step cover. */
+const msec *
+pauses_uncovered(struct arena *arena, const struct run *run)
+{
+	msec *uncovered = ARENA_ARRAY(arena, msec, run->steps.count);
+	msec *reached = ARENA_ARRAY(arena, msec, run->steps.count);
+
+	for (size_t i = 0; i < run->steps.count; i++) {
+		const struct step *step = &run->steps.items[i];
+		int32_t parent = step->parent;
+		msec from, to;
+
+		reached[i] = step->start;
+		uncovered[i] = step->continuous && msec_known(step_end(step)) ? step->duration
+		                                                              : MSEC_UNKNOWN;
+		if (parent == NO_STEP || !msec_known(uncovered[parent]) || !step_is_work(step) ||
+		    !msec_known(step_end(step)))
+			continue;
+		from = MAX(step->start - msec_max(step->wait, 0), reached[parent]);
+		to = MIN(step_end(step), step_end(&run->steps.items[parent]));
+		uncovered[parent] -= MAX(to - from, 0);
+		reached[parent] = MAX(reached[parent], to);
+	}
+	return uncovered;
+}
+
 const struct pauses *
 pauses_measure(struct arena *arena, const struct run *run)
 {
@@ -158,6 +184,7 @@ pauses_measure(struct arena *arena, const struct run *run)
 		.blur = msec_max(run->resolution, 0),
 		.spans = ARENA_ARRAY(scratch, struct stretch, run->steps.count),
 		.extents = ARENA_ARRAY(scratch, struct extent, run->steps.count + 1) + 1};
+	const msec *uncovered = pauses_uncovered(scratch, run);
 
 	pauses->steps = ARENA_ARRAY(arena, struct step_pauses, run->steps.count);
 	fill_buckets(scratch, &survey, find_spans(&survey));
@@ -168,6 +195,10 @@ pauses_measure(struct arena *arena, const struct run *run)
 			.pause = msec_known(span->end) ? pause_among_siblings(&survey, span)
 		                                       : MSEC_UNKNOWN,
 			.own = time_outside(&survey.extents[i], span->start, span->end)};
+		if (msec_known(uncovered[i]) && msec_known(pauses->steps[i].own))
+			pauses->steps[i].own = uncovered[i];
+		if (span->scope != NO_STEP && run->steps.items[span->scope].continuous)
+			pauses->steps[i].pause = run->steps.items[i].wait;
 	}
 	pause_after_dependencies(scratch, &survey, pauses->steps);
 	pauses->outside = time_outside(&survey.extents[NO_STEP], 0, run->duration);

@@ -14,5 +14,7 @@ struct pauses {
 	msec outside;              /* before the first step and after the last */
 };
 
+/* For each continuous step, the time that its children neither work nor wait; else unknown. */
+const msec *pauses_uncovered(struct arena *arena, const struct run *run) NEVER_NULL;
 /* It takes linear time, as it is done for every run of a baseline. */
 const struct pauses *pauses_measure(struct arena *arena, const struct run *run) NEVER_NULL;

@@ -44,6 +44,7 @@ profile_with_hints(struct arena *arena, const struct run *run, struct path_hints
 	                            .hints = hints};
 
 	profile->run = run;
+	profile->unnamed = MSEC_UNKNOWN;
 	profile->timings = ARENA_ARRAY(arena, struct timing, run->steps.count);
 	schedule_place_steps(&schedule);
 	schedule_follow_edges(&schedule);
@@ -52,6 +53,7 @@ profile_with_hints(struct arena *arena, const struct run *run, struct path_hints
 	if (!hints.path_only) {
 		schedule_find_slack(&schedule);
 		schedule_find_root_causes(&schedule);
+		schedule_find_blanks(&schedule);
 		rank_steps(&schedule);
 	}
 	arena_close(schedule.scratch);

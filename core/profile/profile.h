@@ -43,6 +43,14 @@ struct wait {
 	msec held; /* how much of the wait `blocker` held the lock; unknown if it held none */
 };
 
+/* A stretch of the run in which no step works or waits. */
+struct blank {
+	msec from;
+	msec to;
+	int32_t after;  /* the step that ended last before it, or NO_STEP */
+	int32_t before; /* the step that came next, or NO_STEP */
+};
+
 struct profile {
 	const struct run *run;
 	step_list critical_path; /* in order of time, parents first; empty with no clock */
@@ -52,7 +60,9 @@ struct profile {
 	struct timing *timings;  /* for each step */
 	step_list root_causes;
 	step_list longest; /* steps by their own time, longest first; no background or groups */
-	VEC(struct wait) waits; /* longest first; no background steps */
+	VEC(struct wait) waits;   /* longest first; no background steps */
+	msec unnamed;             /* the sum of the blanks; unknown if no step has a start */
+	VEC(struct blank) blanks; /* longest first */
 };
 
 struct profile *profile_run(struct arena *arena, const struct run *run);
@@ -68,7 +78,7 @@ struct path_hints {
 	const struct lateness *lateness; /* for each step; or NULL */
 	msec run_lateness;
 	bool medians;   /* the times are medians, so a step may overlap the next */
-	bool path_only; /* leave out slack, root causes and the longest steps */
+	bool path_only; /* leave out slack, root causes, blanks and the longest steps */
 };
 
 struct profile *profile_with_hints(struct arena *arena, const struct run *run,
@@ -80,5 +90,10 @@ profile_timing(const struct profile *profile, const struct step *step)
 	return &profile->timings[step - profile->run->steps.items];
 }
 
+/* True when over a tenth of the run, and more than its clock's rounding, has no name. */
+bool profile_lacks_names(const struct profile *profile);
+
+/* Where it begins in the log; 0 when unknown. */
+uint32_t blank_line(const struct run *run, const struct blank *blank);
 /* NULL for LINK_NONE. */
 const char *link_name(enum link link);

@@ -91,6 +91,19 @@ scale_pause(const struct retiming *r, msec pause)
 	return pause > 0 ? llround((double)pause * r->pause_scale) : pause;
 }
 
+/* The time from `since` to a step's start. What its scope spends working is no pause. */
+static msec
+scale_lead(const struct retiming *r, const struct placed *old, msec since, bool is_first)
+{
+	msec lead = old->start - since, pause = lead;
+
+	if (old->scope != NO_STEP && r->old[old->scope].continuous)
+		pause = MIN(msec_max(r->old[old->step].wait, 0), lead);
+	else if (old->scope != NO_STEP && is_first)
+		pause = 0;
+	return lead - pause + scale_pause(r, pause);
+}
+
 /* Places the steps inside `scope`, whose start moves from `from` to `to`. Returns its end. */
 static msec
 retime_scope(struct retiming *r, int32_t scope, msec from, msec to, msec end)
@@ -105,10 +118,9 @@ retime_scope(struct retiming *r, int32_t scope, msec from, msec to, msec end)
 
 		if (before != NO_STEP && r->done[before])
 			step->start = step_end(&r->new[before]) +
-			              scale_pause(r, old->start - step_end(&r->old[before]));
+			              scale_lead(r, old, step_end(&r->old[before]), false);
 		else
-			step->start = scope == NO_STEP ? scale_pause(r, old->start)
-			                               : to + old->start - from;
+			step->start = to + scale_lead(r, old, from, true);
 		step->start = MIN(MAX(step->start, 0), MSEC_LONGEST);
 		step->duration =
 			retime_scope(r, old->step, old->start, step->start, old->end) - step->start;

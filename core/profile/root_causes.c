@@ -79,11 +79,27 @@ add_innermost(struct schedule *schedule, enum step_outcome outcome, const bool *
 	return causes->count > had;
 }
 
+/* Adds to the victims a tool's steps inside a command that ended well: the run got past them. */
+static bool *
+mark_survived(const struct schedule *schedule, bool *victims)
+{
+	const struct step *steps = schedule->run->steps.items;
+
+	for (size_t i = 0; i < schedule->run->steps.count; i++) {
+		if (steps[i].parent != NO_STEP)
+			victims[i] |= victims[steps[i].parent] ||
+			              (steps[steps[i].parent].outcome == STEP_OK && steps[i].tool &&
+			               !steps[steps[i].parent].tool);
+	}
+	return victims;
+}
+
 static bool
 add_root_causes(struct schedule *schedule, enum step_outcome outcome)
 {
 	/* In a cycle every step is a victim, and then all of them are named. */
-	return add_innermost(schedule, outcome, mark_victims(schedule, outcome)) ||
+	return add_innermost(schedule, outcome,
+	                     mark_survived(schedule, mark_victims(schedule, outcome))) ||
 	       add_innermost(schedule, outcome, NULL);
 }
 

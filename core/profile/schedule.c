@@ -1,6 +1,8 @@
 /* Places a run's steps in time and in their nesting, and follows the edges that the log gives. */
 #include "core/profile/schedule.h"
 
+#include "core/profile/pauses.h"
+
 /* In a run made of medians, a step may overlap its successor by this fraction of itself. */
 enum {
 	MEDIAN_OVERLAP_DIVISOR = 4
@@ -50,16 +52,19 @@ measure_nesting(struct schedule *schedule)
 {
 	size_t count = schedule->run->steps.count;
 	struct extent *extents = ARENA_ARRAY(schedule->scratch, struct extent, count);
+	const msec *uncovered = pauses_uncovered(schedule->scratch, schedule->run);
 
 	for (size_t i = 0; i < count; i++)
 		extents[i].start = extents[i].end = MSEC_UNKNOWN;
 	for (size_t i = count; i-- > 0;) {
 		const struct step *step = &schedule->run->steps.items[i];
 
-		schedule->profile->timings[i] = (struct timing){.slack = MSEC_UNKNOWN,
-		                                                .own = own_time(step, &extents[i]),
-		                                                .predecessor = NO_STEP,
-		                                                .leaf = !extents[i].any};
+		schedule->profile->timings[i] = (struct timing){
+			.slack = MSEC_UNKNOWN,
+			.own = msec_known(uncovered[i]) ? uncovered[i]
+		                                        : own_time(step, &extents[i]),
+			.predecessor = NO_STEP,
+			.leaf = !extents[i].any};
 		schedule->timed[i] = takes_part(step) && msec_known(step_end(step)) &&
 		                     !(step->group && msec_known(extents[i].start));
 		if (takes_part(step) && step->parent != NO_STEP)

@@ -36,4 +36,5 @@ void schedule_explain_waits(struct schedule *schedule);
 /* Infers the other predecessors, and walks back along them from the end of the run. */
 void schedule_find_path(struct schedule *schedule);
 void schedule_find_slack(struct schedule *schedule);
+void schedule_find_blanks(struct schedule *schedule);
 void schedule_find_root_causes(struct schedule *schedule);

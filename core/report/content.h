@@ -24,3 +24,19 @@ const char *phrase_slack(struct page *page, const struct timing *timing);
 /* Why the run failed. `changes` is NULL, or has the change of each root cause. */
 void content_root_causes(struct page *page, const struct profile *profile,
                          const change_list *changes);
+
+/* unnamed.c */
+
+/* For the end of a headline: "; 17m33s (90%) has no name", or else empty. */
+const char *phrase_unnamed(struct page *page, const struct profile *profile);
+/* How to capture a log that names more; NULL if there is no way. */
+const char *phrase_naming_advice(struct page *page, const struct run *run);
+/* The first that is worth a row and begins from `from` until before `to`; or NULL. */
+const struct blank *next_shown_blank(const struct profile *profile, msec from, msec to);
+/* "from line 12", or NULL. */
+const char *phrase_blank_line(struct page *page, const struct run *run, const struct blank *blank);
+/* For a timeline, in place of a key. */
+const char *phrase_blank_name(struct page *page, const struct run *run, const struct blank *blank);
+/* "between KEY and KEY". */
+const char *phrase_blank_place(struct page *page, const struct run *run, const struct blank *blank);
+void content_blanks(struct page *page, const struct profile *profile);

@@ -160,7 +160,9 @@ remark_on_kind(struct page *page, struct row *row, const struct diff *diff,
 	const struct change *change = cause->change;
 	bool spread = change->spread && change->spread->count > 1;
 
-	if (cause->kind == CAUSE_QUEUED && cause->delta > 0 && cause->waited_for)
+	if ((change->after ? change->after : change->before)->manual)
+		row_remark(page, row, "waiting for a person, which is not judged");
+	else if (cause->kind == CAUSE_QUEUED && cause->delta > 0 && cause->waited_for)
 		row_remark(page, row, "time spent waiting, after %s", cause->waited_for);
 	else if (cause->kind == CAUSE_QUEUED)
 		row_remark(page, row, "time spent waiting");
@@ -186,6 +188,21 @@ remark_on_kind(struct page *page, struct row *row, const struct diff *diff,
 }
 
 static void
+explain_blank(struct page *page, struct row *row, const struct run *run, const struct blank *blank)
+{
+	const char *line = blank ? phrase_blank_line(page, run, blank) : NULL;
+	const char *advice = blank ? phrase_naming_advice(page, run) : NULL;
+
+	if (blank)
+		row_detail(page, row, "%s with no name %s%s%s",
+		           msec_format(blank->to - blank->from).text,
+		           phrase_blank_place(page, run, blank), line ? ", " : "",
+		           line ? line : "");
+	if (advice)
+		row_detail(page, row, "%s", advice);
+}
+
+static void
 add_step_cause(struct page *page, struct table *table, const struct diff *diff,
                const struct cause *cause)
 {
@@ -205,6 +222,7 @@ add_step_cause(struct page *page, struct table *table, const struct diff *diff,
 	remark_on_places(page, row, diff, cause->change);
 	if (cause->kind == CAUSE_RETRIED && after && after->error && cause->notes.count == 0)
 		row_detail(page, row, "%s", after->error);
+	explain_blank(page, row, diff->profile->run, cause->blank);
 	VEC_EACH(note, &cause->notes)
 		row_detail(page, row, "new in the log: %s", (*note)->text);
 }
@@ -222,7 +240,7 @@ describe_scope(struct page *page, const struct cause *cause)
 		return cause->delta > 0 ? "other work took over the critical path"
 		                        : "slack used up";
 	case SCOPE_OUTSIDE:
-		return "before the first step or after the last";
+		return cause->delta > 0 ? "more time with no name" : "less time with no name";
 	case SCOPE_UNREACHED:
 		return "work that the run never reached";
 	default:
@@ -273,6 +291,9 @@ add_general_cause(struct page *page, struct table *table, const struct diff *dif
 		row_remark(page, row, "%s",
 		           has_history(diff) ? "medians do not add up exactly"
 		                             : "the logs round their times");
+	else if (cause->scope == SCOPE_OUTSIDE && !cause->blank)
+		row_remark(page, row, "outside the steps");
+	explain_blank(page, row, diff->profile->run, cause->blank);
 }
 
 static void
@@ -456,7 +477,9 @@ content_diff(struct page *page, const struct diff_report *report)
 	struct table causes = content_diff_causes(page, report);
 
 	page_headline(page, tone_of(report->judgement.verdict),
-	              verdict_name(report->judgement.verdict), describe_result(page, report));
+	              verdict_name(report->judgement.verdict),
+	              arena_printf(page->arena, "%s%s", describe_result(page, report),
+	                           phrase_unnamed(page, diff->profile)));
 	content_diff_remarks(page, report);
 	content_root_causes(page, diff->profile, &diff->root_causes);
 	page_table(page, &causes);

@@ -12,9 +12,6 @@ enum {
 	WIDEST_BAR = 40,
 	MOST_LONGEST = 8,
 	MOST_WAITS = 5,
-	MOST_GAPS = 3,
-	/* A gap is listed if it is this fraction of the run. */
-	GAP_DIVISOR = 20,
 	MOST_NOTES = 5,
 };
 
@@ -55,10 +52,10 @@ put_headline(struct page *page, const struct show_report *report)
 	else if (msec_known(run->duration))
 		time = arena_printf(page->arena, "%s %s", verbs[run->outcome],
 		                    msec_format(run->duration).text);
-	page_headline(page, run->outcome == RUN_OK ? TONE_GOOD : TONE_BAD,
-	              run_outcome_name(run->outcome),
-	              arena_printf(page->arena, "%s %s: %s", report->name, time,
-	                           describe_steps(page, run)));
+	page_headline(
+		page, run->outcome == RUN_OK ? TONE_GOOD : TONE_BAD, run_outcome_name(run->outcome),
+		arena_printf(page->arena, "%s %s: %s%s", report->name, time,
+	                     describe_steps(page, run), phrase_unnamed(page, report->profile)));
 	if (run->title)
 		about = arena_printf(page->arena, "%s, %s", about, run->title);
 	if (run->kind != RUN_DEPLOYMENT)
@@ -114,6 +111,9 @@ choose_timeline_steps(struct page *page, const struct profile *profile)
 		chosen[*step] = room[timing->critical] > 0;
 		room[timing->critical] -= chosen[*step];
 	}
+	VEC_EACH(wait, &profile->waits)
+		chosen[wait->step] |= wait == profile->waits.items &&
+		                      wait->time > profile->run->duration / STAGE_DIVISOR;
 	for (size_t i = 0; i < MIN(profile->root_causes.count, TIMELINE_OTHER_ROWS); i++)
 		chosen[profile->root_causes.items[i]] |=
 			profile->timings[profile->root_causes.items[i]].own > 0;
@@ -126,16 +126,37 @@ choose_timeline_steps(struct page *page, const struct profile *profile)
 	return chosen;
 }
 
+/* Adds those that begin from `from` until before `to`, in order. */
+static void
+add_blanks(struct page *page, struct table *table, const struct axis *axis,
+           const struct profile *profile, msec from, msec to)
+{
+	const struct blank *blank;
+
+	while ((blank = next_shown_blank(profile, from, to))) {
+		char *bar = arena_printf(page->arena, "|%*s|", (int)axis->columns, "");
+		struct row *row = table_add(page, table, msec_format(blank->to - blank->from).text,
+		                            phrase_blank_name(page, profile->run, blank));
+
+		draw(axis, bar + 1, blank->from, blank->to, '?');
+		row->cells[0] = bar;
+		row->key_is_prose = true;
+		row->tone = TONE_WARNING;
+		from = blank->to;
+	}
+}
+
 static void
 put_timeline(struct page *page, const struct profile *profile)
 {
 	const struct run *run = profile->run;
-	size_t width = page->style->width, timed = 0;
+	size_t width = page->style->width, timed = 0, drawn = 0;
 	struct axis axis = {width ? MIN(MAX(width / 3, 10), WIDEST_BAR) : WIDEST_BAR,
 	                    run->duration};
 	struct table table = {.title = "Timeline", .chart = true};
 	const bool *chosen = choose_timeline_steps(page, profile);
 	bool waits = false;
+	msec reached = 0;
 
 	if (profile->critical_path.count == 0 || axis.length <= 0)
 		return;
@@ -148,17 +169,22 @@ put_timeline(struct page *page, const struct profile *profile)
 		timed++;
 		if (!chosen[step - run->steps.items] && !page->style->all_steps)
 			continue;
+		add_blanks(page, &table, &axis, profile, reached, step->start);
+		reached = MAX(reached, step->start);
+		drawn++;
 		row = table_add(page, &table, phrase_duration(page, step), step->key);
 		row->cells[0] = draw_step(page, &axis, step, critical);
 		row->tone = critical ? TONE_STRONG : TONE_PLAIN;
 		waits |= step->wait > 0;
 	}
+	add_blanks(page, &table, &axis, profile, reached, run->duration);
 	table.headings[0] = arena_printf(page->arena, "0%*s", (int)axis.columns + 1,
 	                                 msec_format(axis.length).text);
-	table.footnote = arena_printf(page->arena, "# critical path%s   = other work%s   %zu of %s",
-	                              profile->path_inferred ? " (inferred from timing)" : "",
-	                              waits ? "   . waiting" : "", table.rows.count,
-	                              text_count(page->arena, timed, "step"));
+	table.footnote = arena_printf(
+		page->arena, "# critical path%s   = other work%s%s   %zu of %s",
+		profile->path_inferred ? " (inferred from timing)" : "",
+		waits ? "   . waiting" : "", drawn < table.rows.count ? "   ? no name" : "", drawn,
+		text_count(page->arena, timed, "step"));
 	page_table(page, &table);
 }
 
@@ -179,7 +205,9 @@ add_long_step(struct page *page, struct table *table, const struct profile *prof
 		row_remark(page, row, "%s", step_outcome_name(step->outcome));
 	if (step->attempts > 1)
 		row_remark(page, row, "%u attempts", step->attempts);
-	if (timing->critical)
+	if (step->manual)
+		row_remark(page, row, "waiting for a person");
+	else if (timing->critical)
 		row_remark(page, row, "critical");
 	else if (step_end(step) > profile->run->duration + step->resolution &&
 	         msec_known(profile->run->duration))
@@ -215,7 +243,8 @@ put_waits(struct page *page, const struct profile *profile)
 		if (table_is_full(page, &table, MOST_WAITS, profile->waits.count))
 			break;
 		row = table_add(page, &table, msec_format(wait->time).text, steps[wait->step].key);
-		if (msec_known(steps[wait->step].duration))
+		if (steps[wait->step].duration > 0 ||
+		    (steps[wait->step].duration == 0 && wait->blocker != NO_STEP))
 			row_remark(page, row, "then worked %s",
 			           phrase_duration(page, &steps[wait->step]));
 		if (msec_known(wait->held))
@@ -223,26 +252,6 @@ put_waits(struct page *page, const struct profile *profile)
 			           msec_format(wait->held).text);
 		else if (wait->blocker != NO_STEP)
 			row_remark(page, row, "needed %s", steps[wait->blocker].key);
-	}
-	page_table(page, &table);
-}
-
-static void
-put_gaps(struct page *page, const struct profile *profile)
-{
-	struct table table = {.title = "Gaps in the critical path"};
-
-	VEC_EACH(gap, &profile->gaps) {
-		const struct step *next = &profile->run->steps.items[gap->step];
-		struct row *row;
-
-		if (table.rows.count == MOST_GAPS ||
-		    gap->to - gap->from < MAX(profile->run->duration, 0) / GAP_DIVISOR)
-			break;
-		row = table_add(page, &table, msec_format(gap->to - gap->from).text,
-		                arena_printf(page->arena, "before %s", next->key));
-		row->key_is_prose = true;
-		row_remark(page, row, "from %s into the run", msec_format(gap->from).text);
 	}
 	page_table(page, &table);
 }
@@ -350,9 +359,9 @@ put_notes(struct page *page, const struct run *run)
 void
 content_show_lists(struct page *page, const struct profile *profile)
 {
+	content_blanks(page, profile);
 	put_longest(page, profile);
 	put_waits(page, profile);
-	put_gaps(page, profile);
 	put_retries(page, profile->run);
 	put_notes(page, profile->run);
 }

@@ -58,6 +58,16 @@ list_peers(struct comparison *c)
 		peer->total = msec_known(peer->column.wall) ? peer->column.wall : peer->column.work;
 		peer->absent = peer->column.work;
 		peer->lacking = own.column.work;
+		peer->named_otherwise =
+			peer->column.naming != own.column.naming &&
+			msec_known(msec_max(peer->column.once_unnamed, own.column.once_unnamed));
+		if (!peer->named_otherwise)
+			continue;
+		/* Steps that only give time a name are no other work, unless the wall time lacked
+		 * it. */
+		c->named_since = peer->column.run + 1;
+		peer->absent += peer->column.widened - msec_max(peer->column.once_unnamed, 0);
+		peer->lacking += own.column.widened - msec_max(own.column.once_unnamed, 0);
 	}
 }
 
@@ -83,7 +93,8 @@ count_arrival(const struct comparison *c, const struct subject *subject, const s
 	if (subject->holder)
 		return msec_known(subject->usual) ? 0 : MIN(all->count, c->peers.count);
 	if (msec_known(subject->by_changes) || count == 0 || count > ARRIVAL_RUNS ||
-	    count >= c->peers.count || learned->items[0].run <= subject->since)
+	    count >= c->peers.count || learned->items[0].run <= subject->since ||
+	    c->peers.items[c->peers.count - count - 1].named_otherwise)
 		return 0;
 	return learned->items[0].run == c->peers.items[c->peers.count - count].column.run ? count
 	                                                                                  : 0;
@@ -119,11 +130,18 @@ add_step(struct comparison *c, const struct observed *seen)
 	subject->seen = seen;
 	*map_slot_borrowed(c->arena, &c->by_key, str_of(subject->key)) = subject;
 	comparison_readings(c, subject, &all);
-	if (subject->changes) {
+	if (subject->changes || c->named_since > 0) {
 		comparison_learned(c, subject, &filtered);
 		learned = &filtered;
 	}
 	subject_find_usual(c, subject, learned);
+	/* Time that has just got a name is taken to be as it always was. */
+	if (!msec_known(subject->usual) && c->peers.count > 1 &&
+	    comparison_own_peer(c)[-1].named_otherwise &&
+	    (seen->step->once_unnamed || subject->recent)) {
+		subject->usual = seen->reading.time;
+		subject->usual_duration = seen->reading.duration;
+	}
 	subject->arrived = count_arrival(c, subject, &all, learned);
 	c->known += msec_known(subject->usual) || subject->holder;
 	share_with_peers(c, subject, &all);
@@ -197,6 +215,7 @@ comparison_retime(const struct comparison *c, const msec *growth, double pause_s
 	retimed = retime(c->arena, c->now->profile, by_step, pause_scale);
 	if (!msec_known(run->duration))
 		retimed->duration = work;
+	retimed->duration = MAX(retimed->duration - run_manual_time(run), 0);
 	return retimed;
 }
 

@@ -38,6 +38,7 @@ struct peer_run {
 	struct column column;
 	bool pinned;
 	bool same_work;
+	bool named_otherwise;
 	bool at_level; /* none of the steps that this run has was at another level in it */
 	msec total;    /* its wall time, or else its work, with ignored steps at their usual time */
 	msec absent;   /* what its steps took that this run lacks */
@@ -56,7 +57,8 @@ struct comparison {
 	struct subject idle;
 	struct subject total;
 	VEC(struct peer_run) peers; /* oldest first; the last is this run */
-	size_t known;               /* steps with a usual time */
+	int64_t named_since; /* the run after the latest whose agent named steps otherwise; or 0 */
+	size_t known;        /* steps with a usual time */
 	bool steady;   /* the latest runs all did this work, but for steps that have arrived */
 	bool by_peers; /* enough runs did the same work to say what it usually takes */
 	msec expected; /* the total that this work usually takes */

@@ -31,6 +31,24 @@ overdue_limit(const struct step *usual, const struct spread *spread, msec least_
 	return limit + usual->resolution;
 }
 
+void
+overdue_match_keys(struct arena *arena, const struct baseline *baseline, struct run *run)
+{
+	struct map index = run_index(arena, baseline->usual);
+	const char **commands = ARENA_ARRAY(arena, const char *, run->steps.count + 1) + 1;
+
+	for (int32_t i = 0; i < (int32_t)run->steps.count; i++) {
+		struct step *step = &run->steps.items[i];
+		const char *scoped;
+
+		commands[i] = step->tool ? commands[step->parent] : step->key;
+		if (!step->tool || !commands[i] || map_get(&index, str_of(step->key)))
+			continue;
+		scoped = arena_printf(arena, "%s" SCOPE_SEPARATOR "%s", commands[i], step->key);
+		step->key = map_get(&index, str_of(scoped)) ? scoped : step->key;
+	}
+}
+
 /* What usually follows the step, and what remains of it. */
 static msec
 left_after(const struct run *usual_run, const struct step *usual, msec spent)
@@ -59,7 +77,8 @@ outlook_of(struct arena *arena, const struct baseline *baseline, const struct ru
 		msec spent = msec_max(step->duration, 0);
 
 		limits[i] = MSEC_UNKNOWN;
-		if (usual && !step->background)
+		speaks |= step->manual;
+		if (usual && !step->background && !step->manual)
 			limits[i] = overdue_limit(usual,
 			                          &baseline->steps[usual - usual_run->steps.items],
 			                          least_excess);

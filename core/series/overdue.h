@@ -24,3 +24,5 @@ msec overdue_limit(const struct step *usual, const struct spread *spread, msec l
 /* The durations of the running steps must reach to now. The result points into `run`. */
 struct outlook outlook_of(struct arena *arena, const struct baseline *baseline,
                           const struct run *run, msec least_excess);
+/* A run under way does not yet show that its tool runs twice, so it takes the baseline's keys. */
+void overdue_match_keys(struct arena *arena, const struct baseline *baseline, struct run *run);

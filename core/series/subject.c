@@ -56,8 +56,10 @@ peer_reading(const struct comparison *c, const struct subject *subject, const st
 
 	if (!subject->key)
 		return peer->same_work ? peer->total : MSEC_UNKNOWN;
-	return peer->column.steps * 2 > steps && peer->column.steps < steps * 2 ? peer->column.idle
-	                                                                        : MSEC_UNKNOWN;
+	return !peer->named_otherwise && peer->column.steps * 2 > steps &&
+	                       peer->column.steps < steps * 2
+	               ? peer->column.idle
+	               : MSEC_UNKNOWN;
 }
 
 static void
@@ -151,6 +153,10 @@ comparison_learned(const struct comparison *c, const struct subject *subject, st
 		step_readings(c, subject, sample);
 	else
 		run_readings(c, subject, !subject->key, sample);
+	/* A step's own time changes when the steps in it get names. */
+	if (c->named_since > 0 && subject->seen &&
+	    !profile_timing(c->now->profile, subject->seen->step)->leaf)
+		sample_drop_before(sample, c->named_since);
 	keep_learned(c, subject, sample);
 }
 

@@ -25,8 +25,10 @@ observe(struct arena *arena, const struct run *run, int64_t number)
 	const struct profile *profile =
 		profile_with_hints(arena, run, (struct path_hints){.path_only = true});
 	struct observation seen = {profile,
-	                           {number, run->duration, idle_time(profile),
-	                            .steps = (int64_t)run->steps.count,
+	                           {number, msec_sub(run->duration, run_manual_time(run)),
+	                            idle_time(profile), .steps = (int64_t)run->steps.count,
+	                            .naming = run->naming, .once_unnamed = MSEC_UNKNOWN,
+	                            .widened = run->widened,
 	                            .commit = label_get(&run->labels, LABEL_COMMIT)}};
 	bool *critical = ARENA_ARRAY(arena, bool, run->steps.count + 1) + 1;
 
@@ -39,7 +41,7 @@ observe(struct arena *arena, const struct run *run, int64_t number)
 
 		critical[i] = profile->timings[i].critical ||
 		              (!msec_known(step->start) && critical[step->parent]);
-		if (step->background || !step_is_timed_in_full(step) ||
+		if (step->background || step->manual || !step_is_timed_in_full(step) ||
 		    step->duration > READING_MAX_MS)
 			continue;
 		*VEC_PUSH(arena, &seen.steps) =
@@ -47,6 +49,8 @@ observe(struct arena *arena, const struct run *run, int64_t number)
 		                          {(uint32_t)number, (uint32_t)own & READING_MAX_MS,
 		                           critical[i], (uint32_t)step->duration}};
 		seen.column.work += own;
+		if (step->once_unnamed)
+			seen.column.once_unnamed = msec_max(seen.column.once_unnamed, 0) + own;
 		seen.column.keys += XXH3_64bits(step->key, strlen(step->key));
 	}
 	return arena_copy(arena, &seen, 1, sizeof(seen));

@@ -33,11 +33,14 @@ struct track {
 /* What is kept of a run as a whole. */
 struct column {
 	int64_t run;
-	msec wall; /* unknown with no clock */
+	msec wall; /* without what it waited for a person; unknown with no clock */
 	msec idle; /* the wall time that is in no step of the critical path; or unknown */
 	msec work; /* the sum of its readings */
 	int64_t steps;
-	uint64_t keys;      /* a hash of the set of steps with a reading */
+	uint64_t keys; /* a hash of the set of steps with a reading */
+	uint32_t naming;
+	msec once_unnamed; /* the part of `work` in such steps; unknown if it has none */
+	msec widened;
 	const char *commit; /* may be NULL */
 };
 

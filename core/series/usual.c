@@ -54,6 +54,9 @@ usual_shape_runs(const struct comparison *c)
 	       older = 0;
 	number_list runs = c->by_peers ? usual_runs(c) : (number_list){0};
 
+	while (runs.count > 0 && runs.items[0] < c->named_since &&
+	       runs.items[runs.count - 1] >= c->named_since)
+		runs = (number_list){runs.items + 1, runs.count - 1, runs.count - 1};
 	VEC_EACH(run, &runs)
 		older += *run <= (c->event->number - 1) / SHAPE_LIFE * SHAPE_LIFE;
 	runs.count = older >= wanted ? older : runs.count;
@@ -133,7 +136,9 @@ fill_shape(const struct comparison *c, struct sketch *sketch)
 		sketch->spreads.items[i] = subject->spread;
 	}
 	VEC_EACH(subject, &c->steps) {
-		if (!in_shape[subject - c->steps.items])
+		if (!in_shape[subject - c->steps.items] &&
+		    !(subject->seen->step->once_unnamed &&
+		      sketch->usual->naming != c->now->column.naming))
 			add_skipped(sketch, subject);
 	}
 }
@@ -173,9 +178,10 @@ own_work(const struct comparison *c)
 	}
 	run->notes.count = run->warnings.count = run->labels.count = 0;
 	run->started_at = MSEC_UNKNOWN;
-	run->duration = !msec_known(c->now->column.wall) ? MSEC_UNKNOWN
-	                : c->total.holder                ? c->expected
-	                                                 : run->duration;
+	run->duration = !msec_known(c->now->column.wall)
+	                        ? MSEC_UNKNOWN
+	                        : (c->total.holder ? c->expected : run->duration) +
+	                                  run_manual_time(c->now->profile->run);
 	return baseline;
 }
 
@@ -209,7 +215,7 @@ usual_baseline(const struct comparison *c, const struct baseline *shape)
 	if (runs.count > 0)
 		update_commit(c, sketch.usual, runs.items[runs.count - 1]);
 	if (msec_known(c->now->column.wall)) {
-		sketch.usual->duration = c->expected;
+		sketch.usual->duration = c->expected + run_manual_time(shape->usual);
 		baseline->wall = c->total.spread;
 	}
 	baseline->run_count = c->total.spread.count;

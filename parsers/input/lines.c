@@ -59,6 +59,12 @@ lines_keep_trail(struct lines *lines, struct trail *trail)
 }
 
 void
+lines_begin_after(struct lines *lines, uint32_t number)
+{
+	lines->at.line_feeds = number;
+}
+
+void
 lines_close(struct lines *lines)
 {
 	buffer_free(&lines->bytes);

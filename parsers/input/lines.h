@@ -15,6 +15,8 @@ struct lines;
 struct lines *lines_open(struct source source);
 /* Call it before the first line. Without it, no digest is made. */
 void lines_keep_trail(struct lines *lines, struct trail *trail);
+/* For a part of a longer input. Call it before the first line. */
+void lines_begin_after(struct lines *lines, uint32_t number);
 void lines_close(struct lines *lines);
 
 /* 1 with the next line, 0 at the end, -1 on an error. */

@@ -14,6 +14,7 @@ read_submission(struct arena *arena, const Wire__Submit *message, msec arrived_a
 	*submission = (struct submission){
 		.series = message->series,
 		.id = message->id,
+		.former_id = message->former_id,
 		.backfill = message->backfill,
 		.wants_causes = !message->no_causes,
 		.waited = WIRE_TIME(message, waited_ms),

@@ -6,9 +6,9 @@
 
 enum {
 	/* Raise it when `observe` gives other readings. */
-	TRACKS_VERSION = 1,
+	TRACKS_VERSION = 2,
 	NUMBERS_IN_READING = 3,
-	NUMBERS_IN_COLUMN = 6,
+	NUMBERS_IN_COLUMN = 9,
 };
 
 static void
@@ -18,9 +18,10 @@ encode_columns(struct arena *arena, const struct tracks *tracks, Wire__SavedTrac
 	message->commits = ARENA_ARRAY(arena, char *, tracks->column_count);
 	for (const struct column *column = tracks->columns;
 	     column < tracks->columns + tracks->column_count; column++) {
-		const int64_t numbers[NUMBERS_IN_COLUMN] = {column->run,   column->wall,
-		                                            column->idle,  column->work,
-		                                            column->steps, (int64_t)column->keys};
+		const int64_t numbers[NUMBERS_IN_COLUMN] = {
+			column->run,    column->wall,         column->idle,
+			column->work,   column->steps,        (int64_t)column->keys,
+			column->naming, column->once_unnamed, column->widened};
 
 		memcpy(message->columns + message->n_columns, numbers, sizeof(numbers));
 		message->n_columns += NUMBERS_IN_COLUMN;
@@ -90,7 +91,8 @@ fill(struct tracks *tracks, const Wire__SavedTracks *message)
 		tracks_add_column(
 			tracks,
 			(struct column){numbers[0], numbers[1], numbers[2], numbers[3], numbers[4],
-		                        (uint64_t)numbers[5],
+		                        (uint64_t)numbers[5], (uint32_t)numbers[6], numbers[7],
+		                        numbers[8],
 		                        message->commits[i][0] ? message->commits[i] : NULL});
 	}
 	for (size_t i = 0; i < message->n_keys; i++) {

@@ -10,6 +10,7 @@
 #include "proto/run.h"
 #include "server/service/access.h"
 #include "server/service/history.h"
+#include "server/service/resend.h"
 #include "server/service/state.h"
 
 /* Agents' clocks measure how long runs waited, so two from spools are ordered only beyond this. */
@@ -180,39 +181,6 @@ service_recall(struct call *call, const struct series_record *series,
 	return result;
 }
 
-/* Labels may differ: a resend can come from a later job. */
-static bool
-has_same_times(const struct run *a, const struct run *b)
-{
-	if (a->outcome != b->outcome || a->duration != b->duration ||
-	    a->steps.count != b->steps.count)
-		return false;
-	for (size_t i = 0; i < a->steps.count; i++) {
-		if (a->steps.items[i].duration != b->steps.items[i].duration)
-			return false;
-	}
-	return true;
-}
-
-static int
-repeat_answer(struct call *call, struct arena *scratch, const struct run *run,
-              const struct run_record *record, struct ruling *ruling, struct receipt *receipt,
-              struct err *err)
-{
-	struct run *stored;
-
-	if (history_load_body(call, scratch, record->body, &stored, err) < 0)
-		return -1;
-	if (!has_same_times(stored, run))
-		return err_set(err, ERR_CONFLICT,
-		               "the id '%s' belongs to %s@%" PRId64
-		               ", which is a different run; pass another --id",
-		               record->uid, ruling->series.name, record->summary.number);
-	ruling->duplicate = true;
-	return service_recall(call, &ruling->series, record, stored,
-	                      ruling->submission.wants_causes, receipt, err);
-}
-
 /* Decides what the run is to its series, before it is judged. */
 static void
 begin_record(struct call *call, const struct run *run, struct ruling *ruling)
@@ -337,8 +305,8 @@ service_judge(struct call *call, const struct submission *submission, struct rul
 {
 	struct series_record *series = &ruling->series;
 	struct run_record *earlier;
+	struct run *run, *stored;
 	struct arena *own;
-	struct run *run;
 	int result;
 
 	*ruling = (struct ruling){.submission = *submission};
@@ -346,16 +314,18 @@ service_judge(struct call *call, const struct submission *submission, struct rul
 	if (check_submission(submission, err) < 0 ||
 	    service_authorize(call, ROLE_SUBMIT, submission->series, err) < 0 ||
 	    choose_thresholds(call, submission, &receipt->thresholds, err) < 0 ||
-	    store_look_for_series(call->store, call->arena, submission->series, series, err) < 0 ||
-	    store_find_run_by_uid(call->store, call->arena, series, submission->id, &earlier, err) <
-	            0)
+	    store_look_for_series(call->store, call->arena, submission->series, series, err) < 0)
 		return -1;
 	own = arena_open();
 	result = run_decode(own, submission->body, &run, err);
+	if (result == 0)
+		result = resend_find(call, own, series, submission, run, &earlier, &stored, err);
 	if (result == 0 && !earlier)
 		return judge_new_run(call, own, run, ruling, receipt, err);
+	ruling->duplicate = result == 0;
 	if (result == 0)
-		result = repeat_answer(call, own, run, earlier, ruling, receipt, err);
+		result = service_recall(call, series, earlier, stored, submission->wants_causes,
+		                        receipt, err);
 	arena_close(own);
 	return result;
 }

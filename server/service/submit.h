@@ -11,7 +11,8 @@
 struct submission {
 	const char *series;
 	const char *id;
-	struct str body; /* a zstd frame of a Run, not yet checked */
+	const char *former_id; /* see Submit in lapwing.proto; may be NULL */
+	struct str body;       /* a zstd frame of a Run, not yet checked */
 	bool backfill;
 	bool wants_causes;
 	msec waited;  /* in a spool; unknown if it was sent at once */

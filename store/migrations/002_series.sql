@@ -85,3 +85,5 @@ UPDATE alert_events SET last_entry = state,
 UPDATE outbox SET last_entry = state,
     present_time = (SELECT CASE WHEN outbox.state = 2 THEN usual_time ELSE slow_time END
         FROM alerts WHERE id = outbox.alert_id);
+
+CREATE INDEX runs_by_start ON runs (series_id, started_at) WHERE started_at IS NOT NULL;

@@ -25,8 +25,7 @@ MAY_INCLUDE = {
     "core/export/": [*DIFF, "core/report/"],
     "parsers/input/": ["core/base/"],
     "parsers/secrets/": MODEL,
-    # The installer's log holds Terraform's.
-    "parsers/formats/openshift/": [*PARSER, "parsers/formats/terraform/"],
+    "parsers/formats/": [*PARSER, "parsers/nest/"],
     "parsers/*/": PARSER,
     "parsers/": [*MODEL, "parsers/input/", "parsers/secrets/"],
     "proto/": MODEL,

@@ -176,7 +176,7 @@ machines_merge_into_one_run(void **state)
 	form->finish(&parse, log);
 	assert_int_equal(parse.drafts.count, 1);
 	VEC_EACH(draft, &parse.drafts)
-		assert_int_equal(build_run(*state, *draft, run, &err), 0);
+		assert_int_equal(build_run(*state, *draft, &run, &err), 0);
 	assert_int_equal(step_named(run, "db/install")->duration, 9 * SECOND);
 	assert_int_equal(step_named(run, "db#2/install")->source, 2);
 	assert_string_equal(step_named(run, "db#2/install")->lock, "machine lock");

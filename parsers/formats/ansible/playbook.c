@@ -72,6 +72,8 @@ write_tasks(struct playbook *playbook)
 				arena_printf(draft->parse->arena, "%s / %s", play->key, span->key);
 		span->start = time_of(playbook, task->start);
 		span->end = time_of(playbook, task->end);
+		span->end_line = i + 1 < playbook->tasks.count ? playbook->tasks.items[i + 1]->line
+		                                               : draft->last_line;
 		span->attempts += task->retries;
 		if (i + 1 < playbook->tasks.count || playbook->recapped || msec_known(span->end))
 			span->outcome = task->skipped && !task->worked ? STEP_SKIPPED : STEP_OK;

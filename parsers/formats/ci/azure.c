@@ -5,8 +5,8 @@
  *     ##[error]Bash exited with code '1'.
  *     ##[section]Finishing: Initialize job
  */
-#include "parsers/formats/ci/job.h"
-#include "parsers/formats/ci/key.h"
+#include "parsers/formats/ci/ci.h"
+#include "parsers/nest/key.h"
 
 #define STARTING "##[section]Starting: "
 
@@ -28,7 +28,7 @@ key_of_section(struct arena *arena, struct str name)
 }
 
 static void
-start_section(struct ci_log *job, struct str name, const struct line *line)
+start_section(struct job_log *job, struct str name, const struct line *line)
 {
 	struct arena *arena = job->parse->arena;
 	struct job_step *step;
@@ -44,7 +44,7 @@ start_section(struct ci_log *job, struct str name, const struct line *line)
 }
 
 static void
-finish_section(struct ci_log *job, const struct job_step *step)
+finish_section(struct job_log *job, const struct job_step *step)
 {
 	while (job->open != step->parent)
 		job_close(job);
@@ -55,7 +55,7 @@ finish_section(struct ci_log *job, const struct job_step *step)
 static void
 read_line(struct parse *parse, void *state, const struct line *line)
 {
-	struct ci_log *job = state;
+	struct job_log *job = state;
 	struct str text = line->indented;
 	const struct job_step *step;
 
@@ -75,7 +75,7 @@ read_line(struct parse *parse, void *state, const struct line *line)
 static void
 finish(struct parse *parse, void *state)
 {
-	struct ci_log *job = state;
+	struct job_log *job = state;
 
 	if (!job->open)
 		job_end(job);
@@ -85,7 +85,7 @@ finish(struct parse *parse, void *state)
 const struct form azure_form = {
 	.name = "azure",
 	.summary = "an Azure Pipelines job, with the tools that it runs",
-	.state_size = sizeof(struct ci_log),
+	.state_size = sizeof(struct job_log),
 	.bid = bid,
 	.begin_file = job_begin_file,
 	.line = read_line,

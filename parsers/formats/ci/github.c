@@ -6,15 +6,15 @@
  *     Post job cleanup.
  *     Cleaning up orphan processes
  */
-#include "parsers/formats/ci/job.h"
-#include "parsers/formats/ci/key.h"
+#include "parsers/formats/ci/ci.h"
+#include "parsers/nest/key.h"
 
 #define STEP_MARKER "##[group]Run"
 #define FIRST_LINE "Current runner version: '"
 #define QUEUE_STEP "Wait for a runner"
 
 struct github {
-	struct ci_log job;
+	struct job_log job;
 	bool whole_job; /* and not the log of one step */
 	bool in_header;
 	bool is_script;
@@ -38,7 +38,7 @@ bid(const struct line *line)
 static void
 next_step(struct github *github, struct str key, const struct line *line)
 {
-	struct ci_log *job = &github->job;
+	struct job_log *job = &github->job;
 
 	job_draft(job);
 	job_tick(job, line->outer);
@@ -73,7 +73,7 @@ is_preamble(struct str command)
 static void
 read_header(struct github *github, const struct line *line)
 {
-	struct ci_log *job = &github->job;
+	struct job_log *job = &github->job;
 
 	github->is_script |= str_starts(line->indented, "shell: ");
 	if (github->is_script || github->named || is_preamble(line->text))
@@ -83,7 +83,7 @@ read_header(struct github *github, const struct line *line)
 }
 
 static bool
-is_queueing(const struct ci_log *job)
+is_queueing(const struct job_log *job)
 {
 	return job->open && str_is(str_of(job->open->span->key), QUEUE_STEP);
 }
@@ -91,7 +91,7 @@ is_queueing(const struct ci_log *job)
 static void
 begin_job(struct github *github, const char *key, const struct line *line)
 {
-	struct ci_log *job = &github->job;
+	struct job_log *job = &github->job;
 
 	/* Text before the first job is no job. */
 	if (job->draft && job->steps.count == 0)
@@ -115,7 +115,7 @@ is_fatal(const struct github *github, struct str error)
 static void
 read_output(struct github *github, const struct line *line)
 {
-	struct ci_log *job = &github->job;
+	struct job_log *job = &github->job;
 
 	job_tick(job, line->outer);
 	if (github->in_header) {
@@ -137,7 +137,7 @@ static void
 read_line(struct parse *parse, void *state, const struct line *line)
 {
 	struct github *github = state;
-	struct ci_log *job = &github->job;
+	struct job_log *job = &github->job;
 	struct str text = line->indented;
 
 	if (!line->unterminated && take_step_marker(&text)) {
@@ -168,7 +168,7 @@ static void
 finish(struct parse *parse, void *state)
 {
 	struct github *github = state;
-	struct ci_log *job = &github->job;
+	struct job_log *job = &github->job;
 
 	if (job->open && !github->whole_job && job->steps.count == 1) {
 		job_graft(job);

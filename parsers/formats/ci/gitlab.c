@@ -8,13 +8,13 @@
  */
 #include <ctype.h>
 
-#include "parsers/formats/ci/job.h"
-#include "parsers/formats/ci/key.h"
+#include "parsers/formats/ci/ci.h"
+#include "parsers/nest/key.h"
 
 #define FIRST_LINE "Running with gitlab-runner "
 
 struct gitlab {
-	struct ci_log job;
+	struct job_log job;
 	bool stamped;
 	struct job_step *suspect; /* where the job's own work last was */
 };
@@ -99,7 +99,7 @@ open_step(struct gitlab *gitlab, struct str key, struct str name, const struct l
 
 /* Commands are the steps with no name. */
 static void
-close_command(struct ci_log *job)
+close_command(struct job_log *job)
 {
 	if (job->open && job->open->name.len == 0)
 		job_close(job);
@@ -108,7 +108,7 @@ close_command(struct ci_log *job)
 static void
 read_marker(struct gitlab *gitlab, const struct marker *marker, const struct line *line)
 {
-	struct ci_log *job = &gitlab->job;
+	struct job_log *job = &gitlab->job;
 	const struct job_step *step = job_find(job, marker->name);
 
 	if (!marker->starts && !step)
@@ -134,7 +134,7 @@ read_marker(struct gitlab *gitlab, const struct marker *marker, const struct lin
 static void
 read_command(struct gitlab *gitlab, const struct line *line)
 {
-	struct ci_log *job = &gitlab->job;
+	struct job_log *job = &gitlab->job;
 	struct str section = outermost(job->open)->name;
 
 	if (!gitlab->stamped || line->unterminated || !str_ends(section, "_script"))
@@ -147,7 +147,7 @@ static void
 read_line(struct parse *parse, void *state, const struct line *line)
 {
 	struct gitlab *gitlab = state;
-	struct ci_log *job = &gitlab->job;
+	struct job_log *job = &gitlab->job;
 	struct str text = line->indented, rest = text;
 	struct marker marker;
 	bool marked = false;

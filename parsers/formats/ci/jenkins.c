@@ -7,8 +7,8 @@
  *     Finished: SUCCESS
  * A command is echoed as it starts, so an unstamped marker takes the next time in the log.
  */
-#include "parsers/formats/ci/job.h"
-#include "parsers/formats/ci/key.h"
+#include "parsers/formats/ci/ci.h"
+#include "parsers/nest/key.h"
 
 #define MARKER "[Pipeline] "
 
@@ -26,7 +26,7 @@ struct pipeline {
 };
 
 struct jenkins {
-	struct ci_log job;
+	struct job_log job;
 	struct pipeline pipeline;
 };
 
@@ -56,7 +56,7 @@ stamp_of(struct pipeline *pipeline, const struct line *line)
 static void
 tick(struct jenkins *jenkins, struct stamp stamp)
 {
-	struct ci_log *job = &jenkins->job;
+	struct job_log *job = &jenkins->job;
 
 	if (stamp.kind == STAMP_NONE ||
 	    (msec_known(job->now) && job->draft->dated != (stamp.kind == STAMP_DATED)))
@@ -76,7 +76,7 @@ static void
 open_block(struct jenkins *jenkins, struct str name, const struct line *line, bool stamped)
 {
 	struct pipeline *pipeline = &jenkins->pipeline;
-	struct ci_log *job = &jenkins->job;
+	struct job_log *job = &jenkins->job;
 
 	if (pipeline->parallels == 0 && str_take(&name, " (") && str_take_suffix(&name, ")")) {
 		struct job_step *step = job_open(job, key_of_name(job->parse->arena, name), line);
@@ -92,7 +92,7 @@ static void
 close_block(struct jenkins *jenkins, bool stamped)
 {
 	struct pipeline *pipeline = &jenkins->pipeline;
-	struct ci_log *job = &jenkins->job;
+	struct job_log *job = &jenkins->job;
 	struct job_step *step = job->open;
 
 	if (--pipeline->braces != pipeline->stage_braces[job->depth] || !step)
@@ -132,7 +132,7 @@ read_marker(struct jenkins *jenkins, struct str text, const struct line *line, b
 static void
 warn_of_gaps(struct jenkins *jenkins)
 {
-	struct ci_log *job = &jenkins->job;
+	struct job_log *job = &jenkins->job;
 	size_t untimed = 0;
 
 	VEC_EACH(step, &job->steps)
@@ -152,7 +152,7 @@ warn_of_gaps(struct jenkins *jenkins)
 static void
 blame_stage(struct jenkins *jenkins, struct str result)
 {
-	struct ci_log *job = &jenkins->job;
+	struct job_log *job = &jenkins->job;
 	struct job_step *stage = jenkins->pipeline.suspect;
 	const char *error = jenkins->pipeline.error;
 
@@ -180,7 +180,7 @@ is_last_line(struct str text)
 static void
 end_build(struct jenkins *jenkins, struct str result)
 {
-	struct ci_log *job = &jenkins->job;
+	struct job_log *job = &jenkins->job;
 
 	job_close_all(job);
 	if (str_ends(result, "UNSTABLE"))
@@ -196,7 +196,7 @@ static void
 read_output(struct jenkins *jenkins, const struct line *line)
 {
 	struct pipeline *pipeline = &jenkins->pipeline;
-	struct ci_log *job = &jenkins->job;
+	struct job_log *job = &jenkins->job;
 	struct str text = line->indented;
 
 	job_output(job, line);

@@ -299,6 +299,7 @@ static void
 close_span(struct draft *draft, struct span *span, const struct heat_event *end)
 {
 	span->end = end->at;
+	span->end_line = end->line;
 	if (end->state.status == HEAT_COMPLETE)
 		span->outcome = STEP_OK;
 	else if (end->aborted)

@@ -17,6 +17,7 @@ job_end_span(struct install_job *job, struct span *span)
 	if (!span)
 		return;
 	span->end = job->now;
+	span->end_line = job->line;
 	span->outcome = STEP_OK;
 }
 

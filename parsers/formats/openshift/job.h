@@ -63,7 +63,8 @@ struct install_job {
 	text_list fetching; /* the assets that wait for their dependencies, outermost first */
 	bool prompted;
 
-	struct terraform_human *terraform;
+	struct guest *terraform;
+	struct span *provisioning; /* what `terraform` works for */
 	struct span *apply; /* the Terraform stage under way; dropped unless it gets a name */
 	VEC(struct span *) applies;
 	size_t listed_applies; /* how many of them the summary has named */

@@ -4,13 +4,44 @@
  *     [INFO] running Terraform command: ... -var-file=/tmp/openshift-install-cluster-1234/...
  */
 #include "parsers/formats/openshift/job.h"
-#include "parsers/formats/terraform/human.h"
+#include "parsers/nest/graft.h"
+
+/* What has no end line was stopped by a failure of the install, or else lasts as long as that. */
+static void
+settle_running(const struct findings *findings, bool failed)
+{
+	VEC_EACH(span, &findings->running) {
+		if (failed && !findings->failed_step)
+			(*span)->outcome = STEP_CANCELLED;
+		else
+			(*span)->end = MSEC_UNKNOWN;
+	}
+}
+
+static void
+graft_terraform(struct install_job *job, bool failed)
+{
+	const struct site site = {job->draft, job->provisioning, job->draft->start, job->now, true};
+	struct arena *scratch = arena_open();
+	tenant_list tenants;
+
+	guest_finish(job->terraform);
+	tenants = tenants_of(scratch, &(guest_list){&job->terraform, 1});
+	VEC_EACH(tenant, &tenants) {
+		struct findings findings = {0};
+
+		if (tenant_build(scratch, tenant))
+			graft(&site, tenant, &findings);
+		settle_running(&findings, failed);
+	}
+	arena_close(scratch);
+}
 
 void
 provision_close(struct install_job *job, enum step_outcome outcome)
 {
 	if (job->terraform)
-		terraform_human_close(job->terraform, outcome == STEP_FAILED);
+		graft_terraform(job, outcome == STEP_FAILED);
 	job->terraform = NULL;
 	if (job->apply) {
 		job->apply->outcome = outcome;
@@ -107,6 +138,21 @@ follow_applies(struct install_job *job, struct str message)
 	}
 }
 
+static inline void
+show_terraform(const struct install_job *job, struct str text, uint32_t number)
+{
+	struct line line = {.text = text,
+	                    .indented = text,
+	                    .whole = text,
+	                    .stamp = NO_STAMP,
+	                    .outer = NO_STAMP,
+	                    .number = number};
+
+	if (msec_known(job->now))
+		line.stamp = (struct stamp){STAMP_DATED, job->now, job->draft->resolution};
+	guest_feed(job->terraform, &line);
+}
+
 void
 provision_read(struct install_job *job, const struct install_entry *entry)
 {
@@ -120,12 +166,15 @@ provision_read(struct install_job *job, const struct install_entry *entry)
 	/* Terraform's two streams arrive as debug and error lines. */
 	if (!stage->open || (entry->level != LEVEL_DEBUG && entry->level != LEVEL_ERROR))
 		return;
-	if (!job->terraform)
-		job->terraform =
-			terraform_human_open(job->draft, job->apply ? job->apply : stage->span);
+	if (!job->terraform) {
+		job->terraform = guest_open(
+			job->draft->parse,
+			(struct tool_form){&terraform_format, terraform_format.forms[0]});
+		job->provisioning = job->apply ? job->apply : stage->span;
+	}
 	while (entry->multiline && str_take_until(&text, "\n", &part)) {
-		terraform_human_line(job->terraform, str_trim(part), job->now, entry->line);
+		show_terraform(job, str_trim(part), entry->line);
 		text = str_trim_left(text);
 	}
-	terraform_human_line(job->terraform, text, job->now, entry->line);
+	show_terraform(job, text, entry->line);
 }

@@ -20,13 +20,17 @@ enum terraform_event_kind {
 	EVENT_NONE,
 	EVENT_UNREADABLE, /* it looks like an event */
 	EVENT_BANNER,     /* the first line of a command */
-	EVENT_PREPARING,  /* a line that comes before the plan */
+	EVENT_INIT_BEGINS,
+	EVENT_INIT_ENDS,
+	EVENT_LOCKING,   /* it has waited for the state's lock for 400 ms */
+	EVENT_PREPARING, /* a line that comes before the plan */
 	EVENT_PLAN_BEGINS,
 	EVENT_PLANNED,
 	EVENT_PLAN_TOTAL,
 	EVENT_NO_CHANGES,
 	EVENT_PLAN_ENDS, /* the command will not go on to apply it */
 	EVENT_PROMPT,
+	EVENT_ANSWERED,
 	EVENT_START,
 	EVENT_PROGRESS,
 	EVENT_PROVISIONING,

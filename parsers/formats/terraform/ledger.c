@@ -2,20 +2,6 @@
 
 #include "core/base/clipped.h"
 
-struct operation {
-	const char *key;
-	const char *block; /* TYPE.NAME */
-	enum action action;
-	struct span *span;       /* NULL while it is only planned */
-	struct operation *older; /* still running under the same key: a deposed object */
-	msec last_seen;
-	uint32_t line;
-	uint32_t retry; /* the ledger's `retries` when it began */
-	bool running;
-	bool deposed;
-	bool claimed;
-};
-
 static struct str
 key_of(struct clipped *key, const struct address *address, enum action action)
 {
@@ -70,10 +56,8 @@ add_operation(struct ledger *ledger, const struct terraform_event *event, enum a
 static struct span *
 span_of(struct ledger *ledger, struct operation *operation, uint32_t line)
 {
-	if (!operation->span) {
+	if (!operation->span)
 		operation->span = draft_add_span(ledger->draft, str_of(operation->key), line);
-		operation->span->parent = ledger->parent;
-	}
 	return operation->span;
 }
 
@@ -186,6 +170,7 @@ end(struct ledger *ledger, const struct terraform_event *event)
 	set_running(ledger, operation, false);
 	span = operation->span;
 	span->end = event->at;
+	span->end_line = event->line;
 	span->printed =
 		span->attempts > 1 && msec_known(span->start) ? MSEC_UNKNOWN : event->elapsed;
 	span->outcome = event->kind == EVENT_COMPLETE ? STEP_OK : STEP_FAILED;
@@ -348,6 +333,7 @@ ledger_is_over(const struct ledger *ledger, const struct terraform_event *event)
 	switch (event->kind) {
 	case EVENT_BANNER:
 		return ledger->phase != PHASE_NEW || ledger->errored;
+	case EVENT_LOCKING:
 	case EVENT_PREPARING:
 		/* Up to 0.12, reading a data source during the apply is worded as a refresh. */
 		return has_ended(ledger) ||
@@ -444,6 +430,12 @@ is_quick_refresh(const struct operation *operation)
 	       (!msec_known(took) || took < SLOW_REFRESH);
 }
 
+const char *
+key_in_unit(struct arena *arena, struct str unit, const char *key)
+{
+	return unit.len > 0 ? arena_printf(arena, "[%.*s] %s", STR_ARG(unit), key) : key;
+}
+
 void
 ledger_close(struct ledger *ledger, enum run_outcome outcome, struct str unit)
 {
@@ -463,12 +455,13 @@ ledger_close(struct ledger *ledger, enum run_outcome outcome, struct str unit)
 		if (!operation->span)
 			continue;
 		blamed |= operation->span->outcome == STEP_FAILED;
+		/* With no clock and no change, the reads alone would stand for the whole run. */
+		operation->span->once_unnamed = outcome == RUN_OK && !changed;
 		operation->span->dropped =
-			(outcome == RUN_OK && !changed) || is_quick_refresh(operation);
-		if (unit.len > 0)
-			operation->span->key =
-				arena_printf(ledger->draft->parse->arena, "[%.*s] %s",
-			                     STR_ARG(unit), operation->key);
+			is_quick_refresh(operation) ||
+			(operation->span->once_unnamed && !msec_known(ledger->draft->start));
+		operation->span->key =
+			key_in_unit(ledger->draft->parse->arena, unit, operation->key);
 	}
 	ledger->error_has_step = blamed;
 }

@@ -18,10 +18,23 @@ enum phase {
 	PHASE_APPLIED,
 };
 
-/* Zero it and set `draft`, and `parent` if there is one. */
+struct operation {
+	const char *key;
+	const char *block; /* TYPE.NAME */
+	enum action action;
+	struct span *span;       /* NULL while it is only planned */
+	struct operation *older; /* still running under the same key: a deposed object */
+	msec last_seen;
+	uint32_t line;
+	uint32_t retry; /* the ledger's `retries` when it began */
+	bool running;
+	bool deposed;
+	bool claimed;
+};
+
+/* Zero it and set `draft`. */
 struct ledger {
 	struct draft *draft;
-	struct span *parent;
 	struct map latest; /* key -> struct operation */
 	struct diagnostic diagnostic;
 	struct map block_errors; /* TYPE.NAME -> the first error in that block */
@@ -57,5 +70,7 @@ struct span *ledger_span(const struct ledger *ledger, const struct terraform_eve
 /* What the command's own lines say. */
 enum run_outcome ledger_outcome(const struct ledger *ledger);
 bool ledger_is_plan(const struct ledger *ledger);
-/* Settles what is still open or only planned, and puts `unit`, unless empty, before each key. */
+/* With "[UNIT] " before it, unless `unit` is empty. */
+const char *key_in_unit(struct arena *arena, struct str unit, const char *key) NEVER_NULL;
+/* Settles what is still open or only planned, and puts each key in `unit`. */
 void ledger_close(struct ledger *ledger, enum run_outcome outcome, struct str unit);

@@ -5,7 +5,7 @@
  */
 #include "parsers/formats/terraform/record.h"
 
-#include "core/model/run.h"
+#include "parsers/formats/terraform/wording.h"
 
 static const struct field_place places[] = {
 	{FIELD_MESSAGE, {"@message"}},
@@ -143,6 +143,11 @@ record_event(const struct fields *record)
 		address_parse(record->of[FIELD_ADDRESS], &event.address);
 	} else if (str_starts(record->of[FIELD_MESSAGE], "Interrupt received")) {
 		event.kind = EVENT_INTERRUPTED;
+	} else if (str_is(type, "init_output") || str_is(type, "output") ||
+	           str_is(type, "state_lock_acquire")) {
+		event.kind = wording_read_alone(str_trim(record->of[FIELD_MESSAGE])).kind;
+		if (event.kind < EVENT_INIT_BEGINS || event.kind > EVENT_LOCKING)
+			event.kind = EVENT_NONE;
 	}
 	for (size_t i = 0; i < COUNT_OF(types) && event.kind == EVENT_NONE; i++) {
 		if (!str_is(type, types[i].name))

@@ -7,6 +7,8 @@
 
 /* An apply begins at once after its plan, unless something else comes between them. */
 #define PLAN_PAUSE MINUTE
+/* An init that is followed by so long a silence prepared some other command. */
+#define INIT_PAUSE (10 * MINUTE)
 /* A clock is doubted only on the word of a step that took this long. */
 #define LEAST_TELLING_DURATION (5 * SECOND)
 
@@ -26,6 +28,7 @@ struct run_tally {
 	bool plans;
 	bool has_plan_end;
 	bool has_work;
+	bool past_init;
 };
 
 struct unit *
@@ -69,6 +72,9 @@ activate(struct runs *runs, struct unit *unit, struct stamp stamp)
 	unit->active = true;
 	unit->ledger = (struct ledger){.draft = command->draft};
 	unit->ledger.will_apply = command->verb == VERB_APPLY;
+	unit->phases = phases_new();
+	if (command->verb != VERB_UNKNOWN && unit->name.len == 0)
+		phases_begin(&unit->phases, command->echo, command->verb == VERB_INIT);
 	unit->trace = (struct trace){0};
 	unit->trace_at = MSEC_UNKNOWN;
 	unit->clock_known = unit->other_clock = false;
@@ -78,8 +84,8 @@ activate(struct runs *runs, struct unit *unit, struct stamp stamp)
 static bool
 can_begin_run(enum terraform_event_kind kind)
 {
-	return kind != EVENT_NONE && kind != EVENT_PROVISIONING && kind != EVENT_PLAN_ENDS &&
-	       kind != EVENT_INTERRUPTED && kind != EVENT_ERROR;
+	return kind != EVENT_NONE && kind != EVENT_ANSWERED && kind != EVENT_PROVISIONING &&
+	       kind != EVENT_PLAN_ENDS && kind != EVENT_INTERRUPTED && kind != EVENT_ERROR;
 }
 
 static bool
@@ -107,30 +113,62 @@ warn_of_pause(struct draft *draft, const struct unit *unit, const struct terrafo
 			msec_format(pause).text);
 }
 
+/* Terragrunt runs init again to read a unit's outputs, which begins nothing. */
+static bool
+begins_next_run(const struct runs *runs, const struct unit *unit,
+                const struct terraform_event *event, msec at)
+{
+	if (!unit->active || is_shared(&runs->command, unit))
+		return false;
+	if (unit->name.len == 0 && phases_only_init(&unit->phases) && event->kind != EVENT_NONE)
+		return msec_known(unit->phases.init_end.at) && event->kind != EVENT_ERROR &&
+		       (event->kind == EVENT_INIT_BEGINS ||
+		        msec_sub(at, unit->phases.init_end.at) > INIT_PAUSE);
+	if (event->kind == EVENT_INIT_BEGINS)
+		return unit->name.len == 0 && unit->ledger.retries == 0 &&
+		       (unit->ledger.phase != PHASE_NEW || unit->ledger.errored);
+	return ledger_is_over(&unit->ledger, event);
+}
+
+/* Other programs go on writing "Error:" when Terraform has ended. */
+static bool
+is_foreign_error(const struct unit *unit, const struct terraform_event *event)
+{
+	return event->kind == EVENT_ERROR &&
+	       (unit->ledger.phase >= PHASE_PLAN_ENDED || unit->ledger.errored ||
+	        (phases_only_init(&unit->phases) && unit->phases.init_end.line > 0));
+}
+
 void
 runs_record(struct runs *runs, struct unit *unit, struct terraform_event *event, struct stamp stamp)
 {
-	const struct ledger *ledger = &unit->ledger;
+	bool marks_phase_only = event->kind == EVENT_INIT_BEGINS ||
+	                        event->kind == EVENT_INIT_ENDS || event->kind == EVENT_ANSWERED;
 
 	if (event->kind == EVENT_UNREADABLE) {
 		runs->command.unreadable++;
 		return;
 	}
-	if (unit->active && !is_shared(&runs->command, unit) && ledger_is_over(ledger, event))
+	if (begins_next_run(runs, unit, event, stamp.at))
 		runs_end(runs);
 	if (!unit->active && !can_begin_run(event->kind))
 		return;
 	activate(runs, unit, stamp);
-	/* Other programs go on writing "Error:" when Terraform has ended. */
-	if (event->kind == EVENT_ERROR && (ledger->phase >= PHASE_PLAN_ENDED || ledger->errored)) {
+	if (is_foreign_error(unit, event)) {
 		diagnostic_begin(&unit->ledger.diagnostic, runs->command.draft);
 		return;
 	}
 	runs->command.draft->last_line = event->line;
+	runs->command.draft->removes |=
+		event->action == ACTION_DESTROY &&
+		(event->kind == EVENT_APPLIED || event->kind == EVENT_NO_CHANGES);
 	if (is_off_trace_clock(unit, stamp))
 		stamp = NO_STAMP;
 	warn_of_pause(runs->command.draft, unit, event, stamp.at);
-	event->at = draft_tick(runs->command.draft, stamp);
+	event->at = marks_phase_only && !unit->wrapped ? draft_clock(runs->command.draft, stamp)
+	                                               : draft_tick(runs->command.draft, stamp);
+	if (unit->ledger.phase < PHASE_APPLYING)
+		phases_record(&unit->phases, event);
 	ledger_record(&unit->ledger, event);
 }
 
@@ -153,6 +191,7 @@ runs_trace(struct runs *runs, struct unit *unit, struct str message, struct stam
 		command->opening = NO_STAMP;
 	activate(runs, unit, stamp);
 	unit->trace_at = draft_tick(command->draft, stamp);
+	phases_begin(&unit->phases, (struct milestone){unit->trace_at, line}, false);
 	trace_message(runs->parse, &unit->trace, message, unit->trace_at, line);
 }
 
@@ -194,8 +233,6 @@ warn_of_unit(const struct terraform_command *command, const struct unit *unit)
 	if (ledger->running > 0 && ledger_outcome(ledger) == RUN_INCOMPLETE)
 		draft_warn(command->draft, "it ends with no total and no error: it was cut off or "
 		                           "killed, or its errors went to stderr (add 2>&1)");
-	if (ledger->prompted && msec_known(command->draft->start))
-		draft_warn(command->draft, "the wall time includes the wait for approval");
 	if (is_shared(command, unit) && ledger->operations.count > 0)
 		draft_warn(command->draft,
 		           "the lines of %zu Terragrunt units have no prefix, so equal "
@@ -209,11 +246,17 @@ close_unit(const struct terraform_command *command, struct unit *unit, struct st
 {
 	struct ledger *ledger = &unit->ledger;
 	enum run_outcome outcome;
+	bool only_init = phases_only_init(&unit->phases) && !ledger->errored;
 
-	trace_close(&unit->trace, ledger);
-	outcome = ledger_outcome(ledger);
+	trace_close(&unit->trace, ledger, &unit->phases);
+	outcome = only_init && unit->phases.init_end.line > 0 ? RUN_OK : ledger_outcome(ledger);
 	warn_of_unit(command, unit);
 	ledger_close(ledger, outcome, name);
+	phases_write(&unit->phases, ledger, outcome, name);
+	unit->active = false;
+	if (only_init && outcome == RUN_OK)
+		return;
+	tally->past_init |= !only_init;
 	if (tally->outcome != RUN_FAILED && outcome != RUN_OK)
 		tally->outcome = outcome;
 	if (outcome == RUN_FAILED && !tally->error)
@@ -228,7 +271,6 @@ close_unit(const struct terraform_command *command, struct unit *unit, struct st
 	                (outcome == RUN_OK && ledger_is_plan(ledger) && !ledger->no_changes);
 	tally->has_plan_end |= unit->trace.is_plan || ledger->phase == PHASE_PLAN_ENDED;
 	tally->has_work |= ledger->operations.count > 0 && !ledger->no_changes;
-	unit->active = false;
 }
 
 static void
@@ -247,12 +289,16 @@ settle_outcome(const struct terraform_command *command, const struct run_tally *
 }
 
 static void
-settle_kind(struct runs *runs, const struct run_tally *tally)
+settle_kind(const struct terraform_command *command, const struct run_tally *tally)
 {
-	const struct terraform_command *command = &runs->command;
 	struct draft *draft = command->draft;
 
-	if (!tally->applies && (tally->plans || command->verb == VERB_PLAN)) {
+	if (!tally->past_init) {
+		draft->kind = RUN_AUXILIARY;
+		draft->title = "init";
+		draft->preparatory = true;
+		draft->dropped = draft->spans.count == 0;
+	} else if (!tally->applies && (tally->plans || command->verb == VERB_PLAN)) {
 		draft->kind = RUN_AUXILIARY;
 		draft->title = "plan";
 		if (!tally->has_plan_end && command->verb != VERB_PLAN)
@@ -264,9 +310,9 @@ settle_kind(struct runs *runs, const struct run_tally *tally)
 	} else if (tally->applies) {
 		draft->title = "apply";
 	} else if (!tally->has_work) {
-		draft->dropped = draft->outcome == RUN_INCOMPLETE;
-		if (!draft->dropped)
-			*VEC_PUSH(runs->parse->arena, &runs->idle) = draft;
+		draft->idle = true;
+		draft->preparatory = draft->outcome == RUN_INCOMPLETE;
+		draft->dropped = draft->preparatory && draft->spans.count == 0;
 	}
 }
 
@@ -279,6 +325,8 @@ drop_false_clock(struct draft *draft)
 	VEC_EACH(item, &draft->spans) {
 		const struct span *span = *item;
 
+		if (span->once_unnamed)
+			continue;
 		first = msec_min(first, msec_min(span->start, span->end));
 		last = msec_max(last, span->end);
 		if (msec_known(span->start) && msec_known(span->end))
@@ -290,8 +338,10 @@ drop_false_clock(struct draft *draft)
 	           "its timestamps are ignored: they put a step of %s within %s, as when a "
 	           "job prints a finished log",
 	           msec_format(longest).text, msec_format(last - first).text);
-	VEC_EACH(span, &draft->spans)
+	VEC_EACH(span, &draft->spans) {
 		(*span)->start = (*span)->end = MSEC_UNKNOWN;
+		(*span)->dropped |= (*span)->once_unnamed;
+	}
 	draft->date = draft->dated ? draft->start : MSEC_UNKNOWN;
 	draft->start = draft->end = draft->resolution = MSEC_UNKNOWN;
 }
@@ -311,7 +361,7 @@ runs_end(struct runs *runs)
 	}
 	if (command->draft) {
 		settle_outcome(command, &tally);
-		settle_kind(runs, &tally);
+		settle_kind(command, &tally);
 		drop_false_clock(command->draft);
 		if (command->unreadable > 0)
 			draft_warn(command->draft, "lines that could not be read: %zu",
@@ -328,13 +378,14 @@ runs_end(struct runs *runs)
 void
 runs_finish(struct runs *runs)
 {
-	size_t count = 0;
+	bool has_real_run = false;
 
 	runs_end(runs);
 	VEC_EACH(draft, &runs->parse->drafts)
-		count += !(*draft)->dropped && (*draft)->kind != RUN_AUXILIARY;
-	if (count == runs->idle.count)
-		return;
-	VEC_EACH(draft, &runs->idle)
-		(*draft)->kind = RUN_AUXILIARY;
+		has_real_run |=
+			!(*draft)->dropped && (*draft)->kind != RUN_AUXILIARY && !(*draft)->idle;
+	VEC_EACH(draft, &runs->parse->drafts) {
+		if (has_real_run && (*draft)->idle && !(*draft)->preparatory)
+			(*draft)->kind = RUN_AUXILIARY;
+	}
 }

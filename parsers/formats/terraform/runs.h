@@ -1,11 +1,13 @@
 /* Divides events into runs: one for each command, with all the units that Terragrunt runs in it. */
 #pragma once
 
+#include "parsers/formats/terraform/phases.h"
 #include "parsers/formats/terraform/trace.h"
 #include "parsers/formats/terraform/wording.h"
 
 enum verb {
 	VERB_UNKNOWN,
+	VERB_INIT,
 	VERB_PLAN,
 	VERB_APPLY,
 };
@@ -17,6 +19,7 @@ struct unit {
 	bool wrapped; /* its latest line had one of Terragrunt's prefixes */
 	/* These are for the run under way. */
 	struct ledger ledger;
+	struct phases phases;
 	struct trace trace;
 	msec trace_at;    /* of its last TF_LOG line */
 	bool clock_known; /* its other lines have been compared with that */
@@ -31,6 +34,7 @@ struct terraform_command {
 	struct stamp opening; /* of an earlier line, such as the shell's echo of the command */
 	struct stamp wrapper_opening; /* of the first line that may be Terragrunt's */
 	enum verb verb;
+	struct milestone echo; /* of the command, if `verb` is known */
 	size_t units_announced;
 	size_t unreadable;
 	const char *wrapper_error;
@@ -42,7 +46,6 @@ struct runs {
 	struct parse *parse;
 	struct map units;
 	struct terraform_command command;
-	VEC(struct draft *) idle; /* they did nothing, and may or may not have been applies */
 };
 
 struct unit *runs_unit(struct runs *runs, struct str name) NEVER_NULL;

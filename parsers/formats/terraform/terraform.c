@@ -35,6 +35,13 @@ is_record(struct str text)
 	        str_has(text, "\"@message\""));
 }
 
+/* As against a line of TF_LOG=json. */
+static bool
+is_for_people(const struct line *line)
+{
+	return str_has(line->text, "\"terraform.ui\"") || str_has(line->text, "\"tofu.ui\"");
+}
+
 /* True when `line` completes the object. */
 static bool
 gather_record(struct arena *arena, struct spread_record *spread, const struct line *line)
@@ -76,6 +83,16 @@ take_line(struct str *text)
 	return str_trim_right(first);
 }
 
+/* Among lines with microseconds, these have whole seconds, so time would seem to go back. */
+static struct stamp
+mend_stamp(const struct draft *draft, struct str type, struct stamp stamp)
+{
+	if (!draft || !msec_known(draft->end) || stamp.resolution <= draft->resolution ||
+	    (!str_is(type, "init_output") && !str_starts(type, "state_lock_")))
+		return stamp;
+	return (struct stamp){stamp.kind, MAX(stamp.at, draft->end), draft->resolution};
+}
+
 OUT_OF_LINE static void
 read_record(struct reader *reader, struct unit *unit, const struct line *line, bool wrapped)
 {
@@ -97,8 +114,10 @@ read_record(struct reader *reader, struct unit *unit, const struct line *line, b
 		struct terraform_event event = record_event(&reader->record);
 
 		event.line = line->number;
-		runs_record(runs, unit, &event, stamp);
-	} else if (stamp.kind != STAMP_NONE && fields[FIELD_LEVEL].len > 0) {
+		runs_record(runs, unit, &event,
+		            mend_stamp(runs->command.draft, fields[FIELD_TYPE], stamp));
+	} else if (stamp.kind != STAMP_NONE && fields[FIELD_LEVEL].len > 0 &&
+	           !is_for_people(line)) {
 		struct str message = fields[FIELD_MESSAGE];
 
 		runs_trace(runs, unit, take_line(&message), stamp, line->number);
@@ -177,6 +196,8 @@ verb_of_command(struct str command)
 	while (str_starts(word, "-") || str_is(word, "run") || str_is(word, "run-all"));
 	if (str_is(word, "apply") || str_is(word, "destroy"))
 		return VERB_APPLY;
+	if (str_is(word, "init"))
+		return VERB_INIT;
 	return str_is(word, "plan") ? VERB_PLAN : VERB_UNKNOWN;
 }
 
@@ -197,6 +218,8 @@ read_echo(struct runs *runs, const struct line *line)
 	runs_end(runs);
 	runs->command.verb = verb;
 	if (verb != VERB_UNKNOWN)
+		runs->command.echo = (struct milestone){line->stamp.at, line->number};
+	if (verb != VERB_UNKNOWN && verb != VERB_INIT)
 		runs->command.opening = line->stamp;
 }
 
@@ -361,7 +384,10 @@ bid_on_wording(struct str text)
 	case EVENT_UNREADABLE:
 	case EVENT_PLAN_ENDS:
 	case EVENT_PROMPT:
+	case EVENT_ANSWERED:
 		return BID_NONE;
+	case EVENT_INIT_BEGINS:
+		return BID_LIKELY;
 	default:
 		return BID_SURE;
 	}
@@ -377,8 +403,7 @@ static int
 bid_json(const struct line *line)
 {
 	return (is_record(line->text) || str_starts(line->text, "\"@module\"")) &&
-	                       (str_has(line->text, "\"terraform.ui\"") ||
-	                        str_has(line->text, "\"tofu.ui\""))
+	                       is_for_people(line)
 	               ? BID_SURE
 	               : BID_NONE;
 }

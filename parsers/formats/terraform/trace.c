@@ -95,6 +95,7 @@ end_visit(const struct trace_entry *entry, struct vertex *vertex, bool failed)
 	struct graph_walk *walk = entry->walk;
 
 	vertex->ended = entry->at;
+	vertex->end_line = entry->line;
 	vertex->failed |= failed;
 	walk->failed |= failed;
 	walk->open_visits -= walk->open_visits > 0;
@@ -337,7 +338,7 @@ warn_of_gaps(const struct graph_walk *walk, struct ledger *ledger)
 }
 
 void
-trace_close(struct trace *trace, struct ledger *ledger)
+trace_close(struct trace *trace, struct ledger *ledger, struct phases *phases)
 {
 	const struct graph_walk *last = NULL;
 	struct terraform_event ending = NO_EVENT;
@@ -349,6 +350,8 @@ trace_close(struct trace *trace, struct ledger *ledger)
 			continue;
 		last = *walk;
 		ledger->will_apply |= last->kind == WALK_APPLY;
+		if (last->kind == WALK_PLAN && last->finished && !last->failed)
+			phases->planned.at = msec_max(phases->planned.at, last->latest);
 		walk_write(*walk, ledger);
 	}
 	ledger->will_apply |= trace->is_apply;

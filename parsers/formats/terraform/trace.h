@@ -1,6 +1,7 @@
 /* Reads the TF_LOG lines of one command. */
 #pragma once
 
+#include "parsers/formats/terraform/phases.h"
 #include "parsers/formats/terraform/walk.h"
 
 /* Zero it to start. */
@@ -41,4 +42,4 @@ void trace_message(struct parse *parse, struct trace *trace, struct str message,
 bool trace_continuation(struct parse *parse, struct trace *trace, struct str indented,
                         uint32_t line);
 /* Adds what the trace knows to the ledger: times, edges and how the command ended. */
-void trace_close(struct trace *trace, struct ledger *ledger);
+void trace_close(struct trace *trace, struct ledger *ledger, struct phases *phases);

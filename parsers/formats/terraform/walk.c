@@ -122,6 +122,7 @@ set_times(const struct graph_walk *walk, const struct vertex *vertex, struct spa
 		if (span->lower_bound || span->outcome == STEP_UNFINISHED)
 			span->printed = MSEC_UNKNOWN;
 		span->end = vertex->ended;
+		span->end_line = MAX(span->end_line, vertex->end_line);
 		span->lower_bound = false;
 		if (span->outcome == STEP_UNFINISHED)
 			span->outcome = vertex->failed ? STEP_FAILED : STEP_OK;

@@ -35,6 +35,7 @@ struct vertex {
 	struct beats blocked;
 	struct beats awaited;
 	uint32_t line;
+	uint32_t end_line;
 	uint32_t listing; /* the last graph listing that it is in */
 	bool planning;
 	bool failed;

@@ -1,61 +1,125 @@
-#include "parsers/formats/ci/job.h"
+#include "parsers/nest/job.h"
 
 void
 job_begin_file(struct parse *parse, void *state)
 {
-	struct ci_log *job = state;
+	struct job_log *job = state;
 
 	job->parse = parse;
-	job->guests = guests_open(parse);
+	job->nest = nest_open(parse, true);
 	job->now = MSEC_UNKNOWN;
 }
 
 struct draft *
-job_draft(struct ci_log *job)
+job_draft(struct job_log *job)
 {
 	if (!job->draft) {
-		*job = (struct ci_log){job->parse, job->guests, .now = MSEC_UNKNOWN};
+		*job = (struct job_log){job->parse, job->nest, .now = MSEC_UNKNOWN};
 		job->draft = parse_begin_run(job->parse);
 	}
 	return job->draft;
 }
 
 void
-job_tick(struct ci_log *job, struct stamp stamp)
+job_tick(struct job_log *job, struct stamp stamp)
 {
 	if (job->draft && stamp.kind != STAMP_NONE)
 		job->now = draft_tick(job->draft, stamp);
 }
 
 void
-job_output(struct ci_log *job, const struct line *line)
+job_output(struct job_log *job, const struct line *line)
 {
 	if (!job->draft)
 		return;
 	job->draft->last_line = line->number;
-	guests_feed(job->guests, line);
+	nest_feed(job->nest, line);
+}
+
+/* The step that began last by that line or, if `line` is 0, by that time. */
+static struct job_step *
+step_at(const struct job_log *job, uint32_t line, msec at)
+{
+	size_t low = 0, high = job->steps.count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+		const struct span *span = job->steps.items[middle]->span;
+
+		if (line ? span->line <= line : span->start <= at)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low > 0 ? job->steps.items[low - 1] : NULL;
+}
+
+/* A document is printed after the work that it tells of, so its times say where that was. */
+struct lodging
+job_take(struct job_log *job, const struct tenant *tenant, msec until)
+{
+	bool printed = guest_reads_documents(tenant->guest);
+	struct job_step *step = job->open, *first = step;
+	struct site site = {job->draft, step ? step->span : NULL, job->draft->start, until};
+	struct lodging lodging;
+
+	if (step && !printed && tenant->first_line < step->span->line)
+		first = step_at(job, tenant->first_line, 0);
+	if (first && !printed)
+		site.from = first->span->start;
+	lodging = graft(&site, tenant, step ? &step->findings : &job->outside);
+	for (size_t i = 0; step && i < lodging.count; i++) {
+		struct span *span = job->draft->spans.items[lodging.first + i];
+		const struct job_step *host = step;
+
+		if (span->parent != step->span)
+			continue;
+		if (printed && msec_known(span->start))
+			host = step_at(job, 0, span->start + span->resolution);
+		else if (first != step && span->line > 0)
+			host = step_at(job, span->line, 0);
+		span->parent = host ? host->span : NULL;
+	}
+	return *VEC_PUSH(job->parse->arena, &job->lodgings) = lodging;
+}
+
+/* A tool that showed no plan, in a step that went on to end well, was only looking. */
+static bool
+was_only_looking(const struct job_log *job, const struct tenant *tenant, bool at_end)
+{
+	return tenant->draft->preparatory && tenant->draft->outcome == RUN_INCOMPLETE && !at_end &&
+	       job->draft->outcome != RUN_FAILED;
 }
 
 static void
-graft_until(struct ci_log *job, msec until)
+graft_output(struct job_log *job, bool at_end)
 {
-	struct job_step *step = job->open;
-	struct site site = {job->draft, step ? step->span : NULL,
-	                    step ? step->span->start : job->draft->start, until};
-	guest_list guests = guests_finish(job->guests);
+	struct arena *scratch;
+	guest_list guests;
+	tenant_list tenants;
 
-	VEC_EACH(guest, &guests)
-		graft(&site, *guest, step ? &step->findings : &job->outside);
+	if (!job->nest)
+		return;
+	guests = nest_finish(job->nest);
+	scratch = arena_open();
+	tenants = tenants_of(scratch, &guests);
+	graft_complaints(job->draft, &guests);
+	VEC_EACH(tenant, &tenants) {
+		if (job->parse->error.kind == ERR_NONE && !was_only_looking(job, tenant, at_end) &&
+		    tenant_build(scratch, tenant))
+			job_take(job, tenant, at_end && job->coarse ? MSEC_UNKNOWN : job->now);
+	}
+	arena_close(scratch);
 }
 
 void
-job_graft(struct ci_log *job)
+job_graft(struct job_log *job)
 {
-	graft_until(job, job->now);
+	graft_output(job, false);
 }
 
 struct job_step *
-job_open(struct ci_log *job, struct str key, const struct line *line)
+job_open(struct job_log *job, struct str key, const struct line *line)
 {
 	struct arena *arena = job->parse->arena;
 	struct job_step *step = ARENA_NEW(arena, struct job_step);
@@ -74,12 +138,13 @@ job_open(struct ci_log *job, struct str key, const struct line *line)
 }
 
 void
-job_close(struct ci_log *job)
+job_close(struct job_log *job)
 {
 	struct job_step *step = job->open;
 
 	job_graft(job);
 	step->span->end = job->now;
+	step->span->end_line = job->draft->last_line;
 	if (step->span->outcome == STEP_UNFINISHED)
 		step->span->outcome = STEP_OK;
 	if (step->parent) {
@@ -91,14 +156,14 @@ job_close(struct ci_log *job)
 }
 
 void
-job_close_all(struct ci_log *job)
+job_close_all(struct job_log *job)
 {
 	while (job->open)
 		job_close(job);
 }
 
 struct job_step *
-job_find(const struct ci_log *job, struct str name)
+job_find(const struct job_log *job, struct str name)
 {
 	struct job_step *step = job->open;
 
@@ -108,7 +173,7 @@ job_find(const struct ci_log *job, struct str name)
 }
 
 void
-job_fail(struct ci_log *job, struct job_step *step, struct str error)
+job_fail(struct job_log *job, struct job_step *step, struct str error)
 {
 	draft_fail(job_draft(job), step ? (struct str){0} : error);
 	if (step && !step->span->error)
@@ -117,11 +182,12 @@ job_fail(struct ci_log *job, struct job_step *step, struct str error)
 		step->span->outcome = STEP_FAILED;
 }
 
-/* How the four runners say that they stopped a step. */
+/* How the four runners, and `lapwing run`, say that a step was stopped. */
 static bool
 was_stopped(const struct span *span)
 {
-	static const char *const words[] = {"canceled", "timed out", "took longer than", "ABORTED"};
+	static const char *const words[] = {"canceled", "timed out", "took longer than", "ABORTED",
+	                                    "ended by signal"};
 
 	for (size_t i = 0; i < COUNT_OF(words); i++) {
 		if (str_has(str_of(span->error), words[i]))
@@ -165,7 +231,7 @@ settle_failure(struct draft *draft, const struct job_step *step)
 }
 
 static void
-conclude(struct ci_log *job)
+conclude(struct job_log *job)
 {
 	struct draft *draft = job->draft;
 
@@ -175,7 +241,8 @@ conclude(struct ci_log *job)
 	}
 	if (draft->outcome == RUN_FAILED && job->outside.error)
 		draft->error = job->outside.error;
-	if (!msec_known(draft->start))
+	graft_scope_keys(draft, &job->lodgings);
+	if (!msec_known(draft->start) && job->nest)
 		draft_warn(draft, "the job's lines have no timestamps, so its own steps have no "
 		                  "times; turn on the CI system's timestamps");
 	job->draft = NULL;
@@ -183,7 +250,7 @@ conclude(struct ci_log *job)
 }
 
 void
-job_end(struct ci_log *job)
+job_end(struct job_log *job)
 {
 	if (!job->draft)
 		return;
@@ -197,21 +264,10 @@ job_end(struct ci_log *job)
 void
 job_finish(struct parse *parse, void *state)
 {
-	struct ci_log *job = state;
+	struct job_log *job = state;
 
 	if (!job->draft)
 		return;
-	graft_until(job, job->coarse ? MSEC_UNKNOWN : job->now);
+	graft_output(job, true);
 	conclude(job);
-}
-
-bool
-is_marked_error(const struct line *line)
-{
-	struct str prefix;
-
-	if (line->indented.len == 0)
-		return false;
-	prefix = str_first(line->whole, (size_t)(line->indented.data - line->whole.data));
-	return str_ends(prefix, "##[error]");
 }

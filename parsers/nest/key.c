@@ -1,4 +1,4 @@
-#include "parsers/formats/ci/key.h"
+#include "parsers/nest/key.h"
 
 #include <ctype.h>
 

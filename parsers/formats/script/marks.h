@@ -1,0 +1,54 @@
+/* The lines by which a script's log shows where its commands begin. */
+#pragma once
+
+#include "parsers/draft.h"
+#include "parsers/input/line.h"
+
+/* Each holds those after it, and ends the like ones before it. */
+enum mark_rank {
+	RANK_GROUP,   /* ::group::NAME */
+	RANK_HEADING, /* ==> NAME */
+	RANK_COMMAND, /* + COMMAND or $ COMMAND */
+};
+
+enum mark_kind {
+	MARK_STEP,
+	MARK_END, /* ::endgroup::, or something that the shell does itself */
+	MARK_CD,  /* `key` is the folder, or NULL if that may differ between runs */
+	MARK_LOOP,
+	MARK_SOURCE,
+	MARK_TRAP,   /* `key` is the handler's first word */
+	MARK_EXCUSE, /* the `true` of "COMMAND || true" */
+	MARK_EXIT,
+};
+
+struct mark {
+	enum mark_rank rank;
+	enum mark_kind kind;
+	const char *key;
+	const char *program;    /* of a command */
+	const char *host;       /* as `program` in struct guest */
+	const char *last_words; /* the last line before the next mark; or NULL */
+	struct stamp stamp;
+	struct stamp until; /* of that last line, or else `stamp` */
+	uint64_t likeness;  /* the same in each execution of a script */
+	uint32_t line;
+	uint32_t last_line;
+	uint32_t depth; /* how many "+" it has */
+	int64_t status; /* of an exit; -1 if it names none */
+	bool tidies_up; /* it runs after a failure too */
+};
+
+typedef VEC(struct mark) mark_list;
+
+static inline bool
+may_be_mark(const struct line *line)
+{
+	const char *text = line->indented.data;
+
+	return line->indented.len > 2 && (text[0] == '+' || text[0] == '$' || text[0] == '=' ||
+	                                  text[0] == ':' || text[0] == '#');
+}
+
+/* With no `arena`, it only tells whether the line is one. */
+bool mark_read(struct arena *arena, const struct line *line, struct mark *mark);
