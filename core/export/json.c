@@ -45,8 +45,8 @@ write_step(struct json *json, const struct profile *profile, const struct step *
 	json_text(json, "predecessor", key_at(run, timing->predecessor));
 	json_text(json, "link", link_name(timing->link));
 	json_text(json, "file", run->sources.count ? run->sources.items[step->source] : NULL);
-	json_text(json, "tool", step->tool ? step->tool : run->format);
-	json_integer(json, "key_version", step->tool ? step->key_version : run->key_version);
+	json_text(json, "tool", step->tool);
+	json_ordinal(json, "key_version", step->key_version);
 	json_bool(json, "manual", step->manual);
 	json_end_object(json);
 }

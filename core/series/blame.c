@@ -88,6 +88,31 @@ blame_inquire(const struct comparison *c, int64_t first_run)
 	return inquiry;
 }
 
+msec
+blame_spikes(const struct comparison *c, const struct inquiry *inquiry, int64_t first_run)
+{
+	size_t runs = (size_t)(comparison_own_peer(c)->column.run - first_run + 1), count = 0;
+	msec *largest = ARENA_ARRAY(c->arena, msec, runs);
+
+	VEC_EACH(suspect, &inquiry->suspects) {
+		struct sample sample;
+
+		comparison_learned(c, suspect->subject, &sample);
+		for (size_t i = sample_count_before(&sample, first_run); i < sample.count; i++) {
+			msec *spike = &largest[sample.items[i].run - first_run];
+
+			if (sample.items[i].critical)
+				*spike =
+					MAX(*spike, sample.items[i].time - suspect->finding.before);
+		}
+	}
+	for (size_t i = 0; i < runs; i++) {
+		if (largest[i] > 0)
+			largest[count++] = largest[i];
+	}
+	return msec_max(median_of(largest, count), 0);
+}
+
 static bool
 nearly_all_grew(const struct inquiry *inquiry)
 {
@@ -169,6 +194,8 @@ blame_step(struct hearing *hearing, const struct inquiry *inquiry, struct suspec
 static const char *
 explain_run(const struct comparison *c, const struct inquiry *inquiry, msec growth)
 {
+	if (inquiry->takes_turns)
+		return "each run is held up by a different step";
 	if (inquiry->growth * 2 < growth)
 		return "the steps take as long as ever, but wait longer or overlap less";
 	if (nearly_all_grew(inquiry))

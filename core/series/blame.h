@@ -12,9 +12,10 @@ struct suspect {
 
 /* What happened to all the steps that have no alert. */
 struct inquiry {
-	VEC(struct suspect) suspects;  /* largest growth first */
-	msec growth;                   /* of those that are critical */
-	msec excused;                  /* that of the other steps */
+	VEC(struct suspect) suspects; /* largest growth first */
+	msec growth;                  /* of those that are critical */
+	bool takes_turns; /* it is not the medians that grew, but some step or other in each run */
+	msec excused;     /* that of the other steps */
 	const struct suspect *culprit; /* the largest in the family that grew most; or NULL */
 	msec culprit_growth;
 	size_t families;
@@ -25,6 +26,8 @@ struct inquiry {
 int compare_suspects(const void *left, const void *right);
 bool blame_is_dismissed(const struct comparison *c, const struct subject *subject, msec time);
 struct inquiry blame_inquire(const struct comparison *c, int64_t first_run);
+/* The median, over the runs from `first_run` on, of the most that one step grew. */
+msec blame_spikes(const struct comparison *c, const struct inquiry *inquiry, int64_t first_run);
 /* Whether many steps have slowed together, and none stands out. */
 bool blame_is_broad(const struct comparison *c, const struct inquiry *inquiry);
 /* What these steps' growth adds to this run, once their slack is used up. */

@@ -14,6 +14,7 @@
 enum {
 	/* This bounds the work of one run. The largest steps go first. */
 	MOST_TESTS = 200,
+	LONGEST_BAD_LUCK = 8,
 };
 
 /* A level that is faster, or slower at no cost, simply becomes the usual one. Pins keep theirs. */
@@ -143,6 +144,11 @@ confirm_total(struct hearing *hearing)
 	growth = found.after - found.before - inquiry.excused;
 	if (!thresholds_reached(growth, found.before, thresholds) ||
 	    blame_is_dismissed(c, &c->total, found.after))
+		return;
+	/* A few runs that were each slow for a reason of their own are bad luck, and no change. */
+	inquiry.takes_turns = inquiry.growth * 2 < growth &&
+	                      blame_spikes(c, &inquiry, found.first_run) * 2 >= growth;
+	if (inquiry.takes_turns && found.length < LONGEST_BAD_LUCK)
 		return;
 	if (!culprit || blame_is_broad(c, &inquiry) || inquiry.culprit_growth * 2 < growth)
 		blame_run(hearing, &inquiry, found);

@@ -18,7 +18,7 @@ tenant_of(const struct guest *guest, struct draft *draft)
 			tenant.first_line = MIN(tenant.first_line, (*span)->line);
 		tenant.last_line = MAX(tenant.last_line, MAX((*span)->line, (*span)->end_line));
 	}
-	tenant.first_line = MIN(tenant.first_line, tenant.last_line);
+	tenant.first_line = tenant.first_line == UINT32_MAX ? tenant.last_line : tenant.first_line;
 	return tenant;
 }
 
@@ -28,7 +28,7 @@ compare_first_lines(const void *left, const void *right)
 	const struct tenant *a = left, *b = right;
 
 	return a->first_line != b->first_line ? COMPARE(a->first_line, b->first_line)
-	                                      : COMPARE(a->last_line, b->last_line);
+	                                      : COMPARE(a->order, b->order);
 }
 
 tenant_list
@@ -37,10 +37,20 @@ tenants_of(struct arena *arena, const guest_list *guests)
 	tenant_list tenants = {0};
 
 	VEC_EACH(guest, guests) {
+		uint32_t reached = 0;
+
 		VEC_EACH(draft, &(*guest)->parse.drafts) {
-			if (!(*draft)->dropped && ((*guest)->parse.error.kind == ERR_NONE ||
-			                           (*draft)->outcome == RUN_FAILED))
-				*VEC_PUSH(arena, &tenants) = tenant_of(*guest, *draft);
+			struct tenant tenant = tenant_of(*guest, *draft);
+
+			if ((*draft)->dropped || ((*guest)->parse.error.kind != ERR_NONE &&
+			                          (*draft)->outcome != RUN_FAILED))
+				continue;
+			/* A tool's runs keep their order, even in a list that has the newest first.
+			 */
+			tenant.first_line = reached = MAX(tenant.first_line, reached);
+			tenant.last_line = MAX(tenant.last_line, reached);
+			tenant.order = tenants.count;
+			*VEC_PUSH(arena, &tenants) = tenant;
 		}
 	}
 	VEC_SORT(&tenants, compare_first_lines);
@@ -190,7 +200,8 @@ graft(const struct site *site, const struct tenant *tenant, struct findings *fin
 
 /* The deployments of one tool. */
 struct tool_use {
-	size_t count;
+	size_t commands;
+	size_t in_command; /* the latest */
 	const struct lodging *latest;
 };
 
@@ -202,19 +213,22 @@ is_retry(const struct lodging *lodging, const struct lodging *before)
 	                str_of(lodging->command ? lodging->command->key : NULL));
 }
 
-/* A tool's run that shares its command with another stands for a command of its own. */
+/* A tool's second deployment in one command, and each after it, is a command of its own. */
 static void
-scope_lodging(struct draft *draft, const struct lodging *lodging, bool shares_command)
+scope_lodging(struct draft *draft, const struct lodging *lodging, size_t ordinal, bool by_command)
 {
 	struct span *own = NULL;
 
-	if (shares_command) {
-		own = draft_add_span(draft, str_of(lodging->tool->name),
-		                     lodging->count ? draft->spans.items[lodging->first]->line : 0);
+	if (ordinal > 1 && lodging->count > 0) {
+		own = draft_add_span(draft,
+		                     str_of(arena_printf(draft->parse->arena, "%s#%zu",
+		                                         lodging->tool->name, ordinal)),
+		                     draft->spans.items[lodging->first]->line);
 		own->parent = lodging->command;
+		own->scope = by_command ? own->parent : NULL;
 		own->group = own->once_unnamed = true;
 	}
-	for (size_t i = 0; i < lodging->count; i++) {
+	for (size_t i = 0; i < lodging->count && (own || by_command); i++) {
 		struct span *span = draft->spans.items[lodging->first + i];
 		bool outermost = !span->parent || !span->parent->tool;
 
@@ -229,7 +243,7 @@ void
 graft_scope_keys(struct draft *draft, const lodging_list *lodgings)
 {
 	struct arena *scratch = arena_open();
-	bool *shares = ARENA_ARRAY(scratch, bool, lodgings->count);
+	size_t *ordinals = ARENA_ARRAY(scratch, size_t, lodgings->count);
 	struct map uses = {0};
 
 	VEC_EACH(lodging, lodgings) {
@@ -239,19 +253,19 @@ graft_scope_keys(struct draft *draft, const lodging_list *lodgings)
 		if (!lodging->deploys)
 			continue;
 		if (!is_retry(lodging, use->latest)) {
-			use->count++;
-			shares[lodging - lodgings->items] = !lodging->command;
-			if (use->latest && use->latest->command == lodging->command)
-				shares[lodging - lodgings->items] =
-					shares[use->latest - lodgings->items] = true;
+			use->in_command = use->latest && use->latest->command == lodging->command
+			                          ? use->in_command + 1
+			                          : 1;
+			use->commands += use->in_command == 1;
 		}
+		ordinals[lodging - lodgings->items] = use->in_command;
 		use->latest = lodging;
 	}
 	VEC_EACH(lodging, lodgings) {
 		const struct tool_use *use = map_get(&uses, str_of(lodging->tool->name));
 
-		if (use->count > 1)
-			scope_lodging(draft, lodging, shares[lodging - lodgings->items]);
+		scope_lodging(draft, lodging, ordinals[lodging - lodgings->items],
+		              use->commands > 1);
 	}
 	arena_close(scratch);
 }

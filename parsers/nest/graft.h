@@ -28,6 +28,7 @@ struct tenant {
 	const struct run *run; /* NULL until tenant_build */
 	uint32_t first_line;
 	uint32_t last_line;
+	size_t order; /* in which they were found */
 };
 
 typedef VEC(struct tenant) tenant_list;

@@ -45,7 +45,7 @@ def test_gitlab_gives_no_start_to_output_without_a_clock():
 def test_jenkins_gives_a_silent_stage_its_time():
     assert timeline(show(JOBS / "jenkins.log")) == {
         "Settle": (None, 0, 30), "Apply": (None, 30, 21), "aws_vpc.main": ("Apply", 32, 10),
-        "Announce": (None, None, None)}
+        "terraform (load plan)": ("Apply", 30, 2), "Announce": (None, None, None)}
 
 
 def test_a_tools_timestamps_are_not_the_clock_of_jenkins():
@@ -125,7 +125,7 @@ def test_a_format_of_ones_own_nests():
 @pytest.mark.parametrize("name, outcome, wall, count, key, seconds", [
     ("azure-pipelines-job", "ok", 13.724, 11, "Install dependencies", 5.525),
     ("github-actions-deploy-small", "ok", 4.411, 4, "Run actions/checkout", 0.894),
-    ("github-actions-terraform-apply", "ok", 2850.39, 18 + 48 + 10,
+    ("github-actions-terraform-apply", "ok", 2850.39, 18 + 48 + 10 + 3,
      'module.ec2-docker["mariadb"].aws_instance.ec2_docker', 1959.035),
     ("gitlab-sections-run0-ok", "ok", 65, 7, "step_script", 51),
     ("gitlab-sections-run1", "failed", 53, 6, "step_script", 39),

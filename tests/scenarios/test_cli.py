@@ -119,13 +119,3 @@ def test_stamps_with_no_year_pass_midnight(start, end):
            f"{end} 00:01:00 aws_vpc.a: Creation complete after 2m0s\n"
            f"{end} 00:01:00 Apply complete! Resources: 1 added, 0 changed, 0 destroyed.\n")
     assert show("-", stdin=log.encode())["duration_s"] == 120
-
-
-def test_a_second_tool_in_a_script_is_not_passed_over_in_silence(logs):
-    [apply] = logs.healthy()
-    play = ("2026-01-02T01:00:00Z PLAY [web] ****\n2026-01-02T01:00:00Z TASK [install] ****\n"
-            "2026-01-02T01:00:09Z PLAY RECAP ****\n")
-    log = apply.read_bytes() + play.encode()
-    assert any("--format ansible" in warning for warning in show("-", stdin=log)["warnings"])
-    assert show("-", "--format", "ansible", stdin=log)["duration_s"] == 9
-    assert show(apply)["warnings"] == []

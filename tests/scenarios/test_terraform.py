@@ -6,10 +6,18 @@ from collections import Counter
 
 import pytest
 
-from harness import FIXTURES, corpus, show, steps_of
+import harness
+from harness import FIXTURES, corpus, steps_of
 
 LOGS = FIXTURES / "logs" / "terraform"
 SHELF = 'terraform_data.shelf["z"]'
+
+
+def show(*arguments, **options):
+    """The resources alone: test_phases.py has the phases."""
+    shown = harness.show(*arguments, **options)
+    shown["steps"] = [step for step in shown["steps"] if "terraform (" not in step["key"]]
+    return shown
 
 
 def outcomes(shown):

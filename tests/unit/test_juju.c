@@ -158,13 +158,14 @@ static void
 machines_merge_into_one_run(void **state)
 {
 	struct parse parse = {.arena = *state};
-	struct run *run = run_new(*state, "juju");
+	struct run *run = NULL;
 	const struct format *format;
 	const struct form *form;
 	struct err err;
 	void *log;
 
 	assert_int_equal(format_find("juju", &format, &err), 0);
+	parse.format = format;
 	form = format->forms[0];
 	log = arena_alloc(*state, 1, form->state_size);
 	feed_file(&parse, form, log, "a/machine-lock.log",
@@ -175,8 +176,7 @@ machines_merge_into_one_run(void **state)
 	          LOCK("10:01:00", "db-10", "run install hook", "0s", "10s"));
 	form->finish(&parse, log);
 	assert_int_equal(parse.drafts.count, 1);
-	VEC_EACH(draft, &parse.drafts)
-		assert_int_equal(build_run(*state, *draft, &run, &err), 0);
+	assert_int_equal(build_run(*state, parse.drafts.items[0], &run, &err), 0);
 	assert_int_equal(step_named(run, "db/install")->duration, 9 * SECOND);
 	assert_int_equal(step_named(run, "db#2/install")->source, 2);
 	assert_string_equal(step_named(run, "db#2/install")->lock, "machine lock");

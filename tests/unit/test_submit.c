@@ -80,7 +80,7 @@ judge_on(struct test *t, struct call *call, const char *series, const char *sket
 {
 	struct arena *arena = call->arena;
 	struct submission submission = {series, arena_printf(arena, "%d", ++t->submitted),
-	                                body_of(arena, sketch_run(arena, sketch)),
+	                                .body = body_of(arena, sketch_run(arena, sketch)),
 	                                .waited = MSEC_UNKNOWN};
 	struct receipt receipt;
 	struct ruling ruling;

@@ -143,7 +143,7 @@ other_programs_change_neither_outcome_nor_wall_time(void **state)
 static void
 the_echo_of_the_command_starts_the_clock(void **state)
 {
-	const struct run *run = read_run(*state, "09:00:00 $ terraform init\n"
+	const struct run *run = read_run(*state, "09:00:00 starting\n"
 	                                         "09:01:00 $ terraform -chdir=x apply\n"
 	                                         "09:01:30 a_b.c: Creating...\n"
 	                                         "09:01:35 a_b.c: Creation complete after 5s\n"

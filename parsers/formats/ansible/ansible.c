@@ -33,6 +33,8 @@ struct reader {
 	struct map processes;
 	struct process *writer; /* of the last line with log_path's prefix */
 	VEC(struct playbook *) playbooks;
+	struct stamp echo; /* of a command that has not begun its run yet */
+	uint32_t echo_line;
 	uint32_t stillborn_line; /* of an error that no run has followed */
 };
 
@@ -50,6 +52,11 @@ begin_playbook(struct parse *parse, struct reader *reader, struct process *proce
 
 	playbook->draft = parse_begin_run(parse);
 	playbook->first_stamp = stamp;
+	playbook->echoed_at = reader->echo.kind != STAMP_NONE && reader->echo.kind == stamp.kind
+	                              ? reader->echo.at
+	                              : MSEC_UNKNOWN;
+	playbook->echo_line = reader->echo_line;
+	reader->echo = NO_STAMP;
 	playbook->latest = NO_MOMENT;
 	playbook->origin = playbook->hidden_start = MSEC_UNKNOWN;
 	*VEC_PUSH(parse->arena, &reader->playbooks) = playbook;
@@ -270,6 +277,29 @@ read_time(struct reader *reader, struct process *process, const struct ansible_m
 	add_time(process->playbook, message, line->stamp.at);
 }
 
+/* `pause` prints "[TASK]" before its prompt, and first "Pausing for" if it will end by itself. */
+static void
+read_pause(struct task *task, struct str text)
+{
+	if (!task || task->worked)
+		return;
+	task->counts_down |= str_starts(text, "Pausing for ");
+	task->asks |= !task->counts_down && str_take(&text, "[") && str_take_suffix(&text, "]") &&
+	              str_is(text, task->name);
+}
+
+/* Loading the inventory and the roles is silent, so only a shell's echo shows when it began. */
+static void
+read_echo(struct reader *reader, const struct line *line)
+{
+	struct str text = line->indented;
+
+	if (!str_take(&text, "$ ") && !str_take(&text, "+ "))
+		return;
+	reader->echo = str_ends(str_take_word(&text), "ansible-playbook") ? line->stamp : NO_STAMP;
+	reader->echo_line = line->number;
+}
+
 static void
 read_message(struct parse *parse, struct reader *reader, struct process *process,
              const struct line *line)
@@ -286,6 +316,10 @@ read_message(struct parse *parse, struct reader *reader, struct process *process
 			results_add_detail(playbook->draft, process->detailed, line->text);
 		else if (playbook && !running)
 			read_after_recap(process, line->text, line->number);
+		else if (running)
+			read_pause(last_task(playbook), line->text);
+		if (!running)
+			read_echo(reader, line);
 		return;
 	}
 	if (banner && (!running || (message.kind == MESSAGE_PLAY &&

@@ -74,10 +74,27 @@ write_tasks(struct playbook *playbook)
 		span->end = time_of(playbook, task->end);
 		span->end_line = i + 1 < playbook->tasks.count ? playbook->tasks.items[i + 1]->line
 		                                               : draft->last_line;
+		span->manual = task->asks;
 		span->attempts += task->retries;
 		if (i + 1 < playbook->tasks.count || playbook->recapped || msec_known(span->end))
 			span->outcome = task->skipped && !task->worked ? STEP_SKIPPED : STEP_OK;
 	}
+}
+
+static void
+write_init(const struct playbook *playbook)
+{
+	const struct draft *draft = playbook->draft;
+	struct span *span;
+
+	if (!msec_known(playbook->echoed_at) || playbook->echoed_at >= draft->start)
+		return;
+	span = draft_add_span(playbook->draft, str_of("ansible (init)"), playbook->echo_line);
+	span->start = playbook->echoed_at;
+	span->end = draft->start;
+	span->end_line = draft->first_line;
+	span->outcome = STEP_OK;
+	span->continuous = span->once_unnamed = true;
 }
 
 static struct str
@@ -196,6 +213,7 @@ playbook_write(struct playbook *playbook)
 
 	playbook->profiled &= playbook->tasks.count > 0;
 	write_extent(playbook);
+	write_init(playbook);
 	write_tasks(playbook);
 	last = playbook->tasks.count ? playbook->tasks.items[playbook->tasks.count - 1] : NULL;
 	/* A log that is cut inside the recap may have lost a failed host, or the last time. */

@@ -30,6 +30,8 @@ struct task {
 	bool timed;       /* a time line followed its banner */
 	bool worked;
 	bool skipped;
+	bool counts_down; /* it is a pause that ends by itself */
+	bool asks;        /* it is one that waits for a person */
 	struct span *span;
 };
 
@@ -70,6 +72,8 @@ struct playbook {
 	struct play *first_play;
 	struct play *play;
 	struct stamp first_stamp;
+	msec echoed_at; /* when the shell echoed its command, if it did */
+	uint32_t echo_line;
 	struct task_moment latest;
 	msec origin;         /* the stamp at which `elapsed` was 0 */
 	msec hidden_start;   /* from a time line whose banner has not been printed */

@@ -21,6 +21,7 @@ struct pipeline {
 	bool silent;       /* the last output was the echo of a command */
 	bool failure_passed;
 	VEC(struct span *) ended; /* stages that wait for the next time */
+	struct span *question;    /* an `input` that waits for its answer */
 	struct job_step *suspect;
 	const char *error;
 };
@@ -192,6 +193,26 @@ end_build(struct jenkins *jenkins, struct str result)
 	jenkins->pipeline = (struct pipeline){0};
 }
 
+/* An `input` offers its choices in one line, and the next says who answered. */
+static void
+read_input(struct jenkins *jenkins, const struct line *line)
+{
+	struct span **question = &jenkins->pipeline.question;
+	struct job_log *job = &jenkins->job;
+
+	if (*question) {
+		(*question)->end = job->now;
+		(*question)->outcome = STEP_OK;
+		*question = NULL;
+	} else if (msec_known(job->now) &&
+	           (str_ends(line->text, " or Abort") || str_is(line->text, "Input requested"))) {
+		*question = draft_add_span(job->draft, str_of("input"), line->number);
+		(*question)->parent = job->open ? job->open->span : NULL;
+		(*question)->start = job->now;
+		(*question)->manual = (*question)->once_unnamed = true;
+	}
+}
+
 static void
 read_output(struct jenkins *jenkins, const struct line *line)
 {
@@ -200,6 +221,7 @@ read_output(struct jenkins *jenkins, const struct line *line)
 	struct str text = line->indented;
 
 	job_output(job, line);
+	read_input(jenkins, line);
 	pipeline->silent = str_starts(text, "+ ") || str_starts(text, "Sleeping for ");
 	if (str_starts(text, "Stage \"") && str_has(text, "\" skipped due to ")) {
 		pipeline->failure_passed |= str_has(text, "earlier failure");

@@ -9,6 +9,7 @@
  * Older versions have no first column. Failures are listed again at the end, without the counter.
  */
 #include "parsers/formats/cloudformation/command.h"
+#include "parsers/nest/key.h"
 
 #define SPARKLES "\xe2\x9c\xa8"
 #define TICK "\xe2\x9c\x85"
@@ -18,6 +19,7 @@ struct reader {
 	struct cdk_command *command;
 	struct cdk_target *ticked; /* the next "Deployment time" is its own */
 	const char *stack;         /* for events that name none */
+	msec previous_at;          /* the time of the line before */
 	bool begun;                /* that stack's operation has had its first event */
 };
 
@@ -261,6 +263,62 @@ read_cross(struct parse *parse, struct reader *reader, struct str text, const st
 	target->end = line->stamp.at;
 }
 
+static struct span *
+add_stretch(struct cdk_command *command, struct str key, msec start, uint32_t line)
+{
+	struct span *span = draft_add_span(command->draft, key, line);
+
+	span->start = start;
+	span->once_unnamed = true;
+	return *VEC_PUSH(command->draft->parse->arena, &command->stretches) = span;
+}
+
+/* "Shop: start: Publishing Api/Code (ACCOUNT-REGION)", then "Shop: success: Published ...". */
+static bool
+read_asset(struct arena *arena, struct cdk_command *command, const struct line *line)
+{
+	struct str text = line->text, stack, verb, place;
+	const char *key;
+	struct span **span;
+	bool starts;
+
+	if (line->stamp.kind == STAMP_NONE || !str_take_until(&text, ":", &stack))
+		return false;
+	text = str_trim_left(text);
+	starts = str_take(&text, "start: ");
+	if (!starts && !str_take(&text, "success: "))
+		return false;
+	verb = str_take_word(&text);
+	if (!str_starts(verb, "Buil") && !str_starts(verb, "Publish"))
+		return false;
+	if (str_ends(text, ")"))
+		str_take_last(&text, " (", &place);
+	key = arena_printf(arena, "cdk %s%.*s", str_starts(verb, "Buil") ? "build" : "publish",
+	                   STR_ARG(str_first(text, KEY_MAX_BYTES)));
+	span = (struct span **)map_slot_borrowed(arena, &command->assets, str_of(key));
+	if (starts) {
+		*span = add_stretch(command, key_of_name(arena, str_of(key)), line->stamp.at,
+		                    line->number);
+	} else if (*span) {
+		(*span)->end = line->stamp.at;
+		(*span)->end_line = line->number;
+		(*span)->outcome = STEP_OK;
+	}
+	return true;
+}
+
+/* The question has no line end until it is answered, so that is the time which it gets. */
+static void
+read_prompt(struct reader *reader, const struct line *line)
+{
+	struct span *span = add_stretch(reader->command, str_of("cdk (prompt)"),
+	                                reader->previous_at, line->number);
+
+	span->end = line->stamp.at;
+	span->outcome = STEP_OK;
+	span->manual = true;
+}
+
 static inline bool
 read_printed(struct str text, const char *label, msec *duration)
 {
@@ -298,9 +356,12 @@ read_line(struct parse *parse, void *state, const struct line *line)
 		read_cross(parse, reader, text, line);
 	} else if (command && str_ends(text, "no resources, skipping deployment.")) {
 		command->empty++;
-	} else {
+	} else if (command && str_starts(text, "Do you wish to deploy these changes")) {
+		read_prompt(reader, line);
+	} else if (!command || !read_asset(parse->arena, command, line)) {
 		announce(parse, reader, line);
 	}
+	reader->previous_at = line->stamp.at;
 }
 
 /* A resource's event is only a hint: there are many, and a CI job around them must be able to win.

@@ -195,6 +195,8 @@ cdk_write(struct cdk_command *command)
 		write_target(draft, *target, wrapped);
 	write_keys(command);
 	write_synthesis(command, wrapped);
+	VEC_EACH(span, &command->stretches)
+		(*span)->dropped = !wrapped;
 	write_outcome(command);
 	if (!wrapped && command->events.count > 0 && msec_known(command->synthesis))
 		draft_warn(draft, "the wall time covers the stacks' events, not the synthesis and "

@@ -71,6 +71,7 @@ read_mark(struct parse *parse, struct script_reader *reader, const struct line *
 	struct mark mark;
 
 	if (!reader->finds_commands ||
+	    (parse->first_guest.form && form_bid(parse->first_guest.form, line) > BID_NONE) ||
 	    !mark_read(reader->too_many_marks ? NULL : parse->arena, line, &mark))
 		return false;
 	reader->too_many_marks = reader->marks.count == MOST_MARKS;
@@ -109,13 +110,17 @@ read_line(struct parse *parse, void *state, const struct line *line)
 	nest_feed(reader->nest, line);
 }
 
-/* A stray line of another tool, a build that `around` makes on its way, or a quote in its error. */
+/*
+ * A stray line of another tool, a build that `around` makes on its way, or a quote in its error.
+ * In a `bare` log, with no marks and no wrapper's clock, any build is taken for the first tool's.
+ */
 static bool
-is_bystander(const struct tenant *tenant, const struct tenant *around)
+is_bystander(const struct tenant *tenant, const struct tenant *around, bool bare)
 {
 	const struct draft *draft = tenant->draft;
 
-	if (draft->spans.count == 0 && draft->outcome != RUN_FAILED)
+	if (draft->outcome != RUN_FAILED &&
+	    (draft->spans.count == 0 || (bare && tenant->guest->tool.format->yields)))
 		return true;
 	return around &&
 	       ((tenant->guest->tool.format->yields && tenant->last_line < around->last_line) ||
@@ -124,14 +129,14 @@ is_bystander(const struct tenant *tenant, const struct tenant *around)
 }
 
 static void
-drop_bystanders(const struct parse *parse, tenant_list *tenants)
+drop_bystanders(const struct parse *parse, tenant_list *tenants, bool bare)
 {
 	const struct tenant *around = NULL;
 	size_t kept = 0;
 
 	VEC_EACH(tenant, tenants) {
 		if (tenant->guest->tool.format != parse->first_guest.format &&
-		    is_bystander(tenant, around))
+		    is_bystander(tenant, around, bare))
 			continue;
 		tenants->items[kept++] = *tenant;
 		if (!around || tenant->last_line > around->last_line)
@@ -174,9 +179,10 @@ find_executions(struct parse *parse, const struct script_reader *reader, const g
 	size_t most = MIN(tenants.count + reader->marks.count, NEST_MAX_PROGRAMS + 2);
 	execution_list programs = {ARENA_ARRAY(arena, struct execution, most), 0, most},
 		       found = {0};
+	bool stamped = reader->unstamped * UNSTAMPED_ONE_IN < reader->lines;
 	struct map by_program = {0};
 
-	drop_bystanders(parse, &tenants);
+	drop_bystanders(parse, &tenants, !stamped && reader->marks.count == 0);
 	VEC_EACH(tenant, &tenants) {
 		struct execution *program =
 			execution_of(arena, &by_program, &programs, tenant->guest->program);
@@ -190,7 +196,7 @@ find_executions(struct parse *parse, const struct script_reader *reader, const g
 	}
 	VEC_EACH(program, &programs) {
 		program->is_last = true;
-		program->stamped = reader->unstamped * UNSTAMPED_ONE_IN < reader->lines;
+		program->stamped = stamped;
 		marks_sift(arena, &program->marks, &program->tenants);
 		/* Beside a tool's run, what the other programs of a system log trace is noise. */
 		if (programs.count > 1 && tenants.count > 0 && program->tenants.count == 0)
