@@ -34,6 +34,7 @@ test openssl command openssl
 test ca-certificates command /usr/sbin/update-ca-certificates
 test util-linux command prlimit
 integration prometheus-alertmanager command prometheus-alertmanager
+integration ansible-core command ansible-playbook
 integration chromium command chromium
 integration chromium-driver command chromedriver
 integration python3-selenium file /usr/lib/python3/dist-packages/selenium

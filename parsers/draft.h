@@ -71,6 +71,7 @@ struct draft {
 	msec widened;        /* as in struct run, for time that no span's start tells of */
 	msec printed;        /* a wall time that the tool printed, in whole seconds */
 	msec resolution;     /* of the clock; draft_clock keeps it */
+	uint32_t ticks;      /* how many stamps it has had */
 	uint32_t first_line; /* that at which it was begun, if known */
 	uint32_t last_line;  /* needed where the run can have no clock: its identity ends here */
 	bool dated;          /* the clock counts from the Unix epoch; draft_clock keeps it */
@@ -144,6 +145,7 @@ draft_clock(struct draft *draft, struct stamp stamp)
 	if (stamp.kind != STAMP_NONE) {
 		draft->resolution = msec_max(draft->resolution, stamp.resolution);
 		draft->dated = stamp.kind == STAMP_DATED;
+		draft->ticks++;
 	}
 	return stamp.at;
 }

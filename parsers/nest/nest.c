@@ -10,8 +10,8 @@
 #include "parsers/bidding.h"
 
 enum {
-	WINDOW_BYTES = 256 * 1024,
-	WINDOW_LINES = 4096,
+	WINDOW_BYTES = 64 * 1024,
+	WINDOW_LINES = 768,
 };
 
 struct held_window {
@@ -211,8 +211,7 @@ take_progress(struct lodger *lodger)
 	size_t runs = parse->drafts.count;
 	const struct draft *draft = runs > 0 ? parse->drafts.items[runs - 1] : NULL;
 	int64_t progress =
-		draft ? draft->last_line + msec_max(draft->end, 0) + (int64_t)draft->spans.count
-		      : 0;
+		draft ? (int64_t)draft->spans.count + draft->last_line + draft->ticks : 0;
 	bool at_work = runs == lodger->runs_before[0] && progress != lodger->progress &&
 	               !lodger->current->program;
 
@@ -272,6 +271,22 @@ nest_feed(struct nest *nest, const struct line *line)
 	}
 	VEC_EACH(lodger, &nest->lodgers)
 		show_line(nest, lodger, line);
+}
+
+struct str
+nest_held_text(const struct nest *nest, uint32_t number)
+{
+	const struct held_window *windows[] = {&nest->current, &nest->previous};
+
+	for (size_t w = 0; w < COUNT_OF(windows); w++) {
+		for (size_t i = windows[w]->lines.count; i-- > 0;) {
+			const struct line *line = &windows[w]->lines.items[i];
+
+			if (line->number <= number && line->text.len > 0)
+				return line->number == number ? line->text : (struct str){0};
+		}
+	}
+	return (struct str){0};
 }
 
 void

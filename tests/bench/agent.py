@@ -109,6 +109,26 @@ def text_log(name, generator, other_steps):
     memory(log, generate(f"{generator.__name__}-short.log", generator(RESOURCES, 20 * MB)), steps)
 
 
+def nested():
+    """Against the same stamped lines, read as Terraform's with no search for other tools."""
+    def lines():
+        return agent_logs.terraform(RESOURCES, 120 * MB)
+
+    alone = generate("alone.log", agent_logs.stamped(lines()))
+    for name, wrap, steps in [("a script", agent_logs.in_script, RESOURCES + 4),
+                              ("a GitHub job", agent_logs.in_job, RESOURCES + 4)]:
+        log = generate("nested.log", agent_logs.stamped(wrap(lines())))
+        check(log, steps)
+        cells = []
+        for command in COMMANDS:
+            theirs, ours = map(min, zip(*(
+                (cpu_ms([LAPWING, *command, "--format", "terraform", alone]),
+                 cpu_ms([LAPWING, *command, log])) for _ in range(ROUNDS))))
+            cells.append(cell(f"{ours:.0f} ms, {ours / theirs:.2f}x", ours <= 1.5 * theirs))
+        row(describe(f"Terraform in {name}", log, steps), "alone, with `--format terraform`",
+            "at most 1.5x", *cells)
+
+
 def events(syntax, generator, pods, library, limit):
     log = generate(f"events.{syntax}", generator(pods))
     speed(f"Kubernetes {syntax.upper()}", log, pods * STEPS_PER_POD, f"bare {library}",
@@ -133,10 +153,10 @@ def diff():
         logs = [generate(f"apply-{slow}.jsonl", agent_logs.terraform_json(30, slow))
                 for slow in (None, 7)]
     for log in logs:
-        check(log, 30)
+        check(log, 31)
     # Status 1 is the verdict "slower".
     ours = min(cpu_ms([LAPWING, "diff", *logs], status=1) for _ in range(4 * ROUNDS))
-    row(f"`diff` of two {origin} Terraform JSON runs, 30 steps", "", "under 15 ms",
+    row(f"`diff` of two {origin} Terraform JSON runs, 31 steps", "", "under 15 ms",
         cell(f"{ours:.1f} ms", ours < 15), "")
 
 
@@ -146,7 +166,8 @@ def main():
     row(*["---"] * 5)
     text_log("openshift-install", agent_logs.openshift, INSTALL_STAGES)
     text_log("Terraform", agent_logs.terraform, 0)
-    text_log("TF_LOG=trace", agent_logs.trace, 0)
+    text_log("TF_LOG=trace", agent_logs.trace, 1)
+    nested()
     events("yaml", agent_logs.kubernetes_yaml, 7700, "libyaml", 1.3)
     events("json", agent_logs.kubernetes_json, 4200, "yajl", 1.5)
     watch()

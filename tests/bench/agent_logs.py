@@ -272,3 +272,22 @@ def kubernetes_watch(count, rounds):
                                       message=f"Readiness probe failed after {7 ** turn} ms")),
             records("ADDED", other(f"n{turn}", reason="Synced", message="Configuration synced")),
         ]))
+
+
+def stamped(pieces):
+    """As a CI system or `lapwing run` saves it."""
+    for second, piece in enumerate(pieces):
+        stamp = clock(second // 100, ".0000000Z ")
+        yield "".join(stamp + line for line in piece.splitlines(keepends=True))
+
+
+def in_script(pieces):
+    yield "+ ./build.sh\nbuilt\n+ terraform apply -auto-approve\n"
+    yield from pieces
+    yield "+ ./smoke.sh\n+ echo done\ndone\n"
+
+
+def in_job(pieces):
+    yield "Current runner version: '2.331.0'\n##[group]Run make deploy\n##[endgroup]\n"
+    yield from pieces
+    yield "Post job cleanup.\nCleaning up orphan processes\n"

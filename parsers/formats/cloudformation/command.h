@@ -28,7 +28,7 @@ struct cdk_command {
 	msec synthesis_end;
 	uint32_t synthesis_line;
 	VEC(struct span *)
-		stretches; /* assets and prompts, which only a wrapper's clock can time */
+	stretches;         /* assets and prompts, which only a wrapper's clock can time */
 	struct map assets; /* key -> the span that has begun */
 	int64_t planned;   /* the N of "[1/N]" */
 	int64_t empty;     /* stacks that were passed over as they have no resources */

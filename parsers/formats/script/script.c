@@ -17,8 +17,6 @@ struct script_reader {
 	bool too_many_marks;
 	mark_list marks;
 	size_t lines, unstamped;
-	size_t last_words_len; /* of the latest mark; 0 once it has them */
-	char last_words[TEXT_MAX_BYTES];
 };
 
 static int
@@ -57,12 +55,16 @@ begin_file(struct parse *parse, void *state)
 }
 
 static void
-keep_last_words(struct parse *parse, struct script_reader *reader)
+keep_last_words(struct parse *parse, const struct script_reader *reader)
 {
-	if (reader->last_words_len > 0)
-		reader->marks.items[reader->marks.count - 1].last_words = arena_str(
-			parse->arena, (struct str){reader->last_words, reader->last_words_len});
-	reader->last_words_len = 0;
+	struct mark *mark =
+		reader->marks.count ? &reader->marks.items[reader->marks.count - 1] : NULL;
+	struct str text;
+
+	if (!mark || mark->last_line == mark->line)
+		return;
+	text = str_first(nest_held_text(reader->nest, mark->last_line), TEXT_MAX_BYTES);
+	mark->last_words = text.len > 0 ? arena_str(parse->arena, text) : NULL;
 }
 
 static bool
@@ -94,8 +96,6 @@ note_output(struct script_reader *reader, const struct line *line)
 	mark->last_line = line->number;
 	if (line->outer.kind == mark->stamp.kind)
 		mark->until = line->outer;
-	reader->last_words_len = MIN(line->text.len, sizeof(reader->last_words));
-	memcpy(reader->last_words, line->text.data, reader->last_words_len);
 }
 
 static void
@@ -112,15 +112,16 @@ read_line(struct parse *parse, void *state, const struct line *line)
 
 /*
  * A stray line of another tool, a build that `around` makes on its way, or a quote in its error.
- * In a `bare` log, with no marks and no wrapper's clock, any build is taken for the first tool's.
+ * In a `bare` log, with no marks and no wrapper's clock, a build that comes first is taken for one
+ * too.
  */
 static bool
 is_bystander(const struct tenant *tenant, const struct tenant *around, bool bare)
 {
 	const struct draft *draft = tenant->draft;
 
-	if (draft->outcome != RUN_FAILED &&
-	    (draft->spans.count == 0 || (bare && tenant->guest->tool.format->yields)))
+	if ((draft->outcome != RUN_FAILED && draft->spans.count == 0) ||
+	    (bare && tenant->guest->tool.format->yields))
 		return true;
 	return around &&
 	       ((tenant->guest->tool.format->yields && tenant->last_line < around->last_line) ||
@@ -132,11 +133,17 @@ static void
 drop_bystanders(const struct parse *parse, tenant_list *tenants, bool bare)
 {
 	const struct tenant *around = NULL;
+	uint32_t last_deployed = 0;
 	size_t kept = 0;
 
 	VEC_EACH(tenant, tenants) {
+		if (tenant->guest->tool.format == parse->first_guest.format)
+			last_deployed = tenant->first_line;
+	}
+
+	VEC_EACH(tenant, tenants) {
 		if (tenant->guest->tool.format != parse->first_guest.format &&
-		    is_bystander(tenant, around, bare))
+		    is_bystander(tenant, around, bare && tenant->first_line < last_deployed))
 			continue;
 		tenants->items[kept++] = *tenant;
 		if (!around || tenant->last_line > around->last_line)
@@ -258,11 +265,12 @@ static void
 finish(struct parse *parse, void *state)
 {
 	struct script_reader *reader = state;
-	guest_list guests = nest_finish(reader->nest);
+	guest_list guests;
 	execution_list executions;
 	bool has_script = false;
 
 	keep_last_words(parse, reader);
+	guests = nest_finish(reader->nest);
 	if (parse->error.kind != ERR_NONE)
 		return;
 	executions = find_executions(parse, reader, &guests);
@@ -280,7 +288,8 @@ finish(struct parse *parse, void *state)
 	}
 	drop_preparations(parse);
 	VEC_EACH(draft, &parse->drafts) {
-		graft_complaints(*draft, &guests);
+		if ((*draft)->outcome != RUN_FAILED)
+			graft_complaints(*draft, &guests);
 		has_script |= (*draft)->parse == parse;
 	}
 	/* For the refusal of a log with no steps. */
