@@ -19,6 +19,7 @@ struct reader {
 	struct cdk_command *command;
 	struct cdk_target *ticked; /* the next "Deployment time" is its own */
 	const char *stack;         /* for events that name none */
+	struct span *prompt;       /* which waits for its answer */
 	msec previous_at;          /* the time of the line before */
 	bool begun;                /* that stack's operation has had its first event */
 };
@@ -307,16 +308,13 @@ read_asset(struct arena *arena, struct cdk_command *command, const struct line *
 	return true;
 }
 
-/* The question has no line end until it is answered, so that is the time which it gets. */
+/* The question has no line end, so its stamp may be that of asking or of the answer. */
 static void
 read_prompt(struct reader *reader, const struct line *line)
 {
-	struct span *span = add_stretch(reader->command, str_of("cdk (prompt)"),
-	                                reader->previous_at, line->number);
-
-	span->end = line->stamp.at;
-	span->outcome = STEP_OK;
-	span->manual = true;
+	reader->prompt = add_stretch(reader->command, str_of("cdk (prompt)"), reader->previous_at,
+	                             line->number);
+	reader->prompt->manual = true;
 }
 
 static inline bool
@@ -336,6 +334,11 @@ read_line(struct parse *parse, void *state, const struct line *line)
 	struct cdk_row row;
 	msec printed;
 
+	if (reader->prompt) {
+		reader->prompt->end = line->stamp.at;
+		reader->prompt->outcome = STEP_OK;
+		reader->prompt = NULL;
+	}
 	if (read_row(text, &row)) {
 		if (!line->unterminated || row.reason.len > 0 || str_ends(line->whole, " ") ||
 		    str_ends(text, ")") || str_same(row.stack, row.resource))

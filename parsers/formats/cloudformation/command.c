@@ -156,6 +156,8 @@ write_keys(struct cdk_command *command)
 		struct span *span = *item;
 		const struct span *top = span;
 
+		if (span->once_unnamed)
+			continue;
 		for (int depth = 0; top->parent && depth < RUN_MAX_DEPTH; depth++)
 			top = top->parent;
 		if (several && top != span)

@@ -27,8 +27,8 @@ struct cdk_command {
 	msec synthesis;
 	msec synthesis_end;
 	uint32_t synthesis_line;
-	VEC(struct span *)
-	stretches;         /* assets and prompts, which only a wrapper's clock can time */
+	/* Assets and prompts, which only a wrapper's clock can time. */
+	VEC(struct span *) stretches;
 	struct map assets; /* key -> the span that has begun */
 	int64_t planned;   /* the N of "[1/N]" */
 	int64_t empty;     /* stacks that were passed over as they have no resources */
