@@ -160,7 +160,7 @@ remark_on_kind(struct page *page, struct row *row, const struct diff *diff,
 	const struct change *change = cause->change;
 	bool spread = change->spread && change->spread->count > 1;
 
-	if ((change->after ? change->after : change->before)->manual)
+	if ((change->after && change->after->manual) || (change->before && change->before->manual))
 		row_remark(page, row, "waiting for a person, which is not judged");
 	else if (cause->kind == CAUSE_QUEUED && cause->delta > 0 && cause->waited_for)
 		row_remark(page, row, "time spent waiting, after %s", cause->waited_for);

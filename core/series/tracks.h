@@ -38,7 +38,7 @@ struct column {
 	msec work; /* the sum of its readings */
 	int64_t steps;
 	uint64_t keys; /* a hash of the set of steps with a reading */
-	uint32_t naming;
+	int64_t naming;
 	msec once_unnamed; /* the part of `work` in such steps; unknown if it has none */
 	msec widened;
 	const char *commit; /* may be NULL */
