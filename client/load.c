@@ -13,6 +13,7 @@
 #include "core/base/attributes.h"
 #include "core/base/msec.h"
 #include "core/base/text.h"
+#include "core/base/when.h"
 #include "core/model/series.h"
 #include "parsers/log.h"
 #include "proto/run.h"
@@ -65,6 +66,31 @@ progress_end(const struct progress *progress)
 const struct flag format_flag = {"format", "NAME", "the log's format (detected by default)"};
 const struct flag max_unpacked_flag = {"max-unpacked", "MIB",
                                        "the most that compressed input may unpack to (2048)"};
+
+const struct flag since_flag = {"since", "WHEN",
+                                "leave out what began before this date, time or age, such as 2h"};
+const struct flag until_flag = {"until", "WHEN", "leave out what began then or later"};
+
+static int
+when_from_args(const struct args *args, const struct flag *flag, msec *when, struct err *err)
+{
+	const char *text = args_get(args, flag);
+
+	if (text && when_parse(text, msec_now(), when, err) < 0)
+		return err_wrap(err, "--%s", flag->name);
+	return 0;
+}
+
+int
+period_from_args(const struct args *args, msec *since, msec *until, struct err *err)
+{
+	if (when_from_args(args, &since_flag, since, err) < 0 ||
+	    when_from_args(args, &until_flag, until, err) < 0)
+		return -1;
+	if (*until && *until <= *since)
+		return err_set(err, ERR_INVALID, "--until must be later than --since");
+	return 0;
+}
 
 /* What is wanted of a file, beside a run's number. */
 enum {
@@ -170,6 +196,7 @@ read_log(struct invocation *invocation, const char *path, struct log *log, struc
 		return 0;
 	}
 	if ((format && find_format(format, &options.format, err) < 0) ||
+	    period_from_args(&invocation->args, &options.since, &options.until, err) < 0 ||
 	    args_get_integer(&invocation->args, &max_unpacked_flag, 1, INT32_MAX, &mebibytes, err) <
 	            0)
 		return -1;

@@ -5,6 +5,11 @@
 
 extern const struct flag format_flag;
 extern const struct flag max_unpacked_flag;
+extern const struct flag since_flag;
+extern const struct flag until_flag;
+
+/* Leaves alone the one that is not given. */
+int period_from_args(const struct args *args, msec *since, msec *until, struct err *err);
 
 struct loaded_run {
 	const char *name; /* for people */

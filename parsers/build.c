@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/base/text.h"
+#include "core/model/series.h"
 #include "parsers/format.h"
 #include "parsers/secrets/redact.h"
 
@@ -240,6 +241,7 @@ add_step(struct builder *b, struct span *span)
 	span->index = (int32_t)b->run->steps.count;
 	step = run_add_step(b->arena, b->run, key_for(b, span));
 	step->error = redact_or_null(b->arena, span->error, EXCERPT_MAX_BYTES);
+	step->name = span->name ? clean_name(b, span->name, TEXT_MAX_BYTES) : NULL;
 	step->lock = span->lock ? clean_name(b, span->lock, TEXT_MAX_BYTES) : NULL;
 	step->start = in_range(msec_sub(span->start, b->draft->start));
 	step->duration = in_range(span->printed);
@@ -298,12 +300,15 @@ add_header(struct builder *b)
 	const struct draft *draft = b->draft;
 
 	b->run->key_version = draft->parse->format->key_version;
-	b->run->naming = RUN_NAMING;
+	b->run->naming = draft->names_nothing ? 0 : RUN_NAMING;
 	b->run->first_line = draft->first_line;
 	b->run->kind = draft->kind;
 	b->run->outcome = draft->outcome;
 	b->run->title = redact_or_null(b->arena, draft->title, TEXT_MAX_BYTES);
 	b->run->error = redact_or_null(b->arena, draft->error, EXCERPT_MAX_BYTES);
+	if (draft->commit)
+		label_set(b->arena, &b->run->labels, LABEL_COMMIT,
+		          clean_name(b, draft->commit, KEY_MAX_BYTES / 4));
 	add_warnings(b, &draft->parse->warnings);
 	add_warnings(b, &draft->warnings);
 	if (draft->parse->sources.count < 2)

@@ -22,6 +22,7 @@ struct span {
 	const char *key;   /* may be set or changed until the input ends */
 	const char *error; /* set it with span_fail */
 	const char *lock;
+	const char *name;
 	const struct format *tool;
 	struct span *parent; /* in the same draft */
 	struct span *scope;  /* an ancestor whose key goes before its own; or NULL */
@@ -76,10 +77,15 @@ struct draft {
 	uint32_t last_line;  /* needed where the run can have no clock: its identity ends here */
 	bool dated;          /* the clock counts from the Unix epoch; draft_clock keeps it */
 	bool dropped;        /* not a run after all */
+	bool names_nothing;  /* its one step is the whole run, as with naming 0 */
+	bool observed;       /* it was watched from aside, so its lines are no command's output */
 	bool idle;           /* it changed nothing, and may have been only a check */
 	bool removes;        /* its command can only destroy, so its keys are no deployment's */
-	bool preparatory; /* beside another run of its tool, it counts only inside a script or job
-	                   */
+	bool preparatory;   /* beside another run of its tool, it counts only inside a script or job
+	                     */
+	const char *commit; /* that the log says was deployed; or NULL */
+	/* The step for the whole command, which a script or job around it has already; or NULL. */
+	struct span *command;
 	/* For a script: the tool's run that naming 0 took its log for, and that run's last line. */
 	const struct run *former;
 	uint32_t former_last_line;

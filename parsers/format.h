@@ -3,6 +3,7 @@
 
 #include "parsers/draft.h"
 #include "parsers/input/document.h"
+#include "parsers/watch_lines.h"
 
 /* What one line says about the format. The highest sum wins, if it reaches BID_SURE. */
 enum {
@@ -33,6 +34,7 @@ struct form {
 	 * the same `finish`, and their files are read into one state. NULL for a state of its own.
 	 */
 	const char *shared_state;
+	bool complements; /* another form of its format may read the same log too */
 	int (*bid)(const struct line *line);
 	/* Optional. Called before each file, with parse->file set. */
 	void (*begin_file)(struct parse *parse, void *state);
@@ -77,6 +79,9 @@ extern const struct format *const formats[];
 extern const struct format script_format;
 /* The OpenShift installer embeds it. */
 extern const struct format terraform_format;
+
+/* Reads the lines that begin with WATCH_MARK. */
+extern const struct tool_form watch_reader;
 
 /* Fails with the list of known names. */
 int format_find(const char *name, const struct format **format, struct err *err);

@@ -15,6 +15,7 @@
 struct log_reading {
 	struct parse parse;
 	const struct form *form; /* of the current file */
+	size_t rank;             /* the best of its files' forms */
 	void *state;
 	VEC(struct trail) trails; /* one for each of parse.sources */
 	struct map contents;      /* a file's digest -> its name */
@@ -71,6 +72,16 @@ may_be_script(const struct gathering *gathering, const struct input_file *file, 
 	       (found.in_company && !gathering->options->format);
 }
 
+static size_t
+rank_of(struct tool_form tool)
+{
+	size_t rank = 0;
+
+	while (tool.format->forms[rank] != tool.form)
+		rank++;
+	return rank;
+}
+
 static struct log_reading *
 reading_for(struct gathering *gathering, struct tool_form tool)
 {
@@ -80,6 +91,7 @@ reading_for(struct gathering *gathering, struct tool_form tool)
 	VEC_EACH(open, &gathering->open) {
 		if ((*open)->parse.format == tool.format && share_state((*open)->form, tool.form)) {
 			(*open)->form = tool.form;
+			(*open)->rank = MIN((*open)->rank, rank_of(tool));
 			return *open;
 		}
 	}
@@ -89,6 +101,7 @@ reading_for(struct gathering *gathering, struct tool_form tool)
 	reading->parse.options = gathering->options;
 	reading->parse.format = tool.format;
 	reading->form = tool.form;
+	reading->rank = rank_of(tool);
 	reading->state = arena_alloc(arena, 1, tool.form->state_size);
 	if (tool.format->spans_files)
 		*VEC_PUSH(gathering->unpacker.arena, &gathering->open) = reading;
@@ -221,7 +234,8 @@ static int
 finish(struct gathering *gathering, struct log_reading *reading, struct err *err)
 {
 	struct parse *parse = &reading->parse;
-	struct part part = {parse->format, 0, parse->sources.items[0], parse->sources.count};
+	struct part part = {parse->format, reading->rank, parse->sources.items[0],
+	                    parse->sources.count};
 
 	if (reading->form->finish && parse->error.kind == ERR_NONE)
 		reading->form->finish(parse, reading->state);
@@ -233,8 +247,6 @@ finish(struct gathering *gathering, struct log_reading *reading, struct err *err
 		return -1;
 	if (reading->broken)
 		mark_cut_off(&part.log);
-	while (!share_state(parse->format->forms[part.rank], reading->form))
-		part.rank++;
 	/* What might have been a script is often just one tool's log. */
 	if (parse->first_guest.format &&
 	    str_is(str_of(part.log.runs.items[log_default_run(&part.log)]->format),
@@ -320,6 +332,30 @@ finish_open(struct gathering *gathering, struct err *err)
 	return 0;
 }
 
+/* Keeps the runs that lie between --since and --until, if only in part. */
+static int
+keep_within_bounds(const struct log_options *options, struct log *log, struct err *err)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < log->runs.count; i++) {
+		const struct run *run = log->runs.items[i];
+
+		if ((options->since || options->until) && !msec_known(run->started_at))
+			return err_set(err, ERR_INVALID,
+			               "it has no dates, so --since and --until cannot bound it");
+		if ((options->since &&
+		     run->started_at + msec_max(run->duration, 0) < options->since) ||
+		    (options->until && run->started_at >= options->until))
+			continue;
+		log->runs.items[kept] = log->runs.items[i];
+		log->identities.items[kept++] = log->identities.items[i];
+	}
+	log->runs.count = log->identities.count = kept;
+	return kept > 0 ? 0
+	                : err_set(err, ERR_NOT_FOUND, "it has no run between --since and --until");
+}
+
 static int
 conclude(struct gathering *gathering, struct log *log, struct err *err)
 {
@@ -344,7 +380,7 @@ conclude(struct gathering *gathering, struct log *log, struct err *err)
 		VEC_EACH(warning, &unpacker->warnings)
 			run_warn(gathering->arena, *run, "%s", *warning);
 	}
-	return 0;
+	return keep_within_bounds(gathering->options, log, err);
 }
 
 /* Reads `source`, or the directory `name` if that is NULL. */

@@ -15,6 +15,7 @@ struct log_options {
 	const struct format *format;         /* NULL to detect it */
 	const struct format *extra_format;   /* bids beside the built-in ones; may be NULL */
 	const struct process_facts *process; /* may be NULL */
+	msec since, until;                   /* what lies outside is left out; 0 for no bound */
 	uint64_t most_unpacked;              /* bytes; 0 for LOG_MOST_UNPACKED */
 	bool anonymous;     /* spares a digest of every line: identities are of no use */
 	bool growing;       /* more may be written to it, so its end ends nothing */

@@ -15,6 +15,7 @@ add_step(struct arena *arena, struct run *run, const Wire__Step *message)
 
 	step->error = arena_strdup(arena, message->error);
 	step->lock = arena_strdup(arena, message->lock);
+	step->name = arena_strdup(arena, message->name);
 	step->parent = index_of(message->parent);
 	step->start = WIRE_TIME(message, start_ms);
 	step->duration = WIRE_TIME(message, duration_ms);

@@ -19,6 +19,7 @@ step_to_message(struct arena *arena, const struct step *step)
 	message->key = wire_text(step->key);
 	message->error = wire_text(step->error);
 	message->lock = wire_text(step->lock);
+	message->name = wire_text(step->name);
 	WIRE_SET_IF(step->parent != NO_STEP, message, parent, position_of(step->parent));
 	WIRE_SET_TIME(message, start_ms, step->start);
 	WIRE_SET_TIME(message, duration_ms, step->duration);

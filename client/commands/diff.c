@@ -85,8 +85,8 @@ run_diff(struct invocation *invocation, struct err *err)
 }
 
 static const struct flag *const flags[] = {
-	&fail_on_flag, &min_percent_flag, &min_seconds_flag,  &all_steps_flag,
-	&format_flag,  &rules_flag,       &max_unpacked_flag, NULL};
+	&fail_on_flag, &min_percent_flag, &min_seconds_flag, &all_steps_flag,    &format_flag,
+	&rules_flag,   &since_flag,       &until_flag,       &max_unpacked_flag, NULL};
 
 static const struct flag_help own_help[] = {
 	{&fail_on_flag, "exit 1 on: slower (default), failed or never"},

@@ -17,6 +17,7 @@
 
 #include "client/link/labels.h"
 #include "client/link/send.h"
+#include "client/live/cluster_watch.h"
 #include "client/live/timed_run.h"
 #include "client/live/watch.h"
 #include "client/output.h"
@@ -33,6 +34,11 @@ enum {
 
 static const struct flag log_flag = {"log", "FILE", "keep the stamped output in this file"};
 
+static const struct flag kubernetes_flag = {"kubernetes", NULL,
+                                            "watch the cluster through kubectl, and time each pod"};
+static const struct flag namespace_flag = {
+	"namespace", "NAME", "watch this one; may be repeated (the command's, or else kubectl's)"};
+
 struct errand {
 	struct invocation *invocation;
 	enum gate gate;
@@ -40,9 +46,16 @@ struct errand {
 	struct signals signals;
 	struct stamped_log log;
 	struct process_facts process; /* as it is while the command runs */
+	struct cluster_scope cluster;
 	struct ending ending;
 	struct err settings_error;
 };
+
+static bool
+wants_cluster(const struct args *args)
+{
+	return args_get(args, &kubernetes_flag) || args_get(args, &namespace_flag);
+}
 
 static void
 send_status(const char *text)
@@ -162,6 +175,10 @@ report(struct errand *errand)
 	loaded.name = text_clean(invocation->arena, name, TEXT_MAX_BYTES);
 	invocation->style = output_style(&invocation->args);
 	output_warnings(NULL, &loaded.run->warnings);
+	if (errand->cluster.tool && !wants_cluster(&invocation->args))
+		output_notice(
+			"hint: `lapwing run --kubernetes -- ...` times each pod that %s deploys",
+			errand->cluster.tool);
 	if (renderer_check(invocation->renderer, loaded.run, loaded.name, &ignored) < 0) {
 		output_notice("warning: %s", ignored.text);
 		invocation->renderer = &text_renderer;
@@ -248,6 +265,36 @@ join_words(struct arena *arena, const text_list *words)
 	return joined;
 }
 
+static struct cluster_scope
+choose_cluster(const struct invocation *invocation, const char *command)
+{
+	struct cluster_scope scope = cluster_scope_of(invocation->arena, command);
+
+	if (args_get(&invocation->args, &namespace_flag))
+		scope.namespaces.count = 0;
+	VEC_EACH(use, &invocation->args.flags) {
+		if (use->flag == &namespace_flag)
+			cluster_scope_add(invocation->arena, &scope, str_of(use->value));
+	}
+	return scope;
+}
+
+static void
+run_command_watched(struct errand *errand, char *const *argv)
+{
+	bool wanted = wants_cluster(&errand->invocation->args);
+	watcher_list watchers = {0};
+
+	errand->cluster = choose_cluster(errand->invocation, errand->process.command);
+	if (wanted)
+		watchers = cluster_watch_start(errand->invocation->arena, &errand->cluster,
+		                               &errand->log);
+	errand->ending = relay_command(argv, &errand->signals, &errand->log, start_lookout(errand));
+	if (wanted)
+		cluster_watch_end(&watchers, &errand->log, errand->ending.wall,
+		                  errand->ending.wait_status == 0);
+}
+
 static int
 run_run(struct invocation *invocation, struct err *err)
 {
@@ -269,7 +316,7 @@ run_run(struct invocation *invocation, struct err *err)
 	                     errand.log.started_monotonic, (int)getpid());
 	errand.process = (struct process_facts){join_words(invocation->arena, words),
 	                                        errand.log.started_at, MSEC_UNKNOWN};
-	errand.ending = relay_command(argv, &errand.signals, &errand.log, start_lookout(&errand));
+	run_command_watched(&errand, argv);
 	judged = ending->start_error ? EXIT_ERROR : report_in_fork(&errand);
 	stamped_close(&errand.log);
 	if (ending->start_error) {
@@ -289,10 +336,10 @@ run_run(struct invocation *invocation, struct err *err)
 }
 
 static const struct flag *const flags[] = {
-	&series_flag,    &baseline_flag, &log_flag,         &label_flag,
-	&id_flag,        &fail_on_flag,  &min_percent_flag, &min_seconds_flag,
-	&all_steps_flag, &format_flag,   &rules_flag,       &no_excerpts_flag,
-	&spool_flag,     NULL,
+	&series_flag,    &baseline_flag,   &log_flag,         &label_flag,
+	&id_flag,        &fail_on_flag,    &min_percent_flag, &min_seconds_flag,
+	&all_steps_flag, &format_flag,     &rules_flag,       &no_excerpts_flag,
+	&spool_flag,     &kubernetes_flag, &namespace_flag,   NULL,
 };
 
 const struct command run_command = {
@@ -305,7 +352,8 @@ const struct command run_command = {
 		"that is far beyond its usual time. At the end it reports on standard error and,\n"
 		"with --series, submits the run. Only --fail-on can change the exit status.\n",
 	.examples = "  lapwing run --series prod-eu --log apply.log -- terraform apply\n"
-		    "  lapwing run --series shop -- bash -x deploy.sh\n",
+		    "  lapwing run --series shop -- bash -x deploy.sh\n"
+		    "  lapwing run --series web --kubernetes -- helm upgrade web ./chart --wait\n",
 	.least_words = 1,
 	.most_words = ANY_NUMBER,
 	.any_output = true,

@@ -44,9 +44,10 @@ run_show(struct invocation *invocation, struct err *err)
 	return 0;
 }
 
-static const struct flag *const flags[] = {
-	&all_steps_flag, &format_flag,   &rules_flag, &max_unpacked_flag, &follow_flag,
-	&series_flag,    &baseline_flag, &label_flag, &min_seconds_flag,  NULL};
+static const struct flag *const flags[] = {&all_steps_flag, &format_flag,      &rules_flag,
+                                           &since_flag,     &until_flag,       &max_unpacked_flag,
+                                           &follow_flag,    &series_flag,      &baseline_flag,
+                                           &label_flag,     &min_seconds_flag, NULL};
 
 static const struct flag_help own_help[] = {
 	{&follow_flag, "wait for the end of the run in a growing file"},

@@ -43,10 +43,12 @@ run_submit(struct invocation *invocation, struct err *err)
 }
 
 static const struct flag *const flags[] = {
-	&series_flag,    &label_flag,       &id_flag,          &all_flag,
-	&backfill_flag,  &fail_on_flag,     &min_percent_flag, &min_seconds_flag,
-	&all_steps_flag, &format_flag,      &rules_flag,       &max_unpacked_flag,
-	&dry_run_flag,   &no_excerpts_flag, &spool_flag,       NULL,
+	&series_flag,      &label_flag,        &id_flag,
+	&all_flag,         &backfill_flag,     &fail_on_flag,
+	&min_percent_flag, &min_seconds_flag,  &all_steps_flag,
+	&format_flag,      &rules_flag,        &since_flag,
+	&until_flag,       &max_unpacked_flag, &dry_run_flag,
+	&no_excerpts_flag, &spool_flag,        NULL,
 };
 
 const struct command submit_command = {

@@ -68,9 +68,9 @@ stamped_elapsed(const struct stamped_log *log)
 
 /* Always with milliseconds, as the digits tell a reader the clock's resolution. */
 static struct time_text
-stamp_now(const struct stamped_log *log)
+stamp_of(const struct stamped_log *log, msec elapsed)
 {
-	msec now = log->started_at + stamped_elapsed(log);
+	msec now = log->started_at + elapsed;
 	struct time_text stamp = msec_format_date(now);
 
 	if (now % SECOND == 0)
@@ -125,7 +125,7 @@ count_text(struct str bytes)
 void
 stamped_add(struct stamped_log *log, struct open_line *line, struct str bytes)
 {
-	struct time_text stamp = stamp_now(log);
+	struct time_text stamp = stamp_of(log, stamped_elapsed(log));
 
 	if (log->error)
 		return;
@@ -156,4 +156,14 @@ stamped_end_stream(struct stamped_log *log, struct open_line *line)
 	if (line->text.len > 0)
 		stamped_add(log, line, str_of("\n"));
 	buffer_free(&line->text);
+}
+
+void
+stamped_add_own(struct stamped_log *log, msec elapsed, const char *mark, struct str text)
+{
+	if (log->error)
+		return;
+	buffer_printf(&log->unwritten, "%s %s%.*s\n", stamp_of(log, elapsed).text, mark,
+	              STR_ARG(text));
+	write_lines(log);
 }

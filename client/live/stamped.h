@@ -29,3 +29,5 @@ msec stamped_elapsed(const struct stamped_log *log);
 void stamped_add(struct stamped_log *log, struct open_line *line, struct str bytes);
 /* Writes what is left of the line, and frees it. */
 void stamped_end_stream(struct stamped_log *log, struct open_line *line);
+/* A whole line that is not the command's. A fork may write these meanwhile. */
+void stamped_add_own(struct stamped_log *log, msec elapsed, const char *mark, struct str text);

@@ -7,13 +7,11 @@
 #include "client/load.h"
 #include "parsers/rules/rules.h"
 
-#define BARE_NAME "command"
-
 struct run *
 timed_run_bare(struct arena *arena, msec wall, enum step_outcome outcome)
 {
-	struct run *run = run_new(arena, BARE_NAME);
-	struct step *step = run_add_step(arena, run, BARE_NAME);
+	struct run *run = run_new(arena, COMMAND_KEY);
+	struct step *step = run_add_step(arena, run, COMMAND_KEY);
 
 	run->naming = RUN_NAMING;
 	step->start = 0;
@@ -26,7 +24,7 @@ timed_run_bare(struct arena *arena, msec wall, enum step_outcome outcome)
 bool
 timed_run_is_bare(const struct run *run)
 {
-	return strcmp(run->format, BARE_NAME) == 0;
+	return strcmp(run->format, COMMAND_KEY) == 0;
 }
 
 /* Moves the steps to the process's clock. False if the output tells of some other time. */
@@ -63,13 +61,30 @@ describe_failure(struct arena *arena, int wait_status)
 	                   : NULL;
 }
 
+/* A tool's own step for its command lasts from its first line to its last, at most. */
 static void
-apply_failure(struct run *run, const char *failure)
+apply_process(struct run *run, msec wall, const char *failure)
 {
-	if (timed_run_is_bare(run))
-		run->steps.items[0].error = failure;
-	else if (run->outcome != RUN_FAILED && !run->error)
+	struct step *whole = run->steps.count > 0 &&
+	                                     str_is(str_of(run->steps.items->key), COMMAND_KEY) &&
+	                                     !str_is(str_of(run->format), SCRIPT_FORMAT)
+	                             ? run->steps.items
+	                             : NULL;
+
+	run->duration = wall;
+	run->widened = 0;
+	if (whole) {
+		whole->start = 0;
+		whole->duration = wall;
+	}
+	if (!failure)
+		return;
+	if (whole && whole->outcome != STEP_FAILED) {
+		whole->outcome = STEP_FAILED;
+		whole->error = failure;
+	} else if (run->outcome != RUN_FAILED && !run->error) {
 		run->error = failure;
+	}
 	run->outcome = RUN_FAILED;
 }
 
@@ -116,8 +131,7 @@ timed_run_read(struct invocation *invocation, const struct stamped_log *log,
                struct err *err)
 {
 	struct arena *arena = invocation->arena;
-	struct run *run =
-		timed_run_bare(arena, ending->wall, ending->wait_status ? STEP_FAILED : STEP_OK);
+	struct run *run = timed_run_bare(arena, ending->wall, STEP_OK);
 	int result = check_reading(invocation, log, err);
 	const struct log_options options = {.process = &process, .anonymous = true};
 	struct log parsed;
@@ -136,10 +150,7 @@ timed_run_read(struct invocation *invocation, const struct stamped_log *log,
 		         "no steps could be read from the output, so the command is timed as one");
 	}
 	run->started_at = log->started_at;
-	run->duration = ending->wall;
-	run->widened = 0;
-	if (process.failure)
-		apply_failure(run, process.failure);
+	apply_process(run, ending->wall, process.failure);
 	*out = run;
 	return result;
 }

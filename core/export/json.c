@@ -46,6 +46,7 @@ write_step(struct json *json, const struct profile *profile, const struct step *
 	json_text(json, "link", link_name(timing->link));
 	json_text(json, "file", run->sources.count ? run->sources.items[step->source] : NULL);
 	json_text(json, "tool", step->tool);
+	json_text(json, "name", step_name(run, step));
 	json_ordinal(json, "key_version", step->key_version);
 	json_bool(json, "manual", step->manual);
 	json_end_object(json);

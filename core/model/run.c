@@ -37,6 +37,7 @@ run_copy(struct arena *arena, const struct run *run)
 		step->error = arena_strdup(arena, step->error);
 		step->lock = arena_strdup(arena, step->lock);
 		step->tool = arena_strdup(arena, step->tool);
+		step->name = arena_strdup(arena, step->name);
 	}
 	VEC_EACH(note, &copy->notes)
 		note->text = arena_strdup(arena, note->text);
@@ -88,6 +89,13 @@ run_index(struct arena *arena, const struct run *run)
 	VEC_EACH(step, &run->steps)
 		*map_slot_borrowed(arena, &index, str_of(step->key)) = step;
 	return index;
+}
+
+const char *
+step_name(const struct run *run, const struct step *step)
+{
+	return step->name || step->parent == NO_STEP ? step->name
+	                                             : run->steps.items[step->parent].name;
 }
 
 msec

@@ -33,6 +33,9 @@ enum {
 /* The format of a run whose outermost steps are a script's commands. */
 #define SCRIPT_FORMAT "script"
 
+/* The key of the step that stands for a whole command, around what it did. */
+#define COMMAND_KEY "command"
+
 /* Between the key of a command and a tool's own key, where a run has several such commands. */
 #define SCOPE_SEPARATOR " / "
 
@@ -65,6 +68,7 @@ enum step_outcome {
 
 struct step {
 	const char *key;
+	const char *name;  /* of the thing that it is about, where the key hides that; or NULL */
 	const char *error; /* an excerpt of its last failure, or NULL */
 	const char *lock;  /* steps that name the same lock work one at a time; or NULL */
 	const char *tool;  /* the format that read it, if that is not the run's; or NULL */
@@ -167,6 +171,8 @@ struct map run_index(struct arena *arena, const struct run *run);
 /* For a single look-up, which is not worth an index. NULL if there is no such step. */
 const struct step *run_find_step(const struct run *run, const char *key);
 msec step_end(const struct step *step);
+/* Its own `name` or else its parent's; NULL if neither has one. */
+const char *step_name(const struct run *run, const struct step *step);
 /* The part of its wall time in which it waited for a person. */
 msec run_manual_time(const struct run *run);
 /* Whether one of the two has steps for time that the other's agent left without a name. */

@@ -88,7 +88,7 @@ step_fault(const struct run *run, size_t index, unsigned char *depths)
 	if (!step->key || !step->key[0] || !is_text(step->key, KEY_MAX_BYTES))
 		return "its key is empty, too long or not plain text";
 	if (!is_text(step->error, EXCERPT_MAX_BYTES) || !is_text(step->lock, TEXT_MAX_BYTES) ||
-	    !is_text(step->tool, TEXT_MAX_BYTES))
+	    !is_text(step->tool, TEXT_MAX_BYTES) || !is_text(step->name, TEXT_MAX_BYTES))
 		return "its error, lock or tool is too long or not plain text";
 	if (!is_time(step->start) || !is_time(step->duration) || !is_time(step->wait) ||
 	    step->resolution < 1 || !is_time(step->resolution))

@@ -154,12 +154,16 @@ pauses_uncovered(struct arena *arena, const struct run *run)
 {
 	msec *uncovered = ARENA_ARRAY(arena, msec, run->steps.count);
 	msec *reached = ARENA_ARRAY(arena, msec, run->steps.count);
+	int32_t *scopes = ARENA_ARRAY(arena, int32_t, run->steps.count);
 
 	for (size_t i = 0; i < run->steps.count; i++) {
 		const struct step *step = &run->steps.items[i];
 		int32_t parent = step->parent;
 		msec from, to;
 
+		if (parent != NO_STEP && run->steps.items[parent].group)
+			parent = scopes[parent];
+		scopes[i] = parent;
 		reached[i] = step->start;
 		uncovered[i] = step->continuous && msec_known(step_end(step)) ? step->duration
 		                                                              : MSEC_UNKNOWN;

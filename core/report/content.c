@@ -16,11 +16,13 @@ phrase_duration(struct page *page, const struct step *step)
 const char *
 phrase_place(struct page *page, const struct run *run, const struct step *step)
 {
+	const char *name = step ? step_name(run, step) : NULL;
+
 	if (!step || step->line == 0)
-		return NULL;
-	if (run->sources.count == 0)
-		return arena_printf(page->arena, "line %u", step->line);
-	return arena_printf(page->arena, "%s:%u", run->sources.items[step->source], step->line);
+		return name;
+	return arena_printf(page->arena, "%s%s%s%s%u", name ? name : "", name ? " at " : "",
+	                    run->sources.count ? run->sources.items[step->source] : "line",
+	                    run->sources.count ? ":" : " ", step->line);
 }
 
 const char *

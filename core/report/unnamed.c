@@ -18,7 +18,8 @@ static const struct {
 	{"heat", "list the events with --nested-depth"},
 	{"openshift", "read .openshift_install.log, which has the debug lines"},
 	{"juju", "add the other machines' logs, or `juju debug-log --replay`"},
-	{"kubernetes", "capture the events of every namespace that the deployment waits for"},
+	{"kubernetes",
+         "use `lapwing run --kubernetes`, or add `kubectl get pods -o json` to the events"},
 };
 
 const char *
@@ -71,7 +72,7 @@ next_shown_blank(const struct profile *profile, msec from, msec to)
 const char *
 phrase_blank_line(struct page *page, const struct run *run, const struct blank *blank)
 {
-	struct step place = {.line = blank_line(run, blank)};
+	struct step place = {.parent = NO_STEP, .line = blank_line(run, blank)};
 	const char *text;
 
 	if (blank->after != NO_STEP)

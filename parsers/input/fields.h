@@ -5,7 +5,7 @@
 #include "parsers/input/document.h"
 
 enum {
-	FIELDS_MOST = 32,
+	FIELDS_MOST = 40,
 	FIELD_MAX_DEPTH = 4,
 };
 

@@ -99,6 +99,7 @@ copy_step(const struct site *site, const struct step *step, msec origin)
 
 	span->error = arena_strdup(draft->parse->arena, step->error);
 	span->lock = arena_strdup(draft->parse->arena, step->lock);
+	span->name = arena_strdup(draft->parse->arena, step->name);
 	span->start = msec_add(origin, step->start);
 	span->end = msec_add(span->start, step->duration);
 	span->printed = step->duration;
@@ -137,6 +138,8 @@ copy_run(const struct site *site, const struct tenant *tenant, msec origin,
 		                       ? site->parent
 		                       : draft->spans.items[first + (size_t)step->parent];
 		span->once_unnamed |= guest_reads_documents(tenant->guest);
+		span->dropped |= tenant->draft->command &&
+		                 tenant->draft->command->index == step - run->steps.items;
 		if (step->background || span->dropped)
 			continue;
 		findings->failed_step |= step->outcome == STEP_FAILED;

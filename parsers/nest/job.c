@@ -83,6 +83,38 @@ job_take(struct job_log *job, const struct tenant *tenant, msec until)
 	return *VEC_PUSH(job->parse->arena, &job->lodgings) = lodging;
 }
 
+/* The innermost that was open when `span` began; or NULL. */
+static struct job_step *
+step_during(const struct job_log *job, const struct span *span)
+{
+	struct job_step *step = msec_known(span->start)
+	                                ? step_at(job, 0, span->start + span->resolution / 2)
+	                                : NULL;
+
+	while (step && msec_known(step->span->end) &&
+	       step->span->end + span->resolution < span->start)
+		step = step->parent;
+	return step;
+}
+
+void
+job_observe(struct job_log *job, const struct tenant *tenant)
+{
+	struct site site = {job->draft, NULL, job->draft->start, MSEC_UNKNOWN};
+	struct lodging lodging = graft(&site, tenant, &(struct findings){0});
+
+	for (size_t i = 0; i < lodging.count; i++) {
+		struct span *span = job->draft->spans.items[lodging.first + i];
+		struct job_step *host = step_during(job, span);
+
+		if (span->dropped || (span->parent && !span->parent->dropped))
+			continue;
+		span->parent = host ? host->span : NULL;
+		for (; host; host = host->parent)
+			host->findings.failed_step |= span->outcome == STEP_FAILED;
+	}
+}
+
 /* A tool that showed no plan, in a step that went on to end well, was only looking. */
 static bool
 was_only_looking(const struct job_log *job, const struct tenant *tenant, bool at_end)

@@ -52,3 +52,5 @@ void job_graft(struct job_log *job);
 
 /* Grafts a built run into the open step. It may have begun in an earlier one. */
 struct lodging job_take(struct job_log *job, const struct tenant *tenant, msec until);
+/* Grafts a run that was watched from aside: each part goes into the step that it began during. */
+void job_observe(struct job_log *job, const struct tenant *tenant);

@@ -152,10 +152,11 @@ is_claimed(const struct nest *nest, const struct line *line)
 }
 
 static bool
-is_present(const struct nest *nest, const struct format *format)
+is_present(const struct nest *nest, struct tool_form tool)
 {
 	VEC_EACH(lodger, &nest->lodgers) {
-		if (lodger->tool.format == format)
+		if (lodger->tool.format == tool.format &&
+		    lodger->tool.form->complements == tool.form->complements)
 			return true;
 	}
 	return false;
@@ -169,7 +170,7 @@ offer_window(struct nest *nest, const struct held_window *window)
 
 		if (line->text.len > 0 && !is_claimed(nest, line) &&
 		    auction_bid(&nest->auction, line) &&
-		    !is_present(nest, nest->auction.leader->tool.format))
+		    !is_present(nest, nest->auction.leader->tool))
 			return;
 	}
 }
@@ -186,7 +187,7 @@ find_winner(struct nest *nest)
 	VEC_EACH(bidder, &nest->auction.bidders) {
 		if (bidder->best >= BID_LIKELY &&
 		    bidder->sum > (winner ? winner->sum : BID_SURE - 1) &&
-		    !is_present(nest, bidder->tool.format))
+		    !is_present(nest, bidder->tool))
 			winner = bidder;
 	}
 	return winner;
@@ -271,6 +272,17 @@ nest_feed(struct nest *nest, const struct line *line)
 	}
 	VEC_EACH(lodger, &nest->lodgers)
 		show_line(nest, lodger, line);
+}
+
+void
+nest_feed_one(struct nest *nest, struct tool_form tool, const struct line *line)
+{
+	if (!is_present(nest, tool))
+		nest_admit(nest, tool);
+	VEC_EACH(lodger, &nest->lodgers) {
+		if (lodger->tool.form == tool.form)
+			show_line(nest, lodger, line);
+	}
 }
 
 struct str

@@ -13,6 +13,8 @@ struct nest;
 struct nest *nest_open(struct parse *host, bool searches) NEVER_NULL;
 void nest_admit(struct nest *nest, struct tool_form tool);
 void nest_feed(struct nest *nest, const struct line *line);
+/* For a line that no other tool is to see. */
+void nest_feed_one(struct nest *nest, struct tool_form tool, const struct line *line);
 /* The program of a system log that wrote the line, as in struct guest. */
 const char *nest_program(struct nest *nest, const struct line *line);
 /* That of a line that was fed lately; else empty. It lasts until the next is fed. */

@@ -136,12 +136,19 @@ def events(syntax, generator, pods, library, limit):
 
 
 def watch():
-    pods = RESOURCES // STEPS_PER_POD
-    steps = pods * STEPS_PER_POD
-    log = generate("watch.json", agent_logs.kubernetes_watch(pods, 10))
+    """Against a fifth of the pods, which shows whether the time is linear."""
+    log, small = (generate(f"watch-{pods}.json", agent_logs.kubernetes_watch(pods, 4))
+                  for pods in (5000, 1000))
+    steps = 5000 * (STEPS_PER_POD + 1)
     check(log, steps)
-    memory(log, generate("watch-short.json", agent_logs.kubernetes_watch(pods, 1)), steps,
-           describe("a Kubernetes watch", log, steps))
+    ratios = [min(cpu_ms([LAPWING, *command, log]) for _ in range(ROUNDS)) /
+              min(cpu_ms([LAPWING, *command, small]) for _ in range(ROUNDS))
+              for command in COMMANDS]
+    row(describe("A watch of 5,000 pods", log, steps), "1,000 pods", "about 5x",
+        *(cell(f"{ratio:.1f}x", ratio < 6) for ratio in ratios))
+    peaks = [peak_mb(*command, log) for command in COMMANDS]
+    row("Memory for the same watch", "", "under 64 MB",
+        *(cell(f"{peak:.0f} MB", peak < 64) for peak in peaks))
 
 
 def diff():

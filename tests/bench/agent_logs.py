@@ -255,11 +255,28 @@ def kubernetes_json(count):
     yield '\n    ],\n    "kind": "List"\n}\n'
 
 
+def pod_version(ready):
+    started = {"running": {"startedAt": "%T5Z"}}
+    settings = [{"name": f"SETTING_{n}", "value": f"value-{n}"} for n in range(20)]
+    return {
+        "apiVersion": "v1", "kind": "Pod",
+        "metadata": {"creationTimestamp": "%T0Z", "name": "%POD", "namespace": "shop",
+                     "uid": "%UIDf"},
+        "spec": {"containers": [{"env": settings, "name": "app"}], "nodeName": "worker-3",
+                 "restartPolicy": "Always"},
+        "status": {"conditions": [
+            {"lastTransitionTime": "%T7Z" if ready else "%T0Z", "status": str(ready),
+             "type": "Ready"},
+            {"lastTransitionTime": "%T0Z", "status": "True", "type": "PodScheduled"}],
+            "containerStatuses": [{"name": "app", "ready": ready, "state": started}],
+            "phase": "Running", "qosClass": "Burstable"}}
+
+
 def kubernetes_watch(count, rounds):
-    """Pods start, and each has a warning. Every further round lists all that again, as a watch
+    """Pods start, fail a probe and get ready. Every further round lists all that again, as a watch
     does when it reconnects, with the warnings counted up and new events that make no step."""
-    def records(change, *events):
-        return "".join(json.dumps({"type": change, "object": item}) + "\n" for item in events)
+    def records(change, *things):
+        return "".join(json.dumps({"type": change, "object": item}) + "\n" for item in things)
 
     def other(uid, **fields):
         item = event(len(POD_EVENTS) - 1)
@@ -267,9 +284,10 @@ def kubernetes_watch(count, rounds):
 
     for turn in range(rounds):
         yield from pods(count, "".join([
-            records("ADDED", *map(event, range(len(POD_EVENTS)))),
+            records("ADDED", *map(event, range(len(POD_EVENTS))), pod_version(turn > 0)),
             records("MODIFIED", other("w", type="Warning", reason="Unhealthy", count=turn + 1,
-                                      message=f"Readiness probe failed after {7 ** turn} ms")),
+                                      message=f"Readiness probe failed after {7 ** turn} ms"),
+                    pod_version(True)),
             records("ADDED", other(f"n{turn}", reason="Synced", message="Configuration synced")),
         ]))
 

@@ -7,14 +7,15 @@ LOGS = FIXTURES / "logs" / "kubernetes"
 POD = "shop/cart/pod#1"
 # One rollout, as (start, duration, wait).
 ROLLOUT = {
-    "shop/cart": (0, 72, None),
-    POD: (0, 72, None),
+    "shop/cart": (0, 80, None),
+    POD: (0, 80, None),
     f"{POD}/schedule": (0, 10, None),
     f"{POD}/setup": (10, 2, None),
     f"{POD}/start:migrate": (12, 1, None),
     f"{POD}/init:migrate": (13, 20, None),
     f"{POD}/pull:cart": (63, 6.5, 30),
     f"{POD}/start:cart": (70, 2, None),
+    f"{POD}/ready": (72, 8, None),
 }
 
 
@@ -26,7 +27,8 @@ def pulls_of(shown):
     return [step for step in shown["steps"] if "/pull:" in step["key"]]
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in LOGS.iterdir()))
+@pytest.mark.parametrize("name", sorted(path.name for path in LOGS.iterdir()
+                                        if path.suffix != ".log"))
 def test_every_form_gives_the_same_steps(name):
     shown = show(LOGS / name)
     expected = dict(ROLLOUT)
@@ -143,3 +145,21 @@ def test_a_watched_table_takes_the_clock_in_front_of_it():
 def test_a_list_that_lacks_its_start_is_incomplete(name):
     lines = (LOGS / name).read_bytes().splitlines(keepends=True)
     assert show("-", stdin=b"".join(lines[len(lines) // 3:]))["outcome"] == "incomplete"
+
+
+def test_a_description_of_a_pod_whose_kubelet_names_no_container():
+    text = b"""Name:         cart-5d567cc74c-x2k9p
+Namespace:    shop
+Events:
+  Type    Reason     Age   From               Message
+  ----    ------     ----  ----               -------
+  Normal  Scheduled  50s   default-scheduler  Successfully assigned shop/cart to node-1
+  Normal  Pulling    49s   kubelet            Pulling image "cart:2"
+  Normal  Pulled     29s   kubelet            Successfully pulled image "cart:2" in 20.2s
+  Normal  Started    28s   kubelet            Container started
+  Normal  Pulled     9s    kubelet            Container image "cart:2" already present on machine
+  Normal  Started    6s    kubelet            Container started
+"""
+    times = times_of(show("-", stdin=text))
+    assert [times[f"{POD}/{step}"][1] for step in ("pull:cart", "start:cart", "start:cart#2")] == [
+        20.2, 1, 3]

@@ -1,6 +1,7 @@
 /* Every fixture, cut off and mutated with a fixed seed, through the checks of the fuzzers. */
 #include <glob.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "tests/support/exercise.h"
 #include "tests/support/pack.h"
@@ -205,6 +206,14 @@ is_resumed(struct arena *arena, const struct fixture *fixture, size_t len, const
 	               arena_str(arena, header));
 }
 
+/* A pod's readiness is written in whole seconds, and what follows it tells the fraction. */
+static bool
+is_refined(const struct run *run, const struct step *step, const struct step *whole)
+{
+	return strcmp(run->format, "kubernetes") == 0 && whole->duration % SECOND != 0 &&
+	       llabs(whole->duration - step->duration) <= step->resolution;
+}
+
 /* `run` comes from the fixture's first `len` bytes. */
 static void
 compare_with_whole(struct arena *arena, const struct fixture *fixture, size_t len,
@@ -220,7 +229,7 @@ compare_with_whole(struct arena *arena, const struct fixture *fixture, size_t le
 		    step->group || step->lower_bound || !msec_known(step->duration))
 			continue;
 		if (is_taken_up_again(run, step, whole) || is_in_summary(arena, fixture, whole) ||
-		    is_resumed(arena, fixture, len, step))
+		    is_resumed(arena, fixture, len, step) || is_refined(run, step, whole))
 			continue;
 		fail_msg("%s, cut at %zu: %s took %lld ms, not %lld ms", fixture->path, len,
 		         step->key, (long long)whole->duration, (long long)step->duration);

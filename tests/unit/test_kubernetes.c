@@ -91,8 +91,8 @@ pull_times_come_from_the_message(void **state)
 static void
 a_reused_name_is_another_pod(void **state)
 {
-	const struct run *run = RUN_OF({50, "db-0", APP, "Created", .object_uid = "b"},
-	                               {53, "db-0", APP, "Started", .object_uid = "b"},
+	const struct run *run = RUN_OF({1, "db-0", APP, "Created", .object_uid = "b"},
+	                               {4, "db-0", APP, "Started", .object_uid = "b"},
 	                               {0, "db-0", APP, "Created", .object_uid = "a"},
 	                               {1, "db-0", APP, "Started", .object_uid = "a"});
 
@@ -143,7 +143,7 @@ a_pull_fails_the_run_unless_it_recovers(void **state)
 	assert_int_equal(run->outcome, RUN_OK);
 	assert_int_equal(step_named(run, key)->attempts, 3);
 	assert_int_equal(step_named(run, key)->duration, 45 * SECOND);
-	run = RUN_OF(pulling, failed, {60, "web-6f7d8c9b44-mm2zq", APP, "Started"});
+	run = RUN_OF(pulling, failed, {60, "web-5d567cc74c-mm2zq", APP, "Started"});
 	assert_int_equal(run->outcome, RUN_OK);
 	assert_int_equal(step_named(run, key)->outcome, STEP_CANCELLED);
 	assert_int_equal(step_named(run, "shop/web")->outcome, STEP_OK);
@@ -264,7 +264,8 @@ rollouts_far_apart_are_separate_runs(void **state)
 	} cases[] = {{7200, "db-0", 2, 0},
 	             {900, "web-6f7d8c9b44-mm2zq", 2, 0},
 	             {900, "db-0", 1, 1},
-	             {300, "web-6f7d8c9b44-mm2zq", 1, 0}};
+	             {20, "web-6f7d8c9b44-mm2zq", 2, 0},
+	             {300, "web-5d567cc74c-mm2zq", 1, 0}};
 
 	for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++) {
 		const struct row rows[] = {{0, WEB, APP, "Created"},

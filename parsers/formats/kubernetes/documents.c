@@ -1,105 +1,18 @@
-/*
- * Reads events from JSON and YAML: a List or EventList, a bare list, one document for each event,
- * or a watch stream of {"type": "ADDED", "object": {...}}.
- *
- *   core/v1                        events.k8s.io/v1
- *   involvedObject: {kind, ...}    regarding: {kind, namespace, name, uid, fieldPath}
- *   reason: Pulled                 reason: Pulled
- *   message: ...                   note: ...
- *   firstTimestamp, count          deprecatedFirstTimestamp, deprecatedCount; or eventTime, series
- *
- * `kubectl cluster-info dump` once capitalised the keys, and had no `metadata` level.
- */
-#include "parsers/formats/kubernetes/events.h"
-#include "parsers/input/fields.h"
-
-enum field {
-	FIELD_UID,
-	FIELD_NAME,
-	FIELD_CREATED,
-	FIELD_KIND,
-	FIELD_NAMESPACE,
-	FIELD_OBJECT,
-	FIELD_OBJECT_UID,
-	FIELD_PATH,
-	FIELD_REASON,
-	FIELD_MESSAGE,
-	FIELD_TYPE,
-	FIELD_HOST,
-	FIELD_FIRST,
-	FIELD_LAST,
-	FIELD_EVENT_TIME,
-	FIELD_COUNT,
-	FIELD_SERIES_LAST,
-	FIELD_SERIES_COUNT,
-};
-
-static const struct field_place places[] = {
-	{FIELD_COUNT, {"count"}},
-	{FIELD_EVENT_TIME, {"eventTime"}},
-	{FIELD_FIRST, {"firstTimestamp"}},
-	{FIELD_LAST, {"lastTimestamp"}},
-	{FIELD_MESSAGE, {"message"}},
-	{FIELD_REASON, {"reason"}},
-	{FIELD_TYPE, {"type"}},
-	{FIELD_KIND, {"involvedObject", "kind"}},
-	{FIELD_NAMESPACE, {"involvedObject", "namespace"}},
-	{FIELD_OBJECT, {"involvedObject", "name"}},
-	{FIELD_OBJECT_UID, {"involvedObject", "uid"}},
-	{FIELD_PATH, {"involvedObject", "fieldPath"}},
-	{FIELD_KIND, {"regarding", "kind"}},
-	{FIELD_NAMESPACE, {"regarding", "namespace"}},
-	{FIELD_OBJECT, {"regarding", "name"}},
-	{FIELD_OBJECT_UID, {"regarding", "uid"}},
-	{FIELD_PATH, {"regarding", "fieldPath"}},
-	{FIELD_UID, {"metadata", "uid"}},
-	{FIELD_NAME, {"metadata", "name"}},
-	{FIELD_CREATED, {"metadata", "creationTimestamp"}},
-	{FIELD_HOST, {"source", "host"}},
-	{FIELD_SERIES_COUNT, {"series", "count"}},
-	{FIELD_SERIES_LAST, {"series", "lastObservedTime"}},
-	{FIELD_MESSAGE, {"note"}},
-	{FIELD_COUNT, {"deprecatedCount"}},
-	{FIELD_FIRST, {"deprecatedFirstTimestamp"}},
-	{FIELD_LAST, {"deprecatedLastTimestamp"}},
-	{FIELD_HOST, {"deprecatedSource", "host"}},
-	{FIELD_UID, {"uid"}},
-	{FIELD_NAME, {"name"}},
-};
-
-struct documents {
-	struct event_store store;
-	bool items_lack_list, list_lacks_kind;
-	bool root_has_kind;
-	bool events_have_types;
-	struct fields event;
-	bool ends_in_object; /* the event's last member so far is the object that it is about */
-};
-
-/* Go writes an unset time as the year 1. */
-static struct moment
-time_in(const struct documents *state, enum field which, struct moment otherwise)
-{
-	struct stamp stamp = stamp_parse(state->event.of[which]);
-
-	if (stamp.kind != STAMP_DATED || stamp.at <= 0)
-		return otherwise;
-	return (struct moment){stamp.at, stamp.resolution};
-}
+/* The forms that are JSON or YAML: events, objects, a Helm release and an Argo CD Application. */
+#include "parsers/formats/kubernetes/capture.h"
 
 static int64_t
-count_in(const struct documents *state, enum field which)
+count_in(struct str text)
 {
-	struct str text = state->event.of[which];
 	int64_t count;
 
 	return str_take_number(&text, &count) ? count : 1;
 }
 
 static void
-end_event(struct parse *parse, struct documents *state)
+end_event(struct parse *parse, struct capture *state)
 {
-	const struct str *of = state->event.of;
+	const struct str *of = state->records.record.of;
 	struct raw_event raw = {
 		.uid = of[of[FIELD_UID].len ? FIELD_UID : FIELD_NAME],
 		.name = of[FIELD_NAME],
@@ -112,57 +25,138 @@ end_event(struct parse *parse, struct documents *state)
 		.message = of[FIELD_MESSAGE],
 		.type = of[FIELD_TYPE],
 		.host = of[FIELD_HOST],
-		.count = MAX(count_in(state, FIELD_COUNT), count_in(state, FIELD_SERIES_COUNT)),
-		.line = state->event.line,
+		.count = MAX(count_in(of[FIELD_COUNT]), count_in(of[FIELD_SERIES_COUNT])),
+		.line = state->records.record.line,
 	};
 
 	if (raw.kind.len == 0 && raw.object.len == 0)
 		return;
 	/* A watch was cut off here. Part of an object's identity would name another object. */
-	if (state->ends_in_object && raw.type.len == 0 && state->events_have_types) {
+	if (state->records.ends_in_object && raw.type.len == 0 && state->events_have_types) {
 		state->store.unreadable++;
 		return;
 	}
 	state->events_have_types |= raw.type.len > 0;
-	raw.last = time_in(state, FIELD_SERIES_LAST, time_in(state, FIELD_LAST, NO_MOMENT));
-	raw.first = time_in(state, FIELD_FIRST, time_in(state, FIELD_EVENT_TIME, raw.last));
+	raw.last = records_time(of[FIELD_SERIES_LAST], records_time(of[FIELD_LAST], NO_MOMENT));
+	raw.first = records_time(of[FIELD_FIRST], records_time(of[FIELD_EVENT_TIME], raw.last));
 	if (!msec_known(raw.first.at))
-		raw.first = time_in(state, FIELD_CREATED, NO_MOMENT);
+		raw.first = records_time(of[FIELD_CREATED], NO_MOMENT);
 	events_add(parse, &state->store, &raw);
 }
 
-static bool
-may_be_event(const struct node *node)
+static struct deploy_command *
+past_command(struct parse *parse, enum deploy_tool tool, uint32_t line, struct str began,
+             struct str ended)
 {
-	if (node->depth == 2)
-		return node->key.len == 0 && str_is_nocase(node->path[0], "items");
-	return node->depth < 2 && (node->key.len == 0 || str_is(node->key, "object"));
+	struct deploy_command *command = command_new(parse, tool);
+	struct moment from = records_time(began, NO_MOMENT);
+
+	command->from = from.at;
+	command->until = records_time(ended, NO_MOMENT).at;
+	command->clock = (struct stamp){STAMP_DATED, from.at, from.resolution};
+	command->line = command->last_line = line;
+	command->outcome = RUN_OK;
+	return command;
 }
 
 static void
-read_node(struct parse *parse, void *context, const struct node *node)
+add_sync(struct parse *parse, struct capture *capture, struct deploy_command *sync)
 {
-	/* The longest name that Kubernetes allows is 253 bytes. */
-	static const struct field_table table = {places, COUNT_OF(places), may_be_event,
-	                                         .any_spelling = true,
-	                                         .most_bytes = TEXT_MAX_BYTES};
-	struct documents *state = context;
+	struct str name = capture->records.record.of[FIELD_NAME];
 
-	if (fields_read(parse->arena, &state->event, &table, node))
-		end_event(parse, state);
-	else if (node->depth == state->event.depth + 1)
-		state->ends_in_object =
-			node->kind == NODE_END_MAP && (str_is_nocase(node->key, "involvedObject") ||
-		                                       str_is_nocase(node->key, "regarding"));
+	if (!msec_known(sync->from) || sync->until < sync->from)
+		return;
+	capture->several_applications |=
+		capture->application && !str_is(name, capture->application);
+	if (!capture->application)
+		capture->application = arena_str(parse->arena, name);
+	sync->release = capture->application;
+	*VEC_PUSH(parse->arena, &capture->syncs) = sync;
+}
+
+/* The history has only the syncs that succeeded. */
+static void
+end_history_item(struct parse *parse, struct capture *capture)
+{
+	const struct fields *item = &capture->records.item;
+	struct deploy_command *sync = past_command(parse, TOOL_ARGOCD, item->line,
+	                                           item->of[ITEM_BEGAN], item->of[ITEM_ENDED]);
+
+	if (item->of[ITEM_NAME].len > 0)
+		sync->commit = arena_str(parse->arena, item->of[ITEM_NAME]);
+	add_sync(parse, capture, sync);
+}
+
+/* A release, or an Application with its last sync. */
+static void
+end_operation(struct parse *parse, struct capture *capture)
+{
+	const struct fields *record = &capture->records.record;
+	struct str phase = record->of[FIELD_PHASE];
+	bool is_release =
+		record->of[FIELD_ENDED].len == 0 && str_only(phase, "abcdefghijklmnopqrstuvwxyz-");
+	struct deploy_command *command =
+		past_command(parse, is_release ? TOOL_HELM : TOOL_ARGOCD, record->line,
+	                     record->of[FIELD_BEGAN], record->of[FIELD_ENDED]);
+
+	if (str_is_nocase(phase, "failed") || str_is(phase, "Error")) {
+		command->outcome = RUN_FAILED;
+		command->error = arena_str(parse->arena, record->of[FIELD_VERDICT]);
+	} else if (str_starts(phase, "pending")) {
+		command->outcome = RUN_INCOMPLETE;
+	}
+	if (is_release && msec_known(command->from)) {
+		command->release = arena_str(parse->arena, record->of[FIELD_NAME]);
+		capture->release = command;
+	} else if (!is_release && command->outcome == RUN_FAILED) {
+		add_sync(parse, capture, command);
+	}
+}
+
+static void
+end_object(struct parse *parse, struct capture *capture)
+{
+	msec changed = objects_add(parse, &capture->store, &capture->version, &capture->records);
+
+	capture->has_objects = true;
+	if (capture->watch.whole)
+		capture->watch.least_lag =
+			msec_min(capture->watch.least_lag, msec_sub(capture->arrival, changed));
+}
+
+void
+capture_read_node(struct parse *parse, void *state, const struct node *node)
+{
+	struct capture *capture = state;
+	enum record_end end = records_read(parse->arena, &capture->records, node);
+	const struct str *of = capture->records.record.of;
+	bool is_object;
+
+	if (end == END_NOTHING)
+		return;
+	is_object = objects_reads_kind(of[FIELD_OWN_KIND]) && of[FIELD_NAME].len > 0 &&
+	            of[FIELD_CREATED].len > 0;
+	if (end == END_ITEM && is_object)
+		objects_add_item(parse, &capture->store, &capture->version, &capture->records);
+	else if (end == END_ITEM && capture->records.list == LIST_HISTORY)
+		end_history_item(parse, capture);
+	else if (end == END_RECORD && is_object)
+		end_object(parse, capture);
+	else if (end == END_RECORD && of[FIELD_BEGAN].len > 0)
+		end_operation(parse, capture);
+	else if (end == END_RECORD &&
+	         (of[FIELD_OWN_KIND].len == 0 || str_is(of[FIELD_OWN_KIND], "Event")))
+		end_event(parse, capture);
 }
 
 /* YAML that is cut off is usually still valid, but a whole list names its kind after its items. */
 static void
 read_yaml_node(struct parse *parse, void *context, const struct node *node)
 {
-	struct documents *state = context;
+	struct capture *capture = context;
+	struct yaml_lists *state = &capture->yaml;
 
-	read_node(parse, state, node);
+	capture_read_node(parse, capture, node);
 	if (node->depth > 1)
 		return;
 	if (node->kind == NODE_BEGIN_MAP && node->depth == 0)
@@ -186,94 +180,75 @@ read_yaml_node(struct parse *parse, void *context, const struct node *node)
 	if (state->list_lacks_kind && !state->root_has_kind) {
 		parse->damaged = true;
 		parse_warn(parse, "the list is cut off near line %u: no `kind` follows its items",
-		           state->event.line);
+		           capture->records.record.line);
 	}
 	state->list_lacks_kind = false;
 }
 
-static void
-close_store(void *context)
+/* Manifests have none of these: only what a cluster or Helm has answered does. */
+static bool
+names_live_field(struct str key)
 {
-	struct event_store *store = context;
+	static const char *const keys[] = {"qosClass", "deployStartedAt", "last_deployed",
+	                                   "deployment.kubernetes.io/revision", "updateRevision"};
 
-	arena_close(store->index_arena);
-	arena_close(store->arena);
-	*store = (struct event_store){0};
-}
-
-/* Events take more memory than the steps made of them, so they go before the runs are built. */
-static void
-begin_file(struct parse *parse, void *context)
-{
-	struct event_store *store = &((struct documents *)context)->store;
-
-	if (store->arena)
-		return;
-	store->arena = arena_open();
-	store->index_arena = arena_open();
-	*parse_resource(parse, store, close_store) = store;
-}
-
-static void
-finish(struct parse *parse, void *context)
-{
-	struct documents *state = context;
-	size_t first = parse->drafts.count;
-
-	arena_close(state->store.index_arena);
-	state->store.index_arena = NULL;
-	events_to_runs(parse, &state->store);
-	close_store(&state->store);
-	for (size_t i = first; i < parse->drafts.count; i++)
-		parse->drafts.items[i]->dated = true;
+	return str_index(key, keys, COUNT_OF(keys)) >= 0;
 }
 
 static int
 bid_on_yaml(const struct line *line)
 {
-	struct str text = line->text;
+	struct str text = line->text, key;
 
 	str_take(&text, "- ");
 	if (str_is(text, "involvedObject:") || str_is(text, "involvedObject: {") ||
 	    str_is(text, "kind: EventList") || str_is(text, "apiVersion: events.k8s.io/v1"))
 		return BID_SURE;
-	return str_is(text, "regarding:") || str_is(text, "kind: Event") ? BID_LIKELY : BID_NONE;
+	if (str_is(text, "regarding:") || str_is(text, "kind: Event"))
+		return BID_LIKELY;
+	text = str_first(text, sizeof("deployment.kubernetes.io/revision:"));
+	return str_take_until(&text, ":", &key) && names_live_field(key) ? BID_SURE : BID_NONE;
 }
 
 static int
 bid_on_json(const struct line *line)
 {
-	struct str text = line->text;
+	struct str text = line->text, key;
 
 	if (!str_only(str_first(text, 1), "\"{["))
 		return BID_NONE;
-	if (text.data[0] == '"')
-		text = str_first(text, sizeof("\"involvedObject\":"));
-	if (str_has(text, "\"involvedObject\":") || str_has(text, "\"InvolvedObject\":"))
-		return BID_SURE;
-	return str_has(text, "\"regarding\":") ? BID_SURE : BID_NONE;
+	/* A line that begins with a member has only that one. */
+	for (bool one = text.data[0] == '"'; str_take_until(&text, "\":", &key); text.len *= !one) {
+		struct str name = {0};
+
+		str_take_last(&key, "\"", &name);
+		if (str_is_nocase(name, "involvedObject") || str_is(name, "regarding") ||
+		    names_live_field(name))
+			return BID_SURE;
+	}
+	return BID_NONE;
 }
 
 const struct form kubernetes_yaml_form = {
 	.name = "yaml",
-	.summary = "kubectl get events -o yaml, or a must-gather's events.yaml",
+	.summary = "kubectl get -o yaml of events and workloads, or an Argo CD Application",
 	.syntax = SYNTAX_YAML,
-	.state_size = sizeof(struct documents),
-	.shared_state = "documents",
+	.state_size = sizeof(struct capture),
+	.shared_state = CAPTURE_STATE,
 	.bid = bid_on_yaml,
-	.begin_file = begin_file,
+	.begin_file = capture_begin_file,
 	.node = read_yaml_node,
-	.finish = finish,
+	.finish = capture_finish,
 };
 
 const struct form kubernetes_json_form = {
 	.name = "json",
-	.summary = "kubectl get events -o json, or a watch stream",
+	.summary = "the same with -o json, or a watch of them",
 	.syntax = SYNTAX_JSON,
-	.state_size = sizeof(struct documents),
-	.shared_state = "documents",
+	.state_size = sizeof(struct capture),
+	.shared_state = CAPTURE_STATE,
 	.bid = bid_on_json,
-	.begin_file = begin_file,
-	.node = read_node,
-	.finish = finish,
+	.begin_file = capture_begin_file,
+	.node = capture_read_node,
+	.finish = capture_finish,
 };

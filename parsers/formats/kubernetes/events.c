@@ -32,6 +32,8 @@ static const struct meaning {
 	{"ErrImageNeverPull", NULL, EVENT_PULL_FAILED},
 	{"BackOff", "pulling image", EVENT_PULL_BACK_OFF},
 	{"BackOff", NULL, EVENT_CRASH_BACK_OFF},
+	{"Unhealthy", "Readiness probe", EVENT_PROBE_FAILED},
+	{"Unhealthy", "Startup probe", EVENT_PROBE_FAILED},
 	{"FailedMount", NULL, EVENT_SETUP_FAILED},
 	{"FailedAttachVolume", NULL, EVENT_SETUP_FAILED},
 	{"FailedCreatePodSandBox", NULL, EVENT_SETUP_FAILED},
@@ -42,6 +44,7 @@ static const struct meaning {
 static const struct meaning owner_meanings[] = {
 	{"SuccessfulCreate", NULL, EVENT_POD_CREATED},
 	{"SuccessfulDelete", NULL, EVENT_POD_DELETED},
+	{"Completed", "Job completed", EVENT_DONE},
 	{"FailedCreate", NULL, EVENT_CREATE_FAILED},
 	{"BackoffLimitExceeded", NULL, EVENT_JOB_FAILED},
 	{"DeadlineExceeded", NULL, EVENT_JOB_FAILED},
@@ -189,8 +192,8 @@ describe(struct arena *arena, struct kube_event *event, const struct raw_event *
 }
 
 /* Names are reused, so the uid is part of an object's identity. */
-static struct object *
-object_of(struct event_store *store, const struct raw_event *raw)
+struct object *
+events_object(struct event_store *store, const struct raw_event *raw)
 {
 	bool is_pod = str_is_nocase(raw->kind, "pod");
 	struct str kind = is_pod ? str_of("Pod") : raw->kind;
@@ -216,7 +219,7 @@ object_of(struct event_store *store, const struct raw_event *raw)
 static struct kube_event *
 place_for(struct parse *parse, struct event_store *store, const struct raw_event *raw)
 {
-	struct object *object = object_of(store, raw);
+	struct object *object = events_object(store, raw);
 	void *none = NULL;
 	void **slot = raw->uid.len ? map_slot(store->index_arena, &object->events_by_uid, raw->uid)
 	                           : &none;
@@ -263,4 +266,60 @@ events_add(struct parse *parse, struct event_store *store, const struct raw_even
 		event->first = event->logged = event->last;
 		event->count = 1;
 	}
+}
+
+struct kube_event *
+events_add_fact(struct event_store *store, struct object *object, struct str uid,
+                struct kube_event fact)
+{
+	void **slot = map_slot(store->index_arena, &object->events_by_uid, uid);
+
+	if (*slot)
+		return NULL;
+	fact.from_object = true;
+	fact.logged = fact.last = fact.first;
+	fact.count = 1;
+	fact.pull_time = fact.pull_wait = MSEC_UNKNOWN;
+	*slot = arena_copy(store->arena, &fact, 1, sizeof(fact));
+	return *VEC_PUSH(store->arena, &object->events) = *slot;
+}
+
+/* An object's times are whole seconds, and it lists its init containers last. */
+static int
+place_in_second(const struct kube_event *event)
+{
+	if (!event->from_object)
+		return 0;
+	if (event->kind < EVENT_PULLING)
+		return event->kind <= EVENT_SCHEDULE_FAILED ? -1 : 3;
+	return event->in_init_container ? 1 : 2;
+}
+
+static int
+compare_events(const void *left, const void *right)
+{
+	const struct kube_event *a = *(struct kube_event *const *)left,
+				*b = *(struct kube_event *const *)right;
+
+	if (a->first.at != b->first.at)
+		return COMPARE(a->first.at, b->first.at);
+	if (place_in_second(a) != place_in_second(b))
+		return COMPARE(place_in_second(a), place_in_second(b));
+	return a->source != b->source ? COMPARE(a->source, b->source) : COMPARE(a->line, b->line);
+}
+
+void
+events_sort(struct object *object)
+{
+	VEC_SORT(&object->events, compare_events);
+}
+
+const struct kube_event *
+events_find(const struct object *object, enum kube_event_kind kind)
+{
+	VEC_EACH(event, &object->events) {
+		if ((*event)->kind == kind)
+			return *event;
+	}
+	return NULL;
 }

@@ -73,6 +73,8 @@ workload_of_owner(const struct object *owner)
 {
 	struct str kind = str_of(owner->kind), name = str_of(owner->name);
 
+	if (str_is_nocase(kind, "replicaset") && object_owner(owner))
+		return str_of(object_owner(owner)->name);
 	if (str_is_nocase(kind, "replicaset") || str_is_nocase(kind, "job"))
 		return without_revision(name);
 	return name;
@@ -92,4 +94,40 @@ workload_of_pod(const struct object *pod, const struct object *owner, bool *has_
 		return without_revision(name);
 	*has_ordinal = take_part(&name, DIGITS, 1, 4);
 	return name;
+}
+
+bool
+is_scheduled_work(const struct object *object)
+{
+	const struct object *job = object->is_pod ? object_owner(object) : object;
+	struct str name = str_of(object->name);
+
+	if (job && job->state)
+		return object_is(object_owner(job), "cronjob");
+	if (object->is_pod)
+		take_suffix(&name);
+	return !take_part(&name, HASH_ALPHABET, 6, 10) && take_part(&name, DIGITS, 8, 8);
+}
+
+struct str
+revision_of_pod(const struct object *pod)
+{
+	const struct object *owner = object_owner(pod);
+	struct str name = str_of(pod->name), workload;
+
+	if (owner)
+		return object_is(owner, "replicaset") ? str_of(owner->name) : (struct str){0};
+	if (!take_suffix(&name))
+		return (struct str){0};
+	workload = name;
+	return take_part(&workload, HASH_ALPHABET, 6, 10) ? name : (struct str){0};
+}
+
+bool
+has_generated_name(const struct object *pod)
+{
+	struct str name = str_of(pod->name);
+
+	return !take_node(&name, pod->host) &&
+	       (take_cut_ending(&name) || take_suffix(&name) || take_part(&name, DIGITS, 1, 4));
 }

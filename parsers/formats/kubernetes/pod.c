@@ -2,164 +2,28 @@
  * A pod is scheduled and set up. Then, one container after another, the kubelet pulls the image
  * and starts it, and waits for each init container to exit. Events mark points only, so a step
  * runs from one event to the next. For a container that restarts, only first times are paired.
+ * Then the pod gets ready or, for a Job, does its work.
  */
 #include "parsers/formats/kubernetes/pod.h"
 
 #include <stdlib.h>
 
 #include "core/base/clipped.h"
-
-/* The events of one kind. `first` is NULL when there are none. */
-struct event_tally {
-	const struct kube_event *first, *latest;
-	uint32_t count;
-};
-
-/* The events of one container, or of a whole pod. */
-struct event_history {
-	const char *name;
-	bool is_init;
-	const struct kube_event *first;
-	struct event_tally of[EVENT_KIND_COUNT];
-	struct span *pull, *start, *run;
-};
-
-struct pod_history {
-	struct event_history whole;
-	VEC(struct event_history *) containers; /* in order of their first events */
-	struct map containers_by_name;
-};
-
-/* These two take NULL for no event. */
-static inline const struct kube_event *
-earlier(const struct kube_event *a, const struct kube_event *b)
-{
-	return !a || (b && b->first.at < a->first.at) ? b : a;
-}
-
-static inline const struct kube_event *
-later(const struct kube_event *a, const struct kube_event *b)
-{
-	return !a || (b && b->last.at > a->last.at) ? b : a;
-}
-
-static void
-record(struct event_history *history, const struct kube_event *event)
-{
-	struct event_tally *tally = &history->of[event->kind];
-
-	if (!history->first)
-		history->first = event;
-	if (!tally->first)
-		tally->first = event;
-	if (!tally->latest || event->last.at >= tally->latest->last.at)
-		tally->latest = event;
-	tally->count = (uint32_t)MIN((int64_t)tally->count + event->count, INT32_MAX);
-	history->is_init |= event->in_init_container;
-}
-
-/*
- * A table names the container only when it is created or started. A pull before that event belongs
- * to it, and one that nothing follows goes by its image's name.
- */
-static void
-name_containers(struct arena *arena, struct object *object)
-{
-	struct map pulls_by_image = {0};
-	const char *name = "container", *next_name = NULL;
-
-	for (size_t i = object->events.count; i-- > 0;) {
-		struct kube_event *event = object->events.items[i];
-
-		if (event->kind == EVENT_CREATED || event->kind == EVENT_STARTED) {
-			next_name = event->subject;
-		} else if (event->image && next_name &&
-		           (event->kind == EVENT_PULLED || event->kind == EVENT_CACHED)) {
-			*map_slot_borrowed(arena, &pulls_by_image, str_of(event->image)) = event;
-			event->subject = next_name;
-			next_name = NULL;
-		}
-	}
-	VEC_EACH(item, &object->events) {
-		struct kube_event *event = *item;
-
-		if (event->kind < EVENT_PULLING)
-			continue;
-		if (!event->subject && event->image) {
-			const struct kube_event *pull =
-				map_get(&pulls_by_image, str_of(event->image));
-
-			event->subject = pull ? pull->subject : NULL;
-		}
-		if (!event->subject)
-			event->subject = event->image ? event->image : name;
-		name = event->subject;
-	}
-}
-
-/* Also names the container of each event that is about one. */
-static struct pod_history
-pod_history_of(struct arena *arena, struct object *object)
-{
-	struct pod_history pod = {0};
-
-	name_containers(arena, object);
-	VEC_EACH(event, &object->events) {
-		void **slot;
-
-		record(&pod.whole, *event);
-		if ((*event)->kind < EVENT_PULLING)
-			continue;
-		slot = map_slot_borrowed(arena, &pod.containers_by_name, str_of((*event)->subject));
-		if (!*slot) {
-			struct event_history *container = ARENA_NEW(arena, struct event_history);
-
-			container->name = (*event)->subject;
-			*slot = *VEC_PUSH(arena, &pod.containers) = container;
-		}
-		record(*slot, *event);
-	}
-	return pod;
-}
-
-/* A plain table shows when a retried container was last tried, and not when it was first. */
-static bool
-container_first_try_is_lost(const struct event_history *container)
-{
-	return container->first->may_hide_repeats && (container->of[EVENT_PULL_FAILED].first ||
-	                                              container->of[EVENT_PULL_BACK_OFF].first ||
-	                                              container->of[EVENT_START_FAILED].first ||
-	                                              container->of[EVENT_CRASH_BACK_OFF].first);
-}
-
-static const struct kube_event *
-container_image_ready(const struct event_history *container)
-{
-	return earlier(container->of[EVENT_PULLED].first, container->of[EVENT_CACHED].first);
-}
-
-static const struct kube_event *
-container_first_start(const struct event_history *container)
-{
-	return earlier(
-		earlier(container->of[EVENT_CREATED].first, container->of[EVENT_STARTED].first),
-		earlier(container->of[EVENT_START_FAILED].first,
-	                container->of[EVENT_CRASH_BACK_OFF].first));
-}
-
-/* The failure after which the container was not started again, or NULL. */
-static const struct kube_event *
-container_lasting_failure(const struct event_history *container)
-{
-	const struct kube_event *started = container->of[EVENT_STARTED].latest;
-	const struct kube_event *failure = later(container->of[EVENT_START_FAILED].latest,
-	                                         container->of[EVENT_CRASH_BACK_OFF].latest);
-
-	return later(started, failure) == started ? NULL : failure;
-}
+#include "parsers/formats/kubernetes/history.h"
 
 /* How far a pull's printed time may lie from its two events for them to be the same pull. */
 #define PULL_TOLERANCE (2 * SECOND)
+/* A probe that first fails later than this after the start found a pod that had been ready. */
+#define FIRST_PROBE_WITHIN MINUTE
+/* Three probes at the default period. */
+#define PROBE_SILENCE (30 * SECOND)
+/* A kubelet that has sent many events of one pod sends just one in five minutes. */
+#define THROTTLED_SILENCE (6 * MINUTE)
+
+enum {
+	/* Fewer failures in a row, or under a minute of them, are part of many a healthy start. */
+	MANY_PROBES = 10
+};
 
 struct pod_builder {
 	struct draft *draft;
@@ -174,14 +38,42 @@ first_time(const struct kube_event *event)
 	return event ? event->first : NO_MOMENT;
 }
 
+struct pod_context
+pod_context_none(void)
+{
+	return (struct pod_context){NO_MOMENT,    NO_MOMENT, NO_MOMENT,   MSEC_UNKNOWN,
+	                            MSEC_UNKNOWN, NULL,      MSEC_UNKNOWN};
+}
+
+/* Events expire, so one that has been repeating for hours is all that is left of an old pod. */
 bool
 pod_has_steps(const struct object *object)
 {
-	VEC_EACH(event, &object->events) {
-		if ((*event)->kind != EVENT_OTHER && (*event)->kind != EVENT_STOPPED)
+	bool has_new = false;
+
+	VEC_EACH(item, &object->events) {
+		const struct kube_event *event = *item;
+
+		if (event->kind == EVENT_SCHEDULED || event->kind == EVENT_SCHEDULE_FAILED)
 			return true;
+		has_new |= (event->kind == EVENT_SETUP_FAILED || event->kind >= EVENT_PULLING) &&
+		           event->last.at - event->first.at <= 2 * HOUR;
 	}
-	return false;
+	return has_new;
+}
+
+msec
+pod_last_seen_unready(const struct object *object)
+{
+	msec last = MSEC_UNKNOWN;
+
+	VEC_EACH(event, &object->events) {
+		if ((*event)->kind == EVENT_STOPPED)
+			break;
+		if ((*event)->kind == EVENT_PROBE_FAILED || (*event)->kind == EVENT_STARTED)
+			last = msec_max(last, (*event)->last.at);
+	}
+	return last;
 }
 
 bool
@@ -197,7 +89,9 @@ pod_came_up(const struct object *object)
 		else if (event->kind >= EVENT_PULLING && event->evidence)
 			troubled = msec_max(troubled, event->last.at);
 	}
-	return started > troubled;
+	return started > troubled &&
+	       (!object->state || events_find(object, EVENT_READY) || object->state->runs_to_end) &&
+	       !(object->state && object->state->runs_to_end && object->state->trouble);
 }
 
 /* Each step of a pod needs the one before it. The reporters' clocks may disagree a little. */
@@ -218,24 +112,48 @@ add_step(struct pod_builder *b, const char *verb, const char *name,
 	span->resolution = msec_max(from.resolution, to.resolution);
 	if (b->previous && b->previous->outcome == STEP_OK)
 		draft_add_edge(b->draft, span, b->previous);
+	/* The scheduler may report a pod only after the kubelet has begun on it. */
+	if (b->previous && b->previous == b->setup && b->schedule && from.at < b->setup->start)
+		draft_add_edge(b->draft, span, b->schedule);
+	span->once_unnamed = shown_by->from_object;
+	b->pod->first = b->pod->first ? b->pod->first : span;
 	return b->previous = span;
 }
 
-/* For a step that never succeeded. `failure` is NULL if nothing says that it went wrong. */
+/* For a step that never succeeded. `trouble` is NULL if nothing says that it went wrong. */
 static void
-leave_open(struct pod_builder *b, struct span *span, const struct kube_event *failure)
+leave_open_with(struct pod_builder *b, struct span *span, const char *trouble, bool is_fatal)
 {
-	if (b->pod->given_up) {
+	const struct pod_context *context = &b->pod->context;
+
+	/* A failed command that rolls back deletes the very pod that failed it. */
+	if (context->verdict && (trouble || !context->given_up)) {
+		span_fail(b->draft, span,
+		          str_of(!trouble ? context->verdict
+		                 : context->is_controllers
+		                         ? arena_printf(b->draft->parse->arena, "%s; %s", trouble,
+		                                        context->verdict)
+		                         : trouble));
+		if (!context->given_up && !b->pod->end_is_known)
+			span->end = msec_max(span->end, context->verdict_at);
+	} else if (context->given_up) {
 		span->outcome = STEP_CANCELLED;
 		span->lower_bound = true;
-	} else if (failure) {
-		span_fail(b->draft, span, str_of(failure->evidence));
+	} else if (trouble && is_fatal && !context->may_recover) {
+		span_fail(b->draft, span, str_of(trouble));
 	} else {
 		span->outcome = STEP_UNFINISHED;
 		span->end = MSEC_UNKNOWN;
+		span->error = trouble ? draft_excerpt(b->draft, str_of(trouble)) : span->error;
 	}
 	if (b->pod->outcome != STEP_FAILED)
 		b->pod->outcome = span->outcome;
+}
+
+static void
+leave_open(struct pod_builder *b, struct span *span, const struct kube_event *failure)
+{
+	leave_open_with(b, span, failure ? failure->evidence : NULL, true);
 }
 
 static void
@@ -249,6 +167,21 @@ count_failures(struct pod_builder *b, struct span *span, const struct event_tall
 }
 
 static void
+add_stop(struct pod_builder *b)
+{
+	struct pod_context *context = &b->pod->context;
+	const struct kube_event *first = b->history.whole.first;
+
+	if (!msec_known(context->stopping.at))
+		return;
+	/* The creation of a name that came before is known only to the second. */
+	if (!msec_known(context->created.at) ||
+	    first->first.at - context->created.at < context->created.resolution)
+		context->created = first->first;
+	add_step(b, "stop", "", first, context->stopping, context->created)->once_unnamed = true;
+}
+
+static void
 add_schedule(struct pod_builder *b)
 {
 	const struct event_tally *failures = &b->history.whole.of[EVENT_SCHEDULE_FAILED];
@@ -256,7 +189,7 @@ add_schedule(struct pod_builder *b)
 	const struct kube_event *first = earlier(failures->first, done);
 	bool passed = done || b->history.containers.count > 0 ||
 	              b->history.whole.of[EVENT_SETUP_FAILED].first;
-	struct moment from = b->pod->created;
+	struct moment from = b->pod->context.created;
 
 	if (!first)
 		return;
@@ -264,7 +197,8 @@ add_schedule(struct pod_builder *b)
 		from = first_time(failures->first);
 	b->schedule = add_step(b, "schedule", "", first, from,
 	                       done ? done->first : failures->latest->last);
-	b->schedule->lower_bound = !done || (failures->first && !msec_known(b->pod->created.at));
+	b->schedule->lower_bound =
+		!done || (failures->first && !msec_known(b->pod->context.created.at));
 	count_failures(b, b->schedule, failures, passed);
 	if (!passed)
 		leave_open(b, b->schedule, failures->latest);
@@ -351,11 +285,13 @@ add_start(struct pod_builder *b, struct event_history *container)
 		earlier(container_image_ready(container), container_first_start(container));
 	const struct kube_event *failure = container_lasting_failure(container);
 	struct moment to = started || !failure ? first_time(started) : failure->last;
+	struct moment from = first == started ? NO_MOMENT : first_time(first);
 
 	if (!first)
 		return;
-	container->start = add_step(b, "start:", container->name, first,
-	                            first == started ? NO_MOMENT : first->first, to);
+	if (first->from_object && b->previous)
+		from = (struct moment){b->previous->end, SECOND};
+	container->start = add_step(b, "start:", container->name, first, from, to);
 	if (earlier(started, failures->first) != started)
 		count_failures(b, container->start, failures, started != NULL);
 	/* A later container shows that an init container got through, even if events were lost. */
@@ -364,6 +300,18 @@ add_start(struct pod_builder *b, struct event_history *container)
 		return;
 	if (failure || !started)
 		leave_open(b, container->start, failure);
+}
+
+/* The first that an object tells of, between two times. */
+static struct moment
+init_exit(const struct pod_builder *b, msec from, struct moment until)
+{
+	VEC_EACH(event, &b->pod->object->events) {
+		if ((*event)->kind == EVENT_EXITED && (*event)->first.at >= from &&
+		    (*event)->first.at <= until.at)
+			return (*event)->first;
+	}
+	return until;
 }
 
 /* No event marks an init container's exit, but the next container waits for it. */
@@ -377,13 +325,123 @@ add_init_run(struct pod_builder *b, struct event_history *container,
 
 	if (!container->is_init || !starts->first)
 		return;
-	container->run = add_step(b, "init:", container->name, starts->first, starts->first->first,
-	                          next ? next->first->first : to);
+	if (next)
+		to = next->first->from_object && b->pod->object->events.count < RUN_MAX_NOTES
+		             ? init_exit(b, starts->first->first.at, next->first->first)
+		             : next->first->first;
+	container->run =
+		add_step(b, "init:", container->name, starts->first, starts->first->first, to);
 	if (!next || starts->latest->last.at <= next->first->first.at)
 		container->run->attempts = starts->count;
 	if (!next)
 		leave_open(b, container->run, failure);
-	b->pod->has_inferred_end |= next != NULL;
+	b->pod->has_inferred_end |= next && !b->pod->object->state;
+}
+
+static struct span *
+add_last_step(struct pod_builder *b, const char *name, const struct kube_event *started,
+              struct moment to)
+{
+	struct span *span = add_step(b, name, "", started, started->first, to);
+
+	span->once_unnamed = true;
+	return span;
+}
+
+/* With events alone, a Job's work lasts until the Job is complete. */
+static void
+add_work(struct pod_builder *b, const struct kube_event *started)
+{
+	const struct object_state *state = b->pod->object->state;
+	const struct kube_event *exited = b->history.whole.of[EVENT_EXITED].latest;
+	struct moment to = exited && !exited->in_init_container ? exited->first : NO_MOMENT;
+	struct span *span;
+
+	to = msec_known(to.at) ? to : b->pod->context.job_done;
+	if (!msec_known(to.at) && !state && (!b->pod->context.verdict || b->pod->context.given_up))
+		return;
+	span = add_last_step(b, "run", started, to);
+	b->pod->end_is_known = msec_known(to.at);
+	if (!msec_known(to.at) || (state && state->trouble))
+		leave_open_with(b, span, state ? state->trouble : NULL, msec_known(to.at));
+}
+
+static bool
+is_persistent(const struct event_tally *probes)
+{
+	return probes->first && (probes->count >= MANY_PROBES ||
+	                         probes->latest->last.at - probes->first->first.at >= MINUTE);
+}
+
+/* No event marks readiness. A pod took at least as long as its probes failed. */
+static void
+add_ready_by_probes(struct pod_builder *b, const struct kube_event *started)
+{
+	const struct event_tally *probes = &b->history.whole.of[EVENT_PROBE_FAILED];
+	const struct pod_context *context = &b->pod->context;
+	msec last = probes->first ? pod_last_seen_unready(b->pod->object) : MSEC_UNKNOWN;
+	bool was_probed = probes->first && probes->first->first.at <= last;
+	msec silence = probes->count >= MANY_PROBES ? THROTTLED_SILENCE : PROBE_SILENCE;
+	bool seen = msec_known(context->recovered) && context->recovered - last <= silence;
+	struct span *span;
+
+	if (!context->has_controller)
+		b->pod->may_be_unready =
+			was_probed && msec_sub(last, context->capture_end) >= -PROBE_SILENCE;
+	if (!was_probed || !context->has_controller ||
+	    probes->first->first.at - started->first.at > FIRST_PROBE_WITHIN)
+		return;
+	span = add_last_step(b, "ready", started,
+	                     (struct moment){seen ? context->recovered : last, SECOND});
+	span->lower_bound = !seen;
+	b->pod->end_is_known = seen;
+	if (msec_known(context->recovered) || context->vouched_for ||
+	    context->capture_end - last > silence)
+		return;
+	if (is_persistent(probes) || context->verdict)
+		leave_open_with(b, span, probes->latest->evidence, false);
+	else
+		b->pod->may_be_unready = !context->given_up;
+}
+
+static void
+add_ready(struct pod_builder *b, const struct kube_event *started)
+{
+	const struct event_tally *probes = &b->history.whole.of[EVENT_PROBE_FAILED];
+	const struct kube_event *ready = b->history.whole.of[EVENT_READY].first;
+	const char *trouble = b->pod->object->state->trouble;
+	struct moment to = ready ? ready->first : NO_MOMENT;
+	struct span *span;
+
+	/* The object may be older than the events, which show that its controller went on. */
+	if (!ready && !trouble && !b->pod->context.verdict && !is_persistent(probes))
+		to = (struct moment){b->pod->context.recovered, SECOND};
+	b->pod->end_is_known = msec_known(to.at);
+	span = add_last_step(b, "ready", started,
+	                     b->pod->end_is_known || !probes->first ? to : probes->latest->last);
+	if (!b->pod->end_is_known)
+		leave_open_with(b, span,
+		                trouble || !probes->first ? trouble : probes->latest->evidence,
+		                trouble || is_persistent(probes));
+}
+
+static void
+add_ending(struct pod_builder *b)
+{
+	const struct pod_history *history = &b->history;
+	const struct event_history *last =
+		history->containers.count ? history->containers.items[history->containers.count - 1]
+					  : NULL;
+	const struct kube_event *started = last ? last->of[EVENT_STARTED].first : NULL;
+
+	if (b->pod->outcome != STEP_OK || !started || last->is_init)
+		return;
+	if (b->pod->context.is_job)
+		add_work(b, started);
+	else if (b->pod->object->state)
+		add_ready(b, started);
+	else
+		add_ready_by_probes(b, started);
 }
 
 static struct span *
@@ -395,6 +453,9 @@ span_for_note(const struct pod_builder *b, const struct kube_event *event)
 		return b->schedule;
 	if (event->kind == EVENT_SETUP_FAILED)
 		return b->setup;
+	if (event->kind == EVENT_PROBE_FAILED)
+		return b->previous && str_ends(str_of(b->previous->key), "/ready") ? b->previous
+		                                                                   : NULL;
 	if (event->kind < EVENT_PULLING)
 		return NULL;
 	container = map_get(&b->history.containers_by_name, str_of(event->subject));
@@ -426,6 +487,7 @@ pod_add_steps(struct draft *draft, struct pod *pod)
 
 	pod->outcome = STEP_OK;
 	pod->start = pod->end = MSEC_UNKNOWN;
+	add_stop(&b);
 	add_schedule(&b);
 	add_setup(&b);
 	for (size_t i = 0; i < b.history.containers.count; i++) {
@@ -435,7 +497,9 @@ pod_add_steps(struct draft *draft, struct pod *pod)
 		             i + 1 < b.history.containers.count ? b.history.containers.items[i + 1]
 		                                                : NULL);
 	}
+	add_ending(&b);
 	add_notes(&b);
+	pod->last = b.previous;
 	arena_close(scratch);
 	for (size_t i = first_span; i < draft->spans.count; i++) {
 		pod->start = msec_min(pod->start, draft->spans.items[i]->start);

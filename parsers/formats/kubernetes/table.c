@@ -4,11 +4,12 @@
  *   LAST SEEN            TYPE     REASON   OBJECT         MESSAGE
  *   46s (x3 over 8m6s)   Normal   Pulling  pod/web-x7k2p  Pulling image "web:2"
  *
- * and the older one that begins LAST SEEN, FIRST SEEN, COUNT, NAME, KIND. Cells are taken word by
- * word, since pasting loses the alignment. Ages count back from a moment that is not printed.
+ * the older one that begins LAST SEEN, FIRST SEEN, COUNT, NAME, KIND, and that at the end of
+ * `kubectl describe pod`. Cells are taken word by word, since pasting loses the alignment. Ages
+ * count back from a moment that is not printed.
  * With --watch that moment differs from row to row, and only a timestamp in front can tell it.
  */
-#include "parsers/formats/kubernetes/events.h"
+#include "parsers/formats/kubernetes/rollouts.h"
 
 /* Where the moment of printing lies on the run's clock. */
 #define NOW MSEC_LONGEST
@@ -45,6 +46,8 @@ struct event_table {
 	struct stamp opening;       /* in front of the first row */
 	bool watched;               /* the log shows the command, and it has --watch */
 	struct table_layout layout; /* empty until a header is seen */
+	const char *described, *described_namespace; /* by the latest "Name:" and "Namespace:" */
+	bool in_description;
 };
 
 static bool
@@ -72,6 +75,18 @@ read_header(struct str text, struct table_layout *layout)
 	if (needed == 0)
 		*layout = found;
 	return needed == 0;
+}
+
+static bool
+is_description_header(struct str text)
+{
+	static const char *const titles[] = {"Type", "Reason", "Age", "From", "Message"};
+
+	for (size_t i = 0; i < COUNT_OF(titles); i++) {
+		if (!str_is(str_take_word(&text), titles[i]))
+			return false;
+	}
+	return text.len == 0;
 }
 
 /* kubectl drops the smaller units as an age grows; before 1.12 it printed one unit only. */
@@ -207,14 +222,78 @@ read_bare_row(struct str row, struct raw_event *raw)
 	return read_row(row, &one_namespace, raw) || read_row(row, &all_namespaces, raw);
 }
 
+static bool
+read_any_row(const struct event_table *table, struct str row, struct raw_event *raw)
+{
+	static const struct table_layout described = {
+		{COLUMN_TYPE, COLUMN_REASON, COLUMN_LAST, COLUMN_SOURCE, COLUMN_MESSAGE}, 5};
+
+	if (!table->in_description)
+		return table->layout.count ? read_row(row, &table->layout, raw)
+		                           : read_bare_row(row, raw);
+	if (!read_row(row, &described, raw))
+		return false;
+	raw->kind = str_of("Pod");
+	raw->object = str_of(table->described);
+	raw->namespace = str_of(table->described_namespace);
+	return true;
+}
+
+static void
+read_description(struct parse *parse, struct event_table *table, struct str text)
+{
+	if (str_take(&text, "Name: ")) {
+		table->described =
+			arena_str(parse->arena, str_first(str_trim(text), KEY_MAX_BYTES));
+		table->in_description = false;
+	} else if (str_take(&text, "Namespace: ")) {
+		table->described_namespace =
+			arena_str(parse->arena, str_first(str_trim(text), KEY_MAX_BYTES));
+	}
+}
+
+/*
+ * Newer kubelets name no container in a message, so in a table it goes by the image that it was
+ * given. One that is given the same image as the one before, which gave no trouble, is another.
+ */
+static void
+number_containers(struct arena *arena, struct object *object)
+{
+	const char *image = NULL, *name = NULL;
+	bool troubled = false;
+	uint32_t repeats = 0;
+
+	VEC_EACH(item, &object->events) {
+		struct kube_event *event = *item;
+
+		troubled |= event->kind >= EVENT_PULLING && event->evidence;
+		if (event->image && (event->kind == EVENT_PULLED || event->kind == EVENT_CACHED)) {
+			repeats = str_is(str_of(image), event->image) ? repeats + !troubled : 1;
+			image = event->image;
+			name = repeats > 1 ? arena_printf(arena, "%s#%u", image, repeats) : image;
+		} else if (!event->subject &&
+		           (event->kind == EVENT_CREATED || event->kind == EVENT_STARTED)) {
+			event->subject = name;
+		}
+	}
+}
+
 static void
 finish(struct parse *parse, void *context)
 {
 	struct event_table *table = context;
 	size_t first = parse->drafts.count;
 
+	if (table->store.count > 0 && (parse->options->since || parse->options->until))
+		parse_fail(parse, ERR_INVALID,
+		           "a table has ages and no dates, so --since and --until "
+		           "cannot bound it; use `kubectl get events -o json`");
+	VEC_EACH(object, &table->store.objects) {
+		events_sort(*object);
+		number_containers(parse->arena, *object);
+	}
 	if (table->store.count > 0)
-		events_to_runs(parse, &table->store);
+		rollouts_to_runs(parse, &table->store);
 	for (size_t i = first; i < parse->drafts.count; i++)
 		draft_warn(
 			parse->drafts.items[i],
@@ -296,8 +375,10 @@ read_line(struct parse *parse, void *context, const struct line *line)
 	/* Each table has its own moment of printing, so two cannot be one run. */
 	if (read_header(line->text, &table->layout)) {
 		finish(parse, table);
-	} else if (table->layout.count ? read_row(line->text, &table->layout, &raw)
-	                               : read_bare_row(line->text, &raw)) {
+	} else if (is_description_header(line->text)) {
+		/* Beside a table, it would only say the same again. */
+		table->in_description = table->layout.count == 0 && table->described;
+	} else if (read_any_row(table, line->text, &raw)) {
 		msec now = place_row(table, line->stamp, &raw);
 
 		if ((table->watched && line->stamp.kind == STAMP_NONE) ||
@@ -318,6 +399,7 @@ read_line(struct parse *parse, void *context, const struct line *line)
 		table->store.unreadable++;
 	} else {
 		read_command(table, line->text);
+		read_description(parse, table, line->indented);
 	}
 }
 
@@ -327,7 +409,8 @@ bid(const struct line *line)
 	struct table_layout layout;
 	struct raw_event raw;
 
-	if (str_has(line->text, "MESSAGE") && read_header(line->text, &layout))
+	if ((str_has(line->text, "MESSAGE") && read_header(line->text, &layout)) ||
+	    (str_starts(line->text, "Type ") && is_description_header(line->text)))
 		return BID_SURE;
 	if (!str_has(line->text, "Normal") && !str_has(line->text, "Warning"))
 		return BID_NONE;
@@ -336,7 +419,7 @@ bid(const struct line *line)
 
 const struct form kubernetes_table_form = {
 	.name = "table",
-	.summary = "kubectl get events, or kubectl events; its times are coarse",
+	.summary = "kubectl get events, events or describe pod; its times are coarse",
 	.syntax = SYNTAX_LINES,
 	.state_size = sizeof(struct event_table),
 	.bid = bid,

@@ -1,12 +1,10 @@
-/* Gathers pods into workloads, names them, and judges the run. */
+/* Gathers pods into workloads, and names them. */
 #include "core/base/clipped.h"
+#include "parsers/formats/kubernetes/cluster.h"
 #include "parsers/formats/kubernetes/names.h"
-#include "parsers/formats/kubernetes/pod.h"
 
 /* The controller reports a new pod after the fact, and by another host's clock. */
 #define CREATION_LAG (2 * SECOND)
-/* How far from the steps a deployed pod's other events, such as readiness probes, still count. */
-#define SETTLING_TIME MINUTE
 
 /* What is known of all the pods that have borne one name. */
 struct pod_name {
@@ -14,31 +12,6 @@ struct pod_name {
 	const struct kube_event *created, *deleted;
 	msec last_used; /* by the pod that was placed last */
 	uint32_t uses;
-};
-
-struct workload {
-	const char *key;
-	struct span *span;
-	uint32_t pod_count;
-	msec newest_good_pod; /* when the last pod that came up was born */
-	msec start, end;
-	bool has_cancelled_pod, has_open_pod;
-};
-
-struct member {
-	struct pod pod;
-	struct workload *workload;
-	struct pod_name *name;
-	bool has_ordinal;
-	msec born, last_seen;
-};
-
-struct cluster {
-	struct arena *arena;
-	struct draft *draft;
-	struct event_store *store;
-	struct map pod_names, workloads;
-	VEC(struct member) members;
 };
 
 static int
@@ -54,7 +27,8 @@ static struct str
 qualified(const struct cluster *cluster, const struct object *object, struct str name,
           struct clipped *room)
 {
-	const char *namespace = object->namespace ? object->namespace : cluster->store->namespace;
+	const char *namespace =
+		object->namespace ? object->namespace : cluster->rollout->store.namespace;
 
 	return CLIPPED_JOIN(room, str_of(namespace), str_of(namespace ? "/" : ""), name);
 }
@@ -75,14 +49,17 @@ static struct workload *
 workload_of(struct cluster *cluster, const struct object *object, struct str name)
 {
 	struct clipped room;
-	const char *key = arena_str(cluster->arena, qualified(cluster, object, name, &room));
-	void **slot = map_slot_borrowed(cluster->arena, &cluster->workloads, str_of(key));
+	struct str key = qualified(cluster, object, name, &room);
+	struct workload **slot =
+		(struct workload **)map_slot(cluster->arena, &cluster->workloads_by_key, key);
 	struct workload *workload = *slot;
 
 	if (!workload) {
 		*slot = workload = ARENA_NEW(cluster->arena, struct workload);
-		workload->key = key;
+		workload->key = arena_str(cluster->arena, key);
 		workload->newest_good_pod = workload->start = workload->end = MSEC_UNKNOWN;
+		workload->first_born = workload->last_born = MSEC_UNKNOWN;
+		*VEC_PUSH(cluster->arena, &cluster->workloads) = workload;
 	}
 	return workload;
 }
@@ -102,7 +79,7 @@ static struct span *
 workload_span(struct cluster *cluster, struct workload *workload, const struct kube_event *shown_by)
 {
 	if (!workload->span) {
-		workload->span = add_span(cluster, workload->key, NULL, shown_by);
+		workload->span = add_span(cluster, workload->key, cluster->command, shown_by);
 		workload->span->group = true;
 	}
 	return workload->span;
@@ -126,24 +103,84 @@ read_owner(struct cluster *cluster, const struct object *owner)
 	}
 }
 
+/* What happens to a pod once the next rollout has begun is that one's doing. */
+static struct object *
+before_next_rollout(const struct cluster *cluster, struct object *pod)
+{
+	msec next = cluster->rollout->next_start;
+	size_t count = pod->events.count;
+
+	while (msec_known(next) && count > 1 &&
+	       pod->events.items[count - 1]->first.at >= next - SECOND &&
+	       pod->events.items[count - 1]->kind < EVENT_PULLING)
+		count--;
+	pod->events.count = count;
+	return pod;
+}
+
 static void
 add_member(struct cluster *cluster, struct object *object)
 {
 	struct member *member = VEC_PUSH(cluster->arena, &cluster->members);
+	struct pod_context *context = &member->pod.context;
+	struct workload *workload;
 
-	member->pod.object = object;
+	member->pod.object = before_next_rollout(cluster, object);
 	member->name = pod_name_of(cluster, object, object->name);
-	member->workload =
-		workload_of(cluster, object,
-	                    workload_of_pod(object, member->name->owner, &member->has_ordinal));
+	member->owner = object_owner(object) ? object_owner(object) : member->name->owner;
+	member->announced = member->name->created ? member->name->created->logged : NO_MOMENT;
+	member->workload = workload = workload_of(
+		cluster, object, workload_of_pod(object, member->owner, &member->has_ordinal));
 	member->born = member->last_seen = object->events.items[0]->first.at;
+	*context = pod_context_none();
+	context->is_job =
+		object->state ? object->state->runs_to_end : object_is(member->owner, "job");
 	VEC_EACH(event, &object->events) {
 		member->last_seen = MAX(member->last_seen, (*event)->last.at);
-		member->pod.given_up |= (*event)->kind == EVENT_STOPPED;
+		context->given_up |= (*event)->kind == EVENT_STOPPED && !context->is_job;
 	}
+	context->has_controller = member->owner || has_generated_name(object);
+	workload->is_job |= context->is_job;
+	workload->first_born = msec_min(workload->first_born, member->born);
+	workload->last_born = msec_max(workload->last_born, member->born);
 	if (pod_came_up(object))
-		member->workload->newest_good_pod =
-			msec_max(member->workload->newest_good_pod, member->born);
+		workload->newest_good_pod = msec_max(workload->newest_good_pod, member->born);
+}
+
+/* A Job that gave up, a Deployment past its deadline, or an owner that could not make its pod. */
+static void
+read_ending(struct cluster *cluster, const struct object *owner)
+{
+	const struct kube_event *failure = NULL, *done = NULL;
+	msec last_created = MSEC_UNKNOWN;
+	struct workload *workload;
+
+	VEC_EACH(item, &owner->events) {
+		const struct kube_event *event = *item;
+
+		if (event->kind == EVENT_POD_CREATED)
+			last_created = msec_max(last_created, event->last.at);
+		else if (event->kind == EVENT_DONE)
+			done = event;
+		else if (event->kind >= EVENT_CREATE_FAILED && event->kind <= EVENT_STALLED &&
+		         !(failure && failure->kind == EVENT_CREATE_FAILED &&
+		           event->kind == EVENT_STALLED))
+			failure = event;
+	}
+	if (failure && ((done && done->first.at > failure->last.at) ||
+	                (failure->kind == EVENT_CREATE_FAILED &&
+	                 last_created + failure->last.resolution > failure->last.at)))
+		failure = NULL;
+	if (!failure && !done)
+		return;
+	workload = workload_of(cluster, owner, workload_of_owner(owner));
+	if (done && done->first.at + SECOND >= workload->last_born)
+		workload->done = done;
+	if (failure && workload->newest_good_pod <= failure->last.at &&
+	    !(workload->failure && failure->kind == EVENT_STALLED)) {
+		workload->failure = failure;
+		workload->last_created = last_created;
+	}
 }
 
 /* Of a name that was created several times, only the first and last times are left. */
@@ -151,9 +188,11 @@ static struct moment
 creation_of(const struct member *member)
 {
 	const struct kube_event *created = member->name->created;
+	const struct object_state *state = member->pod.object->state;
 
-	if (!created)
-		return NO_MOMENT;
+	if (!created || (state && created->last.at + CREATION_LAG < state->created))
+		return state ? (struct moment){msec_min(state->created, member->born), SECOND}
+		             : NO_MOMENT;
 	if (created->last.at <= member->born + CREATION_LAG &&
 	    (member->name->uses == 0 || created->last.at >= member->name->last_used))
 		return created->last.at <= member->born
@@ -177,80 +216,139 @@ pod_key(struct cluster *cluster, struct member *member)
 	return arena_printf(cluster->arena, "%s/%s#%u", workload, name, member->name->uses + 1);
 }
 
+/* A failed hook says why the command failed, and a Job's own failure is that of its pods' work. */
+static void
+give_verdict(const struct cluster *cluster, struct member *member)
+{
+	const struct deploy_command *command = cluster->rollout->command;
+	const struct kube_event *failure = member->workload->failure;
+	struct pod_context *context = &member->pod.context;
+
+	if (failure && (failure->kind == EVENT_STALLED ||
+	                (failure->kind == EVENT_JOB_FAILED && member->pod.object->state))) {
+		context->verdict = failure->evidence;
+		context->verdict_at = failure->first.at;
+		context->is_controllers = true;
+	} else if (command && command->outcome == RUN_FAILED && !failure &&
+	           !member->workload->done) {
+		context->verdict = command->error ? command->error : "the command failed";
+		context->verdict_at = command->until;
+	}
+}
+
+static void
+describe_context(const struct cluster *cluster, struct member *member)
+{
+	const struct rollout *rollout = cluster->rollout;
+	const struct deploy_command *command = rollout->command;
+	const struct kube_event *deleted = member->name->deleted;
+	const struct workload *workload = member->workload;
+	const struct object *pod = member->pod.object;
+	struct pod_context *context = &member->pod.context;
+	msec probed = pod_last_seen_unready(pod);
+
+	context->created = creation_of(member);
+	context->given_up |= (deleted && deleted->last.at > member->born) ||
+	                     workload->newest_good_pod > member->last_seen;
+	if (!context->is_job && (!object_is(member->owner, "replicaset") ||
+	                         member->born <= workload->first_born + CREATION_LAG))
+		context->stopping =
+			moves_awaited_stop(rollout->moves, pod, member->owner, member->born);
+	if (context->stopping.at < msec_sub(rollout->from, CREATION_LAG) ||
+	    context->stopping.at < msec_sub(rollout->earlier_end, CREATION_LAG))
+		context->stopping = NO_MOMENT;
+	if (workload->done && member->born == workload->last_born)
+		context->job_done = workload->done->first;
+	if (msec_known(probed))
+		context->recovered = moves_next(rollout->moves, pod, probed);
+	context->capture_end =
+		msec_min(msec_min(rollout->moves->last_event, rollout->until), rollout->next_start);
+	if (context->recovered > msec_add(context->capture_end, 1) ||
+	    (msec_known(rollout->next_start) && context->recovered >= rollout->next_start - SECOND))
+		context->recovered = MSEC_UNKNOWN;
+	context->vouched_for = command && command->outcome == RUN_OK && command->waited;
+	context->may_recover = context->vouched_for || rollout->is_live;
+	give_verdict(cluster, member);
+}
+
 static void
 add_pod(struct cluster *cluster, struct member *member)
 {
 	const struct kube_event *first = member->pod.object->events.items[0];
-	const struct kube_event *deleted = member->name->deleted;
 	struct workload *workload = member->workload;
 	struct pod *pod = &member->pod;
 
-	pod->created = creation_of(member);
-	pod->given_up |= (deleted && deleted->last.at > member->born) ||
-	                 workload->newest_good_pod > member->last_seen;
+	describe_context(cluster, member);
 	pod->span = add_span(cluster, pod_key(cluster, member),
 	                     workload_span(cluster, workload, first), first);
 	pod->span->group = true;
+	if (!member->has_ordinal)
+		pod->span->name = arena_strdup(cluster->draft->parse->arena, pod->object->name);
 	pod_add_steps(cluster->draft, pod);
 	member->name->uses++;
 	member->name->last_used = member->born;
+	if (pod->end_is_known && pod->end >= workload->end)
+		workload->last = pod->last;
 	workload->start = msec_min(workload->start, pod->start);
 	workload->end = msec_max(workload->end, pod->end);
 	workload->has_cancelled_pod |= pod->outcome == STEP_CANCELLED;
 	workload->has_open_pod |= pod->outcome == STEP_FAILED || pod->outcome == STEP_UNFINISHED;
-	if (pod->outcome == STEP_FAILED)
-		cluster->draft->outcome = RUN_FAILED;
+	workload->has_failed_pod |= pod->outcome == STEP_FAILED;
 }
 
-/* A Job that gave up, or an owner that never managed to create its pod. */
-static void
-add_owner_failure(struct cluster *cluster, const struct object *owner)
+static struct span *
+add_own_step(struct cluster *cluster, struct workload *workload, const char *name,
+             const struct kube_event *shown_by)
 {
-	const struct kube_event *failure = NULL;
-	msec last_created = MSEC_UNKNOWN;
-	struct workload *workload;
+	struct span *span =
+		add_span(cluster, arena_printf(cluster->arena, "%s/%s", workload->key, name),
+	                 workload_span(cluster, workload, shown_by), shown_by);
+
+	span->end = shown_by->last.at;
+	span->resolution = shown_by->last.resolution;
+	span->once_unnamed = shown_by->from_object;
+	return span;
+}
+
+/* Where a pod that is known in full has failed, it says more. */
+static void
+add_failure(struct cluster *cluster, struct workload *workload)
+{
+	static const char *const names[] = {[EVENT_CREATE_FAILED] = "create",
+	                                    [EVENT_JOB_FAILED] = "job",
+	                                    [EVENT_STALLED] = "progress"};
+	const struct kube_event *failure = workload->failure;
 	struct span *span;
 
-	VEC_EACH(event, &owner->events) {
-		if ((*event)->kind == EVENT_POD_CREATED)
-			last_created = msec_max(last_created, (*event)->last.at);
-		else if ((*event)->kind == EVENT_JOB_FAILED ||
-		         (*event)->kind == EVENT_CREATE_FAILED)
-			failure = *event;
-	}
-	if (!failure || (failure->kind == EVENT_CREATE_FAILED &&
-	                 last_created + failure->last.resolution > failure->last.at))
+	if (workload->has_failed_pod && (failure->kind == EVENT_STALLED || workload->last))
 		return;
-	workload = workload_of(cluster, owner, workload_of_owner(owner));
-	if (workload->newest_good_pod > failure->last.at)
-		return;
-	span = add_span(cluster,
-	                arena_printf(cluster->arena, "%s/%s", workload->key,
-	                             failure->kind == EVENT_JOB_FAILED ? "job" : "create"),
-	                workload_span(cluster, workload, failure), failure);
-	span->start = failure->kind == EVENT_JOB_FAILED ? last_created : failure->first.at;
-	span->end = failure->last.at;
+	span = add_own_step(cluster, workload, names[failure->kind], failure);
+	span->start =
+		failure->kind == EVENT_JOB_FAILED ? workload->last_created : failure->first.at;
 	span_fail(cluster->draft, span, str_of(failure->evidence));
-	workload->has_open_pod = true;
-	cluster->draft->outcome = RUN_FAILED;
+	workload->has_open_pod = workload->has_failed_pod = true;
 }
 
-/* The warnings of an object that has no step of its own. */
+/* A Job is complete a little after its work, and a Deployment after `minReadySeconds`. */
 static void
-add_loose_notes(struct cluster *cluster, const struct object *object)
+add_finish(struct cluster *cluster, struct workload *workload)
 {
-	VEC_EACH(item, &object->events) {
-		const struct kube_event *event = *item;
-		struct span_note note = {NULL, NULL, event->first.at, event->line, event->count};
+	const struct kube_event *done = workload->done;
+	struct span *span;
 
-		if (event->evidence && cluster->draft->notes.count < RUN_MAX_NOTES &&
-		    event->first.at <= cluster->draft->end &&
-		    event->last.at >= cluster->draft->start)
-			draft_add_note(
-				cluster->draft, note,
-				str_of(arena_printf(cluster->arena, "%s %s: %s", object->kind,
-			                            object->name, event->evidence)));
-	}
+	if (!workload->last || workload->has_open_pod ||
+	    (workload->is_job ? workload->last->end == done->first.at && !done->from_object
+	                      : done->first.at - workload->end < CREATION_LAG))
+		return;
+	span = add_own_step(cluster, workload, "finish", done);
+	span->start = workload->last->end;
+	span->end = MAX(done->first.at, span->start);
+	span->resolution = SECOND;
+	span->outcome = STEP_OK;
+	span->once_unnamed = true;
+	draft_add_edge(cluster->draft, span, workload->last);
+	workload->last = span;
+	workload->end = MAX(workload->end, span->end);
 }
 
 /* A workload that replaced a pod and then came up is not cancelled, as its worst child is. */
@@ -265,109 +363,33 @@ settle_workload(const struct workload *workload)
 	workload->span->outcome = STEP_OK;
 }
 
-static void
-include_if_near(struct draft *draft, struct moment moment, msec start, msec end)
+void
+cluster_add_steps(struct cluster *cluster)
 {
-	if (moment.at >= start - SETTLING_TIME && moment.at <= end + SETTLING_TIME) {
-		draft->start = MIN(draft->start, moment.at);
-		draft->end = MAX(draft->end, moment.at);
-		draft->resolution = msec_max(draft->resolution, moment.resolution);
-	}
-}
+	const struct event_store *store = &cluster->rollout->store;
 
-/* Events about anything but the deployed pods never lengthen the run. */
-static void
-measure_run(struct cluster *cluster)
-{
-	struct draft *draft = cluster->draft;
-	msec start = MSEC_UNKNOWN, end = MSEC_UNKNOWN;
-
-	VEC_EACH(span, &draft->spans) {
-		start = msec_min(start, msec_min((*span)->start, (*span)->end));
-		end = msec_max(end, msec_max((*span)->start, (*span)->end));
-		draft->resolution = msec_max(draft->resolution, (*span)->resolution);
-	}
-	if (!msec_known(start))
-		return;
-	draft->start = start;
-	draft->end = end;
-	VEC_EACH(member, &cluster->members) {
-		if (member->name->created)
-			include_if_near(draft, member->name->created->logged, start, end);
-		VEC_EACH(event, &member->pod.object->events) {
-			include_if_near(draft, (*event)->logged, start, end);
-			if ((*event)->last.at > (*event)->first.at)
-				include_if_near(draft, (*event)->last, start, end);
-		}
-	}
-}
-
-static void
-add_warnings(struct cluster *cluster)
-{
-	struct draft *draft = cluster->draft;
-	bool inferred = false, queueing = false;
-	size_t unfinished = 0;
-
-	VEC_EACH(member, &cluster->members) {
-		unfinished += member->pod.outcome == STEP_UNFINISHED;
-		inferred |= member->pod.has_inferred_end;
-		queueing |= member->pod.has_pull_with_queueing;
-	}
-	if (unfinished > 0)
-		draft_warn(draft, "pods that had not started when the events end: %zu", unfinished);
-	if (cluster->store->longest_idle > IDLE_GAP)
-		draft_warn(draft,
-		           "the wall time includes %s in which no pod made progress; the pods "
-		           "before and after it may be unrelated",
-		           msec_format(cluster->store->longest_idle).text);
-	if (inferred)
-		draft_warn(draft, "no event marks an init container's exit, so its time runs until "
-		                  "the next container's first event");
-	if (queueing)
-		draft_warn(draft, "this kubelet's pull times include any wait for other pulls");
-}
-
-static void
-add_steps(struct cluster *cluster)
-{
-	VEC_EACH(object, &cluster->store->objects) {
+	VEC_EACH(object, &store->objects) {
 		if (!(*object)->is_pod)
 			read_owner(cluster, *object);
 	}
-	VEC_EACH(object, &cluster->store->objects) {
+	VEC_EACH(object, &store->objects) {
 		if ((*object)->is_pod && pod_has_steps(*object))
 			add_member(cluster, *object);
+	}
+	VEC_EACH(object, &store->objects) {
+		if (!(*object)->is_pod)
+			read_ending(cluster, *object);
 	}
 	VEC_SORT(&cluster->members, compare_members);
 	VEC_EACH(member, &cluster->members) {
 		if (cluster->draft->parse->error.kind == ERR_NONE)
 			add_pod(cluster, member);
 	}
-	VEC_EACH(object, &cluster->store->objects)
-		add_owner_failure(cluster, *object);
-	VEC_EACH(member, &cluster->members)
-		settle_workload(member->workload);
-}
-
-bool
-rollout_to_run(struct parse *parse, struct event_store *store)
-{
-	struct draft *draft = parse_begin_run(parse);
-	struct cluster cluster = {.arena = store->arena, .draft = draft, .store = store};
-
-	draft->outcome = RUN_OK;
-	add_steps(&cluster);
-	draft->dropped = draft->spans.count == 0;
-	if (draft->dropped)
-		return false;
-	measure_run(&cluster);
-	VEC_EACH(object, &store->objects) {
-		if (!(*object)->is_pod || !pod_has_steps(*object))
-			add_loose_notes(&cluster, *object);
+	VEC_EACH(workload, &cluster->workloads) {
+		if ((*workload)->failure)
+			add_failure(cluster, *workload);
+		else if ((*workload)->done)
+			add_finish(cluster, *workload);
+		settle_workload(*workload);
 	}
-	add_warnings(&cluster);
-	if (parse->damaged)
-		draft->outcome = RUN_INCOMPLETE;
-	return true;
 }

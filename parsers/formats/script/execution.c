@@ -159,6 +159,8 @@ execution_is_script(const struct execution *execution, const struct log_options 
 		several_tools |= tenant->guest->tool.format != tenants->items[0].guest->tool.format;
 		deployments += tenant->draft->kind != RUN_AUXILIARY;
 	}
+	if (execution->observed)
+		return commands > 1 || tenants->count > 0;
 	if (options->begins_script || options->format == &script_format)
 		return commands + tenants->count > 0;
 	if (options->process && (tenants->count > 1 || (tenants->count == 0 && commands > 0)))

@@ -5,10 +5,11 @@
 #include "parsers/nest/graft.h"
 
 struct execution {
-	mark_list marks;     /* a slice of the log's */
-	tenant_list tenants; /* the same */
-	bool is_last;        /* of the log */
-	bool stamped;        /* a wrapper's clock is on the log's lines */
+	mark_list marks;         /* a slice of the log's */
+	tenant_list tenants;     /* the same */
+	struct tenant *observed; /* what was watched meanwhile; or NULL */
+	bool is_last;            /* of the log */
+	bool stamped;            /* a wrapper's clock is on the log's lines */
 };
 
 typedef VEC(struct execution) execution_list;

@@ -103,6 +103,11 @@ read_line(struct parse *parse, void *state, const struct line *line)
 {
 	struct script_reader *reader = state;
 
+	if (str_starts(line->text, WATCH_MARK)) {
+		if (reader->finds_commands || parse->first_guest.format == watch_reader.format)
+			nest_feed_one(reader->nest, watch_reader, line);
+		return;
+	}
 	reader->lines++;
 	reader->unstamped += line->outer.kind == STAMP_NONE && line->text.len > 0;
 	if (!(may_be_mark(line) && read_mark(parse, reader, line)) && reader->marks.count > 0)
@@ -120,7 +125,7 @@ is_bystander(const struct tenant *tenant, const struct tenant *around, bool bare
 {
 	const struct draft *draft = tenant->draft;
 
-	if ((draft->outcome != RUN_FAILED && draft->spans.count == 0) ||
+	if ((draft->outcome != RUN_FAILED && draft->spans.count == (draft->command != NULL)) ||
 	    (bare && tenant->guest->tool.format->yields))
 		return true;
 	return around &&
@@ -150,6 +155,25 @@ drop_bystanders(const struct parse *parse, tenant_list *tenants, bool bare)
 			around = &tenants->items[kept - 1];
 	}
 	tenants->count = kept;
+}
+
+/* Takes out the run that was watched, and with it what its tool printed of the same. */
+static struct tenant *
+take_observed(struct arena *arena, tenant_list *tenants)
+{
+	struct tenant *observed = NULL;
+	size_t kept = 0;
+
+	VEC_EACH(tenant, tenants) {
+		if (tenant->draft->observed)
+			observed = arena_copy(arena, tenant, 1, sizeof(*tenant));
+	}
+	VEC_EACH(tenant, tenants) {
+		if (!observed || tenant->guest->tool.format != observed->guest->tool.format)
+			tenants->items[kept++] = *tenant;
+	}
+	tenants->count = kept;
+	return observed;
 }
 
 /* What one program of a system log wrote; `name` may be NULL. */
@@ -182,8 +206,9 @@ find_executions(struct parse *parse, const struct script_reader *reader, const g
 {
 	struct arena *arena = parse->arena;
 	tenant_list tenants = tenants_of(arena, guests);
+	struct tenant *observed = take_observed(arena, &tenants);
 	/* Sized at once, as the map points into it. */
-	size_t most = MIN(tenants.count + reader->marks.count, NEST_MAX_PROGRAMS + 2);
+	size_t most = MIN(tenants.count + reader->marks.count + 1, NEST_MAX_PROGRAMS + 2);
 	execution_list programs = {ARENA_ARRAY(arena, struct execution, most), 0, most},
 		       found = {0};
 	bool stamped = reader->unstamped * UNSTAMPED_ONE_IN < reader->lines;
@@ -201,14 +226,17 @@ find_executions(struct parse *parse, const struct script_reader *reader, const g
 
 		*VEC_PUSH(arena, &program->marks) = *mark;
 	}
+	if (observed)
+		execution_of(arena, &by_program, &programs, NULL)->observed = observed;
 	VEC_EACH(program, &programs) {
 		program->is_last = true;
 		program->stamped = stamped;
 		marks_sift(arena, &program->marks, &program->tenants);
 		/* Beside a tool's run, what the other programs of a system log trace is noise. */
-		if (programs.count > 1 && tenants.count > 0 && program->tenants.count == 0)
+		if (programs.count > 1 && tenants.count > 0 && program->tenants.count == 0 &&
+		    !program->observed)
 			continue;
-		if (parse->options->process && reader->finds_commands)
+		if ((parse->options->process && reader->finds_commands) || program->observed)
 			*VEC_PUSH(arena, &found) = *program;
 		else
 			executions_find(arena, *program, &found);
@@ -221,6 +249,8 @@ find_executions(struct parse *parse, const struct script_reader *reader, const g
 static void
 pass_runs_on(struct parse *parse, const struct execution *execution)
 {
+	if (execution->observed)
+		*VEC_PUSH(parse->arena, &parse->drafts) = execution->observed->draft;
 	VEC_EACH(tenant, &execution->tenants) {
 		VEC_EACH(warning, &parse->warnings)
 			draft_warn(tenant->draft, "%s", *warning);

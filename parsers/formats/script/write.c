@@ -1,8 +1,6 @@
 /* Writes a script as a job whose steps are its commands. */
 #include "parsers/formats/script/commands.h"
 
-#define WHOLE_PROCESS "command"
-
 struct script_writer {
 	struct job_log job;
 	const struct execution *execution;
@@ -177,7 +175,8 @@ describe(struct script_writer *writer)
 	const struct execution *execution = writer->execution;
 	struct draft *draft = writer->job.draft;
 
-	draft->kind = execution->tenants.count > 0 ? RUN_AUXILIARY : RUN_DEPLOYMENT;
+	draft->kind = execution->tenants.count > 0 && !execution->observed ? RUN_AUXILIARY
+	                                                                   : RUN_DEPLOYMENT;
 	VEC_EACH(tenant, &execution->tenants) {
 		draft->kind = MIN(draft->kind, tenant->run->kind);
 		if (!writer->timed)
@@ -199,7 +198,7 @@ begin_process(struct script_writer *writer)
 {
 	job_tick(&writer->job, (struct stamp){STAMP_DATED, writer->process->started_at, 1});
 	if (writer->execution->tenants.count == 0) {
-		open_step(&writer->job, WHOLE_PROCESS, 0)->span->once_unnamed = false;
+		open_step(&writer->job, COMMAND_KEY, 0)->span->once_unnamed = false;
 		writer->outer_depth = 1;
 	}
 }
@@ -225,6 +224,8 @@ write_commands(struct script_writer *writer, script_commands *commands)
 		job_close(job);
 	if (writer->stamped || process)
 		job->now = job->draft->end = msec_max(job->draft->end, end);
+	if (writer->execution->observed)
+		job_observe(job, writer->execution->observed);
 	relate_to_former(writer);
 	commands_judge(job, commands, is_open);
 }
@@ -240,6 +241,8 @@ execution_write(struct parse *parse, const struct execution *execution)
 		if (!tenant_build(parse->arena, tenant))
 			return;
 	}
+	if (execution->observed && !tenant_build(parse->arena, execution->observed))
+		return;
 	VEC_EACH(mark, &execution->marks)
 		writer.stamped |= mark->stamp.kind != STAMP_NONE;
 	writer.timed = writer.stamped || writer.process || has_one_clock(execution);
