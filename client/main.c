@@ -114,10 +114,15 @@ run(struct invocation *invocation, int argc, char **argv, struct err *err)
 		command_describe(arena, &invocation->out, command);
 		return 0;
 	}
-	if (check_usage(invocation, command, err) < 0 ||
-	    choose_output(invocation, command, err) < 0 ||
-	    (!command->loads_settings &&
-	     settings_load(arena, args, &invocation->settings, err) < 0))
+	if (check_usage(invocation, command, err) < 0)
+		return -1;
+	if (choose_output(invocation, command, err) < 0) {
+		if (!command->takes_command)
+			return -1;
+		output_notice("warning: %s; the command runs all the same", err->text);
+		invocation->renderer = &text_renderer;
+	}
+	if (!command->loads_settings && settings_load(arena, args, &invocation->settings, err) < 0)
 		return -1;
 	return command->run(invocation, err);
 }

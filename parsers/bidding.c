@@ -1,8 +1,10 @@
 #include "parsers/bidding.h"
 
+#include "parsers/prefix.h"
+
 /* A lead that the rest of the window will not undo. */
 enum {
-	DECISIVE_SUM = 30 * BID_SURE,
+	DECISIVE_SUM = BID_DECISIVE,
 	DECISIVE_RATIO = 4,
 	/* So much from another format shows that the winner's output is not alone. */
 	COMPANY_SUM = 2 * BID_SURE,
@@ -115,13 +117,35 @@ name_winner(const struct auction *auction, long least, bool tools_only, struct w
 	}
 }
 
+/* Reads the window again. */
+static int
+look_behind_prefixes(struct prefix_search *search, struct lines *lines, struct arena *arena,
+                     struct winner *found, struct err *err)
+{
+	struct line line;
+	int result;
+
+	lines_rewind(lines);
+	lines_mark(lines);
+	prefix_search_restart(search);
+	while ((result = lines_next(lines, &line, err)) > 0) {
+		prefix_search_add(search, &line);
+		if (lines_window_full(lines))
+			break;
+	}
+	for (size_t i = 0; i < search->count && !found->tool.form; i++)
+		found->tool = prefix_search_winner(search, i, arena);
+	return result;
+}
+
 /* A window that nobody wants is dropped, so a log may begin with any amount of other text. */
 int
-bidding_find_format(struct lines *lines, const struct log_options *options, bool glance,
-                    struct winner *found, struct err *err)
+bidding_find_format(struct arena *kept, struct lines *lines, const struct log_options *options,
+                    bool glance, struct winner *found, struct err *err)
 {
 	struct arena *arena = arena_open();
 	struct auction auction = auction_open(arena, options, false);
+	struct prefix_search search = {arena, &auction};
 	int result;
 
 	*found = (struct winner){.empty = true};
@@ -130,6 +154,9 @@ bidding_find_format(struct lines *lines, const struct log_options *options, bool
 
 		name_winner(&auction, options->format && !glance ? BID_HINT : BID_SURE,
 		            glance && !options->format, found);
+		if (!found->tool.form && !glance && !found->binary &&
+		    (result = look_behind_prefixes(&search, lines, kept, found, err)) < 0)
+			break;
 		if (found->tool.form) {
 			lines_rewind(lines);
 			break;

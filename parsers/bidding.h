@@ -32,7 +32,8 @@ struct winner {
 
 /*
  * Leaves `lines` at or before the first line that the winner knows. A `glance` looks at one window
- * only, and wants a tool's sure bid even then. Fails only when the input cannot be read.
+ * only, and wants a tool's sure bid even then. `kept` gets its prefix.
+ * Fails only when the input cannot be read.
  */
-int bidding_find_format(struct lines *lines, const struct log_options *options, bool glance,
-                        struct winner *found, struct err *err);
+int bidding_find_format(struct arena *kept, struct lines *lines, const struct log_options *options,
+                        bool glance, struct winner *found, struct err *err);

@@ -154,3 +154,16 @@ span_fail(struct draft *draft, struct span *span, struct str error)
 	if (error.len > 0)
 		span->error = draft_excerpt(draft, error);
 }
+
+void
+draft_shift(struct draft *draft, msec shift)
+{
+	draft->start = msec_add(draft->start, shift);
+	draft->end = msec_add(draft->end, shift);
+	VEC_EACH(span, &draft->spans) {
+		(*span)->start = msec_add((*span)->start, shift);
+		(*span)->end = msec_add((*span)->end, shift);
+	}
+	VEC_EACH(note, &draft->notes)
+		note->at = msec_add(note->at, shift);
+}

@@ -105,6 +105,7 @@ struct resource {
 struct tool_form {
 	const struct format *format;
 	const struct form *form;
+	const struct prefix *prefix; /* that a wrapper put before each of its lines; or NULL */
 };
 
 /* The reading of one RUN argument. */
@@ -142,6 +143,8 @@ struct span *draft_add_span(struct draft *draft, struct str key, uint32_t line) 
 void draft_add_edge(struct draft *draft, struct span *span, struct span *needs);
 /* `span` may be NULL and `at` unknown. Notes past RUN_MAX_NOTES are dropped. */
 void draft_add_note(struct draft *draft, struct span_note note, struct str text);
+/* Moves all its times. */
+void draft_shift(struct draft *draft, msec shift);
 void draft_warn(struct draft *draft, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Notes the clock's resolution and returns the stamp's time, which is unknown for NO_STAMP. */

@@ -8,9 +8,10 @@
 /* What one line says about the format. The highest sum wins, if it reaches BID_SURE. */
 enum {
 	BID_NONE = 0,
-	BID_HINT = 1,   /* other formats could write this line too */
-	BID_LIKELY = 4, /* three such lines settle it */
-	BID_SURE = 10,  /* no other format writes this line */
+	BID_HINT = 1,                 /* other formats could write this line too */
+	BID_LIKELY = 4,               /* three such lines settle it */
+	BID_SURE = 10,                /* no other format writes this line */
+	BID_DECISIVE = 30 * BID_SURE, /* nothing that follows can change that */
 };
 
 enum syntax {

@@ -30,6 +30,7 @@ struct gathering {
 	VEC(struct log_reading *) open; /* of formats that span files */
 	VEC(struct part) parts;
 	size_t files;
+	bool recognised;
 	size_t glanced_at; /* long text files that were passed over */
 	const char *first_glanced_at;
 };
@@ -194,11 +195,10 @@ refuse_stepless(const struct parse *parse, struct err *err)
 
 	if (format == &script_format)
 		return refuse_undetected((struct winner){0}, parse->options->format, err);
-	return err_set(err, ERR_INVALID,
-	               "it looks like %s output, but holds no steps%s%s; check that it is "
-	               "the whole log of a deployment",
-	               format->name, warnings->count ? ": " : "",
-	               warnings->count ? warnings->items[0] : "");
+	return err_set(err, ERR_INVALID, "it looks like %s output, but holds no steps%s%s",
+	               format->name, warnings->count ? ": " : "; ",
+	               warnings->count ? warnings->items[0]
+	                               : "check that it is the whole log of a deployment");
 }
 
 static int
@@ -273,11 +273,13 @@ read_lines(struct gathering *gathering, const struct input_file *file, struct li
 	bool wrapped;
 	int result;
 
-	if (bidding_find_format(lines, gathering->options, file->in_bundle, &found, err) < 0)
+	if (bidding_find_format(gathering->unpacker.arena, lines, gathering->options,
+	                        file->in_bundle, &found, err) < 0)
 		return -1;
 	if (!found.tool.form)
 		return file->in_bundle ? pass_over(gathering, file, found)
 		                       : refuse_undetected(found, gathering->options->format, err);
+	gathering->recognised |= found.tool.format != &script_format;
 	if (++gathering->files > RUN_MAX_SOURCES)
 		return err_set(err, ERR_LIMIT, "there are more than %d logs; name a part of them",
 		               RUN_MAX_SOURCES);
@@ -411,6 +413,7 @@ gather(struct arena *arena, const char *name, const struct source *source,
 		err_fill(err, err->kind, "%s",
 		         arena_printf(unpacker->arena, "%s; %s", err->text,
 		                      unpacker->warnings.items[0]));
+	log->recognised = gathering.recognised;
 	VEC_EACH(reading, &gathering.open)
 		parse_close(&(*reading)->parse);
 	arena_close(unpacker->arena);

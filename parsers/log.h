@@ -9,6 +9,7 @@
 struct log {
 	VEC(struct run *) runs;          /* oldest first; never empty */
 	VEC(struct identity) identities; /* one for each run */
+	bool recognised;                 /* as a tool's, even if it was then refused */
 };
 
 /* `path` is a file, an archive, a directory or "-" for standard input. Errors name it. */

@@ -260,10 +260,46 @@ mention_left_out(struct arena *arena, const struct part *parts, size_t count,
 	}
 }
 
-int
-merge_parts(struct arena *arena, const struct part *parts, size_t count, struct log *log,
-            struct err *err)
+/* "logs/deploy" for "logs/0_deploy.txt"; empty for any other name. */
+static struct str
+folder_of_job(struct arena *arena, const char *path)
 {
+	struct str folder = str_of(path), name = folder;
+	int64_t number;
+
+	folder.len = str_take_last(&folder, "/", &name) ? folder.len + 1 : 0;
+	if (!str_take_number(&name, &number) || !str_take(&name, "_") ||
+	    !str_take_suffix(&name, ".txt"))
+		return (struct str){0};
+	return str_of(arena_printf(arena, "%.*s%.*s", STR_ARG(folder), STR_ARG(name)));
+}
+
+/* GitHub's download has each job's log whole, and again in a folder with a file for each step. */
+static size_t
+drop_copies_of_jobs(struct arena *arena, struct part *parts, size_t count)
+{
+	struct map jobs = {0};
+	size_t kept = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		struct str folder = folder_of_job(arena, parts[i].name);
+
+		if (folder.len > 0 && parts[i].format->hosts)
+			*map_slot_borrowed(arena, &jobs, folder) = parts;
+	}
+	for (size_t i = 0; i < count; i++) {
+		struct str folder = str_of(parts[i].name), name;
+
+		if (!str_take_last(&folder, "/", &name) || !map_get(&jobs, folder))
+			parts[kept++] = parts[i];
+	}
+	return kept;
+}
+
+int
+merge_parts(struct arena *arena, struct part *parts, size_t all, struct log *log, struct err *err)
+{
+	size_t count = drop_copies_of_jobs(arena, parts, all);
 	const struct part *leader = find_leader(parts, count);
 	piece_list pieces = {0};
 

@@ -12,6 +12,6 @@ struct part {
 	struct log log;
 };
 
-/* Fails if the parts are not one deployment. `count` is at least 1. */
-int merge_parts(struct arena *arena, const struct part *parts, size_t count, struct log *log,
+/* Fails if the parts are not one deployment. `all` is at least 1. */
+int merge_parts(struct arena *arena, struct part *parts, size_t all, struct log *log,
                 struct err *err);

@@ -226,14 +226,14 @@ log_path(const struct args *args)
 	return NULL;
 }
 
-/* Or our own files would take their numbers. */
+/* Or our own files would take their numbers. Writing to them still fails. */
 static void
 fill_closed_streams(void)
 {
 	int fd;
 
 	do
-		fd = open("/dev/null", O_RDWR);
+		fd = open("/dev/null", O_RDONLY);
 	while (fd >= 0 && fd <= STDERR_FILENO);
 	if (fd >= 0)
 		close(fd);
@@ -290,6 +290,13 @@ run_command_watched(struct errand *errand, char *const *argv)
 		watchers = cluster_watch_start(errand->invocation->arena, &errand->cluster,
 		                               &errand->log);
 	errand->ending = relay_command(argv, &errand->signals, &errand->log, start_lookout(errand));
+	/* The command could not learn of it, so it is failed here as most would fail themselves. */
+	if (errand->ending.write_error) {
+		output_notice("cannot write the command's output: %s",
+		              strerror(errand->ending.write_error));
+		if (errand->ending.wait_status == 0)
+			errand->ending.wait_status = W_EXITCODE(1, 0);
+	}
 	if (wanted)
 		cluster_watch_end(&watchers, &errand->log, errand->ending.wall,
 		                  errand->ending.wait_status == 0);

@@ -211,6 +211,7 @@ pass_output(struct relay *relay, struct stream *stream)
 	char bytes[CHUNK_BYTES];
 	ssize_t len = stream->from < 0 ? 0 : read(stream->from, bytes, sizeof(bytes));
 	struct str chunk = {bytes, (size_t)MAX(len, 0)};
+	int error;
 
 	if (len <= 0) {
 		if (stream->from >= 0 && (len == 0 || errno != EAGAIN))
@@ -224,8 +225,11 @@ pass_output(struct relay *relay, struct stream *stream)
 	hide_status(relay);
 	stream->mid_line = bytes[len - 1] != '\n';
 	/* With its reader gone, the command gets the SIGPIPE that it would have had. */
-	if (send_bytes(relay, stream->to, chunk) == EPIPE)
+	error = send_bytes(relay, stream->to, chunk);
+	if (error == EPIPE)
 		end_stream(relay, stream);
+	else if (error)
+		relay->ending.write_error = error;
 	return true;
 }
 
@@ -274,12 +278,25 @@ is_one_place(int a, int b)
 	        first.st_ino == second.st_ino);
 }
 
+/* Such as /dev/full, or a file that is open only for reading. */
+static bool
+refuses_all(int fd)
+{
+	struct stat status;
+
+	return fstat(fd, &status) == 0 && !S_ISSOCK(status.st_mode) && !isatty(fd) &&
+	       write(fd, "", 0) < 0;
+}
+
 /* Returns the command's end. If none can be made, the command writes straight to `to`. */
 static int
 open_stream(struct relay *relay, struct stream *stream)
 {
 	int ends[2] = {-1, terminal_open(&relay->terminal, stream->to)};
 
+	/* What a failed write means is for the command to decide. */
+	if (refuses_all(stream->to))
+		return stream->to;
 	if (ends[1] >= 0) {
 		ends[0] = relay->terminal.master;
 	} else if (isatty(stream->to) || pipe2(ends, O_CLOEXEC) < 0) {

@@ -15,6 +15,7 @@ struct lookout {
 
 struct ending {
 	int start_error; /* an errno; unless it is 0, nothing else is set */
+	int write_error; /* an errno, if some of its output could not be passed on */
 	int wait_status;
 	msec wall;
 	bool typed_interrupt; /* Ctrl-C went to the command alone, and not to our caller */

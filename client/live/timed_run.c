@@ -134,7 +134,7 @@ timed_run_read(struct invocation *invocation, const struct stamped_log *log,
 	struct run *run = timed_run_bare(arena, ending->wall, STEP_OK);
 	int result = check_reading(invocation, log, err);
 	const struct log_options options = {.process = &process, .anonymous = true};
-	struct log parsed;
+	struct log parsed = {0};
 
 	process.ended_at = process.started_at + ending->wall;
 	process.failure = describe_failure(arena, ending->wait_status);
@@ -145,6 +145,13 @@ timed_run_read(struct invocation *invocation, const struct stamped_log *log,
 			         "the output tells of %s of work, which is more than the command "
 			         "took",
 			         msec_format(run->duration).text);
+	} else if (result == 0 && (parsed.recognised || err->kind == ERR_LIMIT)) {
+		struct str reason = str_of(err->text), name;
+
+		str_take_until(&reason, "': ", &name);
+		run_warn(arena, run,
+		         "the command is timed as one, as its output cannot be read: %.*s",
+		         STR_ARG(reason));
 	} else if (result == 0) {
 		run_warn(arena, run,
 		         "no steps could be read from the output, so the command is timed as one");

@@ -266,10 +266,19 @@ static void
 conclude(struct job_log *job)
 {
 	struct draft *draft = job->draft;
+	const struct span *stopped = NULL;
 
 	VEC_EACH(step, &job->steps) {
-		if ((*step)->span->outcome == STEP_FAILED)
+		struct span *span = (*step)->span;
+
+		/* What runs after a job was stopped only tidies up, and fails for what is missing.
+		 */
+		if (span->outcome == STEP_FAILED && stopped && span->line > stopped->end_line) {
+			span->outcome = STEP_CANCELLED;
+		} else if (span->outcome == STEP_FAILED) {
+			stopped = was_stopped(span) && span->end_line > 0 ? span : stopped;
 			settle_failure(draft, *step);
+		}
 	}
 	if (draft->outcome == RUN_FAILED && job->outside.error)
 		draft->error = job->outside.error;

@@ -7,11 +7,13 @@
  */
 #include "parsers/nest/nest.h"
 
-#include "parsers/bidding.h"
+#include "parsers/prefix.h"
 
 enum {
 	WINDOW_BYTES = 64 * 1024,
 	WINDOW_LINES = 768,
+	/* Each is shown every line. */
+	MOST_LODGERS = 64,
 };
 
 struct held_window {
@@ -25,6 +27,7 @@ struct held_window {
 struct lodger {
 	struct tool_form tool;
 	struct guest *current;
+	struct line_history history; /* of the lines behind its prefix */
 	struct map by_program;
 	size_t runs_before[2]; /* the two windows, older first */
 	int64_t progress;      /* before the newer */
@@ -34,6 +37,7 @@ struct nest {
 	struct parse *host;
 	bool searches;
 	struct auction auction;
+	struct prefix_search prefixes;
 	VEC(struct lodger) lodgers;
 	guest_list guests;
 	struct held_window previous, current;
@@ -58,6 +62,7 @@ nest_open(struct parse *host, bool searches)
 	nest->searches = searches;
 	if (searches) {
 		nest->auction = auction_open(host->arena, host->options, true);
+		nest->prefixes = (struct prefix_search){host->arena, &nest->auction};
 		nest->current = new_window(host->arena);
 		nest->previous = new_window(host->arena);
 	}
@@ -114,6 +119,13 @@ switch_program(struct nest *nest, struct lodger *lodger, struct str origin)
 static inline void
 show_line(struct nest *nest, struct lodger *lodger, const struct line *line)
 {
+	struct line inner;
+
+	if (lodger->tool.prefix) {
+		if (!prefix_strip(lodger->tool.prefix, line, &lodger->history, &inner))
+			return;
+		line = &inner;
+	}
 	if (line->origin.len > 0)
 		switch_program(nest, lodger, line->origin);
 	guest_feed(lodger->current, line);
@@ -145,7 +157,7 @@ static bool
 is_claimed(const struct nest *nest, const struct line *line)
 {
 	VEC_EACH(lodger, &nest->lodgers) {
-		if (form_bid(lodger->tool.form, line) > BID_NONE)
+		if (!lodger->tool.prefix && form_bid(lodger->tool.form, line) > BID_NONE)
 			return true;
 	}
 	return false;
@@ -156,6 +168,7 @@ is_present(const struct nest *nest, struct tool_form tool)
 {
 	VEC_EACH(lodger, &nest->lodgers) {
 		if (lodger->tool.format == tool.format &&
+		    prefix_same(lodger->tool.prefix, tool.prefix) &&
 		    lodger->tool.form->complements == tool.form->complements)
 			return true;
 	}
@@ -193,6 +206,29 @@ find_winner(struct nest *nest)
 	return winner;
 }
 
+/* Where a tool is at work, a prefix is its own, on what it quotes or provisions. */
+static void
+search_behind_prefixes(struct nest *nest)
+{
+	const struct held_window *windows[] = {&nest->previous, &nest->current};
+
+	VEC_EACH(lodger, &nest->lodgers) {
+		if (!lodger->tool.prefix && !lodger->tool.form->complements)
+			return;
+	}
+	prefix_search_restart(&nest->prefixes);
+	for (size_t w = 0; w < COUNT_OF(windows); w++) {
+		for (size_t i = windows[w]->offered; i < windows[w]->lines.count; i++)
+			prefix_search_add(&nest->prefixes, &windows[w]->lines.items[i]);
+	}
+	for (size_t i = 0; i < nest->prefixes.count; i++) {
+		struct tool_form tool = prefix_search_winner(&nest->prefixes, i, nest->host->arena);
+
+		if (tool.form && !is_present(nest, tool) && nest->lodgers.count < MOST_LODGERS)
+			nest_admit(nest, tool);
+	}
+}
+
 static void
 search(struct nest *nest)
 {
@@ -200,6 +236,8 @@ search(struct nest *nest)
 
 	while (nest->searches && (winner = find_winner(nest)))
 		nest_admit(nest, winner->tool);
+	if (nest->searches)
+		search_behind_prefixes(nest);
 	nest->previous.offered = nest->previous.lines.count;
 	nest->current.offered = nest->current.lines.count;
 }

@@ -166,8 +166,8 @@ static int
 scan_line(struct scan *scan, struct line line, struct err *err)
 {
 	const struct grammar *grammar = scan->tracker.grammar;
-	const rule_list *in_turn[] = {&grammar->rules[EVENT_NEW_RUN], &grammar->step_rules,
-	                              &grammar->rules[EVENT_RUN_OK],
+	const rule_list *in_turn[] = {&grammar->rules[EVENT_NEW_RUN], &grammar->rules[EVENT_UPTIME],
+	                              &grammar->step_rules, &grammar->rules[EVENT_RUN_OK],
 	                              &grammar->rules[EVENT_RUN_FAILED]};
 	struct rule_event event = {.seconds = MSEC_UNKNOWN, .line = line.number};
 	struct line_view view;

@@ -1,9 +1,19 @@
 #include "parsers/rules/tracker.h"
 
+#include <stdlib.h>
+
+#include "parsers/rules/clock.h"
+
+enum {
+	/* Of one run's clock, which keeps the work linear. */
+	MOST_SETTINGS = 16
+};
+
 struct tracked_step {
 	struct span *span;
 	const char *parent; /* its name, or NULL */
 	const char *note;   /* from its start line, for the case that it runs */
+	uint32_t end_line;
 	bool cached;
 };
 
@@ -12,7 +22,10 @@ struct tracked_run {
 	struct map by_id; /* of struct tracked_step */
 	VEC(struct tracked_step *) steps;
 	VEC(struct tracked_step *) started; /* a stack; the top one is open */
+	struct tracked_step *failed;        /* last, unless another has started since */
 	enum stamp_kind clock;
+	struct steady_clock steady;
+	uint32_t settings; /* of the clock, that an uptime has shown */
 	bool said_ok;
 	size_t other_clock; /* these count what the warnings tell */
 	size_t nameless;
@@ -48,14 +61,51 @@ tracker_is_open(const struct tracker *tracker, const struct rule_event *event)
 
 /* Stamps of two kinds count from different origins, so a run keeps to its first kind. */
 static msec
-tick(struct tracked_run *run, struct stamp stamp)
+tick(struct tracked_run *run, struct stamp stamp, uint32_t line)
 {
 	if (run->clock == STAMP_NONE)
 		run->clock = stamp.kind;
-	if (stamp.kind == run->clock)
-		return draft_tick(run->draft, stamp);
-	run->other_clock += stamp.kind != STAMP_NONE;
-	return MSEC_UNKNOWN;
+	if (stamp.kind != run->clock || stamp.kind == STAMP_NONE) {
+		run->other_clock += stamp.kind != STAMP_NONE;
+		return MSEC_UNKNOWN;
+	}
+	stamp.at = clock_tick(&run->steady, stamp.at, line);
+	return draft_tick(run->draft, stamp);
+}
+
+/* Takes a setting of the clock out of the times that came after it. */
+static void
+check_clock(struct tracked_run *run, msec uptime, msec now)
+{
+	struct clock_leap leap = clock_check(&run->steady, uptime);
+	struct draft *draft = run->draft;
+
+	if (leap.size == 0 || ++run->settings > MOST_SETTINGS)
+		return;
+	draft->start = draft->end = now - leap.size;
+	VEC_EACH(step, &run->steps) {
+		struct span *span = (*step)->span;
+
+		span->start = msec_sub(span->start, span->line >= leap.line ? leap.size : 0);
+		span->end = msec_sub(span->end, (*step)->end_line >= leap.line ? leap.size : 0);
+		draft->start = msec_min(draft->start, span->start);
+	}
+	VEC_EACH(note, &draft->notes)
+		note->at = msec_sub(note->at, note->line >= leap.line ? leap.size : 0);
+}
+
+/* The run is dated by the clock as it was set. */
+static void
+settle_clock(const struct tracked_run *run)
+{
+	struct draft *draft = run->draft;
+	msec set_by = run->steady.set_by;
+
+	if (set_by == 0)
+		return;
+	draft_shift(draft, set_by);
+	draft_warn(draft, "the clock was set %s by %s during the run, which is not counted",
+	           set_by > 0 ? "forward" : "back", msec_format(llabs(set_by)).text);
 }
 
 static struct str
@@ -110,12 +160,14 @@ close_span(struct span *span, enum step_outcome outcome, msec at)
 }
 
 static void
-close_in_sequence(struct tracker *tracker, msec at)
+close_in_sequence(struct tracker *tracker, msec at, uint32_t line)
 {
 	struct tracked_step *previous = find_step(tracker->run, &(struct rule_event){0});
 
-	if (tracker->grammar->sequential && is_open(previous))
-		close_span(previous->span, STEP_OK, at);
+	if (!tracker->grammar->sequential || !is_open(previous))
+		return;
+	close_span(previous->span, STEP_OK, at);
+	previous->end_line = line;
 }
 
 static void
@@ -131,7 +183,8 @@ start_step(struct tracker *tracker, const struct rule_event *event, msec at)
 	step = find_step(run, event);
 	if (step && event->repeats == REPEATS_IGNORE)
 		return;
-	close_in_sequence(tracker, at);
+	close_in_sequence(tracker, at, event->line);
+	run->failed = NULL;
 	if (step && event->repeats == REPEATS_RESUME) {
 		step->span->lower_bound = msec_known(step->span->printed);
 	} else if (step && (is_open(step) || step->span->outcome == STEP_FAILED)) {
@@ -188,6 +241,8 @@ end_step(struct tracker *tracker, const struct rule_event *event, msec at)
 		return;
 	}
 	span = step->span;
+	step->end_line = event->line;
+	run->failed = event->kind == EVENT_FAILURE ? step : run->failed;
 	/* A failure that is repeated in a summary does not lengthen its step. */
 	if (is_open(step) || event->kind != EVENT_FAILURE)
 		close_span(span, span->outcome == STEP_FAILED ? STEP_FAILED : outcomes[event->kind],
@@ -309,9 +364,10 @@ tracker_finish(struct tracker *tracker, struct stamp last)
 		if (run->said_ok || tracker->grammar->rules[EVENT_RUN_OK].count == 0)
 			draft->outcome = RUN_OK;
 		if (run->started.count > 0 && last.kind == run->clock)
-			draft_tick(draft, last);
+			tick(run, last, draft->last_line);
 	}
 	draft->dropped = run->steps.count == 0 && draft->outcome != RUN_FAILED;
+	settle_clock(run);
 	settle_steps(run);
 	link_parents(tracker);
 	warn_of(draft, run->nameless, "lines that match a rule but name no known step");
@@ -336,10 +392,12 @@ add_to_run(struct tracker *tracker, const struct rule_event *event)
 {
 	struct tracked_run *run = tracker->run;
 	struct tracked_step *step = find_step(run, event);
-	bool afterword = event->kind == EVENT_NOTE && run->said_ok && run->started.count == 0;
-	msec at = afterword ? MSEC_UNKNOWN : tick(run, event->stamp);
+	bool afterword = (event->kind == EVENT_NOTE || event->kind == EVENT_UPTIME) &&
+	                 run->said_ok && run->started.count == 0;
+	msec at = afterword ? MSEC_UNKNOWN : tick(run, event->stamp, event->line);
 
-	run->draft->last_line = event->line;
+	if (event->kind != EVENT_REASON && event->kind != EVENT_UPTIME)
+		run->draft->last_line = event->line;
 	switch (event->kind) {
 	case EVENT_START:
 		start_step(tracker, event, at);
@@ -352,10 +410,18 @@ add_to_run(struct tracker *tracker, const struct rule_event *event)
 		               (struct span_note){step ? step->span : NULL, NULL, at, event->line},
 		               event->fields[FIELD_MESSAGE]);
 		break;
+	case EVENT_REASON:
+		if (run->failed)
+			span_fail(run->draft, run->failed->span, event->fields[FIELD_MESSAGE]);
+		break;
+	case EVENT_UPTIME:
+		if (msec_known(at) && msec_known(event->seconds))
+			check_clock(run, event->seconds, at);
+		break;
 	case EVENT_NEW_RUN:
 		break;
 	case EVENT_RUN_OK:
-		close_in_sequence(tracker, at);
+		close_in_sequence(tracker, at, event->line);
 		run->said_ok = true;
 		break;
 	case EVENT_RUN_FAILED:
@@ -371,6 +437,8 @@ add_to_run(struct tracker *tracker, const struct rule_event *event)
 void
 tracker_add(struct tracker *tracker, const struct rule_event *event)
 {
+	if (!tracker->run && event->kind == EVENT_REASON)
+		return;
 	if (tracker->run && begins_run(tracker->run, event))
 		tracker_finish(tracker, NO_STAMP);
 	if (!tracker->run) {

@@ -21,6 +21,14 @@ secret_finder find_url_password;
 secret_finder find_random_text;
 /* What follows a name such as password, token or Authorization. */
 secret_finder find_named_value;
+/* For command lines, which must stay the same from run to run where they hold no secret. */
+secret_finder find_mixed_random_text;
+secret_finder find_assigned_value;
+/* A password that one program or another takes by a short option, or by its place. */
+secret_finder find_option_value;
+
+/* The quoted string or the word that `text` begins with, unless it only stands for a value. */
+struct str value_at(struct str text);
 
 /* Whether the name that ends `text` ends in `term`, which is lower case: db_pass, apiKey, X-Auth.
  */

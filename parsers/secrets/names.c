@@ -7,8 +7,7 @@
 #define CLOSERS ",;.:)]}\"'`\\"
 
 enum {
-	/* How far back a command's name is looked for. */
-	COMMAND_MAX_BYTES = 160,
+	NAME_MAX_BYTES = 160,
 };
 
 enum name_kind {
@@ -44,7 +43,8 @@ static const struct {
 	{"auth", NAME_NOUN},           {"authorization", NAME_NOUN},
 	{"cookie", NAME_NOUN},         {"signature", NAME_NOUN},
 	{"sig", NAME_QUERY},           {"key", NAME_QUERY},
-	{"code", NAME_QUERY},
+	{"code", NAME_QUERY},          {"storepass", NAME_PASSWORD},
+	{"keypass", NAME_PASSWORD},    {"signingkey", NAME_NOUN},
 };
 
 bool
@@ -140,7 +140,7 @@ list_at(struct str text)
 	return str_take_until(&rest, "]", &items) ? str_first(text, items.len + 1) : text;
 }
 
-static struct str
+struct str
 value_at(struct str text)
 {
 	struct str value;
@@ -209,7 +209,7 @@ loose_value_at(struct str text)
 static struct str
 before_name(struct str text)
 {
-	size_t least = text.len - MIN(text.len, COMMAND_MAX_BYTES);
+	size_t least = text.len - MIN(text.len, NAME_MAX_BYTES);
 
 	while (text.len > least &&
 	       (is_alnum(text.data[text.len - 1]) || is_one_of(text.data[text.len - 1], "_-.")))
@@ -217,41 +217,51 @@ before_name(struct str text)
 	return text;
 }
 
-/* -p and -u mean a password only to some commands. */
-static struct str
-short_option_value(struct place at)
+/* A name may be a value itself, with its own after it: "name: DB_PASSWORD, value: ...". */
+static bool
+take_value_label(struct str *text)
 {
-	struct str command =
-		str_skip(at.before, at.before.len - MIN(at.before.len, COMMAND_MAX_BYTES));
-	struct str rest = at.rest, value, user;
+	struct str rest = skip_all(*text, ", \t\r\n\\\"'"), label = word_at(rest);
 
-	if (!str_ends(command, " -") && !str_ends(command, " --"))
-		return NOTHING;
-	if (str_has(command, "curl ") && (str_take(&rest, "u ") || str_take(&rest, "user "))) {
-		value = value_at(rest);
-		return str_take_until(&value, ":", &user) && !is_placeholder(value) ? value
-		                                                                    : NOTHING;
-	}
-	if (!str_ends(command, " -") || !str_take(&rest, "p") || str_starts(rest, "assword"))
-		return NOTHING;
-	if (str_has(command, "login ") || str_has(command, "sshpass "))
-		return value_at(skip_all(rest, " ="));
-	return str_has(command, "mysql") ? value_at(rest) : NOTHING;
+	/* What is left of an escaped line end. */
+	if (str_is(label, "n"))
+		label = word_at(rest = skip_space(str_skip(rest, 1)));
+	if (rest.len == text->len || !ends_in_term(label, "value"))
+		return false;
+	*text = skip_all(str_skip(rest, label.len), "\\\"'");
+	return true;
+}
+
+/* In the environment's style the telling word may stand anywhere: PASSWORD_PROD, STRIPE_KEY. */
+static bool
+is_secret_variable(struct str text, struct str outside, struct str rest)
+{
+	static const char *const telling[] = {"PASSWORD", "PASSWD", "SECRET", "TOKEN", "_KEY"};
+	static const char *const harmless[] = {"FILE", "PATH",   "DIR",    "NAME", "ID",
+	                                       "IDS",  "URL",    "ARN",    "TTL",  "TYPE",
+	                                       "SIZE", "LENGTH", "VERSION"};
+	struct str name = str_skip(text, outside.len), last = name;
+	bool tells = false;
+
+	if (!str_starts(rest, "=") || !str_only(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") ||
+	    str_has(name, "PUBLIC") || str_has(name, "CACHE"))
+		return false;
+	for (size_t i = 0; i < COUNT_OF(telling); i++)
+		tells |= str_has(name, telling[i]);
+	str_take_last(&name, "_", &last);
+	return tells && str_index(last, harmless, COUNT_OF(harmless)) < 0;
 }
 
 static struct str
-value_after_separator(struct str text, enum name_kind kind, struct str outside)
+value_after_separator(struct str text, enum name_kind kind, struct str outside, bool is_flag)
 {
 	struct str rest = skip_all(text, "\\\"']"), header;
 	bool quoted_name = rest.len < text.len;
 
-	/* {"name": "DB_PASSWORD", "value": ...} */
-	if (quoted_name && str_starts(rest, ",")) {
-		rest = skip_all(rest, ", \\\"'");
-		if (!str_take(&rest, "value"))
-			return NOTHING;
-		rest = skip_all(rest, "\\\"'");
-	}
+	/* ['--password', '...'] */
+	if (quoted_name && str_starts(rest, ",") && is_flag)
+		return value_at(skip_all(rest, ", "));
+	quoted_name |= take_value_label(&rest);
 	rest = skip_space(rest);
 	if (str_take(&rest, "=>") || str_take(&rest, ":=") || str_take(&rest, "= "))
 		return value_at(skip_space(rest));
@@ -276,10 +286,13 @@ find_named_value(struct place at)
 	struct place end = place_after(at, word_at(at.rest).len);
 	enum name_kind kind = kind_of(end.before);
 	struct str rest = end.rest, outside, value;
+	bool is_flag;
 
-	if (kind == NAME_PLAIN)
-		return short_option_value(at);
 	outside = before_name(end.before);
+	if (is_secret_variable(end.before, outside, rest))
+		return value_at(str_skip(rest, 1));
+	if (kind == NAME_PLAIN)
+		return NOTHING;
 	if ((str_ends(outside, "?") || str_ends(outside, "&") || str_ends(outside, "&amp;") ||
 	     str_ends(at.before, "\\")) &&
 	    str_take(&rest, "="))
@@ -288,12 +301,32 @@ find_named_value(struct place at)
 		return NOTHING;
 	if (str_ends(outside, "<") && str_take(&rest, ">"))
 		return text_until(value_at(rest), "<");
-	value = value_after_separator(rest, kind, outside);
+	is_flag = end.before.data[outside.len] == '-';
+	value = value_after_separator(rest, kind, outside, is_flag);
 	if (value.len > 0 || !str_take(&rest, " "))
 		return value;
-	if (end.before.data[outside.len] == '-')
+	if (is_flag)
 		return str_starts(rest, "-") || sentence_goes_on(rest, NAME_PASSWORD)
 		               ? NOTHING
 		               : value_at(rest);
 	return kind == NAME_NOUN ? NOTHING : loose_value_at(rest);
+}
+
+struct str
+find_assigned_value(struct place at)
+{
+	struct str value = find_named_value(at), name = word_at(at.rest), between;
+
+	/* In "--secret id=npm" the value only names one. */
+	if (value.len == 0 || str_starts(value, "$") || str_ends(at.before, "--secret "))
+		return NOTHING;
+	between = (struct str){name.data + name.len, (size_t)(value.data - name.data) - name.len};
+	if (str_starts(str_skip(at.before, before_name(at.before).len), "-"))
+		return str_is(name, "secret") && str_has(value, "=") ? NOTHING : value;
+	return str_has(between, "=") || str_has(between, "\"") || str_has(between, "'") ||
+	                       str_is_nocase(name, "authorization") ||
+	                       str_is_nocase(name, "bearer") || str_has(at.before, "-H ") ||
+	                       str_has(at.before, " set ")
+	               ? value
+	               : NOTHING;
 }

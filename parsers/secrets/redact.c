@@ -51,7 +51,7 @@ static struct str
 find_secret(struct place at)
 {
 	static secret_finder *const finders[] = {find_token, find_url_password, find_random_text,
-	                                         find_named_value};
+	                                         find_named_value, find_option_value};
 	struct str secret = {0};
 
 	for (size_t i = 0; i < COUNT_OF(finders) && secret.len == 0; i++)
@@ -88,17 +88,31 @@ redact_text(struct arena *arena, struct str text, size_t limit)
 	return result;
 }
 
+/* A key with blanks may be a command line. Its variables are not yet expanded, and stay. */
+static struct str
+find_in_command(struct place at)
+{
+	struct str secret = find_assigned_value(at);
+
+	secret = secret.len > 0 ? secret : find_option_value(at);
+	secret = secret.len > 0 ? secret : find_mixed_random_text(at);
+	return str_starts(secret, "$") ? (struct str){0} : secret;
+}
+
 const char *
 redact_key(struct arena *arena, const char *key)
 {
 	struct place at = {.rest = str_of(key)};
 	const char *copied = key;
+	bool has_blank = strchr(key, ' ');
 	struct buffer out = {0};
 
 	for (at = next_word(at); at.rest.len > 0; at = next_word(at)) {
 		struct str token = find_token(at);
 		struct str secret = token.len > 0 ? token : find_url_password(at);
 
+		if (secret.len == 0 && has_blank)
+			secret = find_in_command(at);
 		if (secret.len > 0)
 			copy_around(&out, &copied, secret);
 		/* A password gets no digest, which would let a reader test guesses. */

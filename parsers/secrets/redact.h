@@ -10,7 +10,7 @@
  */
 const char *redact_text(struct arena *arena, struct str text, size_t limit) NEVER_NULL;
 /*
- * Masks only what is unmistakable, and each token with a digest, so that keys stay stable and
- * distinct. Returns `key` itself if there is nothing to mask.
+ * Masks what is unmistakable, each token with a digest, and the passwords of a command line, so
+ * that keys stay stable and distinct. Returns `key` itself if there is nothing to mask.
  */
 const char *redact_key(struct arena *arena, const char *key) NEVER_NULL;

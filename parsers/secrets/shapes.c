@@ -48,6 +48,20 @@ static const struct token_shape {
 	{"sk_live_", 20, ""},
 	{"npm_", 36, ""},
 	{"dckr_pat_", 20, "_-"},
+	/* Others that say what they are */
+	{"glcbt-", 20, "_-."},
+	{"hvb.", 24, "_-"},
+	{"atlasv1.", 40, "_-"},
+	{"pul-", 40, ""},
+	{"dop_v1_", 40, ""},
+	{"pypi-AgE", 40, "_-"},
+	{"SG.", 60, "_-."},
+	{"sk-proj-", 30, "_-"},
+	{"sk-ant-", 30, "_-"},
+	{"sk_test_", 20, ""},
+	{"rk_live_", 20, ""},
+	{"shpat_", 30, ""},
+	{"AGE-SECRET-KEY-", 40, ""},
 	/* A JWT, or other JSON in base64 such as a pull secret */
 	{"eyJ", 30, "_-.+/="},
 };
@@ -156,15 +170,44 @@ find_token(struct place at)
 	return secret;
 }
 
+/* Oracle's user/PASSWORD@host, after its driver's name or one of its programs. */
+static struct str
+oracle_password_at(struct place at)
+{
+	struct str rest = str_skip(at.rest, run_at(at.rest, "_").len), password;
+	struct str before = str_skip(at.before, at.before.len - MIN(at.before.len, 32));
+
+	if (!str_take(&rest, "/") || str_has(before, "@") ||
+	    !(str_has(before, "jdbc:oracle:") || str_has(before, "sqlplus ") ||
+	      str_has(before, "pdp ")))
+		return NOTHING;
+	rest = text_until(rest, "");
+	return str_take_until(&rest, "@", &password) ? password : text_until(rest, "\"'");
+}
+
+/* JSON may escape the slashes. */
+static bool
+take_scheme_mark(struct str *text)
+{
+	return str_take(text, "://") || str_take(text, ":\\/\\/") || str_take(text, ":\\\\/\\\\/");
+}
+
 struct str
 find_url_password(struct place at)
 {
-	struct str rest = str_skip(at.rest, word_at(at.rest).len), info, host, user, port;
-	bool has_scheme = str_take(&rest, "://");
+	struct str scheme = word_at(at.rest), rest = str_skip(at.rest, scheme.len);
+	struct str info, host, user, port;
+	bool has_scheme = take_scheme_mark(&rest);
 
+	if (str_take(&rest, "%3A%2F%2F")) {
+		info = text_until(str_first(rest, USER_INFO_MAX_BYTES), "&\"'");
+		return str_take_last(&info, "%40", &host) && str_take_until(&info, "%3A", &user)
+		               ? info
+		               : NOTHING;
+	}
 	/* Go's database drivers write user:password@tcp(host). */
 	if (!has_scheme && !str_starts(rest, ":"))
-		return NOTHING;
+		return oracle_password_at(at);
 	info = text_until(str_first(has_scheme ? rest : at.rest, USER_INFO_MAX_BYTES), "\"<>");
 	if (str_has(text_until(info, "/"), "@"))
 		info = text_until(info, "/");
@@ -173,10 +216,13 @@ find_url_password(struct place at)
 	user = text_until(info, ":");
 	port = text_until(str_skip(info, user.len + 1), "/");
 	/* A password may hold a slash, but host:5000/image@digest holds no password. */
-	if (str_has(user, "/") || str_starts(user, "[") ||
+	if (str_has(user, "/") || str_starts(user, "[") || str_starts(info, "$") ||
 	    (str_has(info, "/") && str_only(port, "0123456789")))
 		return NOTHING;
-	return user.len > USER_MAX_BYTES ? info : str_skip(info, user.len + 1);
+	/* On the web, a user with no password is a token. */
+	if (user.len > USER_MAX_BYTES || (user.len == info.len && str_starts(scheme, "http")))
+		return info;
+	return str_skip(info, user.len + 1);
 }
 
 static bool
@@ -226,4 +272,15 @@ find_random_text(struct place at)
 	if ((!whole && !is_random_word(at.before, word)) || is_called_public(at.before))
 		return NOTHING;
 	return whole ? run_at(at.rest, "+/_-=") : word_at(at.rest);
+}
+
+struct str
+find_mixed_random_text(struct place at)
+{
+	/* An argument or a value; not a part of a resource's name, nor an instance's key. */
+	bool stands_alone = without_trailing(at.before, " ='\"").len < at.before.len &&
+	                    !str_ends(at.before, "[\"") && !str_ends(at.before, "/ ");
+	struct str found = stands_alone ? find_random_text(at) : NOTHING;
+
+	return count_switches(found, is_lower, is_upper) > 0 ? found : NOTHING;
 }

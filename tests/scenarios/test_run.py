@@ -379,3 +379,30 @@ def test_following_needs_no_clock_or_zone_and_ends_on_ctrl_c(logs, tmp_path, zon
 def test_only_a_file_can_be_followed(tmp_path):
     for path in ("-", tmp_path, tmp_path / "missing"):
         assert "follow" in lapwing("show", "--follow", path, status=2).stderr
+
+
+@pytest.mark.parametrize("command, status", [(["seq", "1000"], 1), (["sh", "-c", "seq 9; true"], 0)])
+@pytest.mark.parametrize("redirection", [">/dev/full", ">&-", "1</dev/null"])
+def test_output_that_cannot_be_written_fails_as_it_would_have(command, status, redirection):
+    statuses = [subprocess.run(["sh", "-c", f'"$@" {redirection}', "sh", *wrapper, *command],
+                               env=environment(), capture_output=True, timeout=TIMEOUT).returncode
+                for wrapper in ([], [BUILD / "lapwing", "run", "--"])]
+    assert statuses == [status, status]
+
+
+def test_output_that_is_lost_half_way_fails_the_run(tmp_path):
+    done = subprocess.run(["sh", "-c", 'ulimit -f 400; head -c 204000 /dev/zero; exec "$@"', "sh",
+                           BUILD / "lapwing", "run", "--", "seq", "1000"], env=environment(),
+                          stdout=(tmp_path / "out").open("w"), stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 1 and "cannot write the command's output" in done.stderr
+
+
+@pytest.mark.parametrize("output", ["jnuit", "report.xml"])
+def test_a_mistaken_output_does_not_keep_the_command_from_running(output):
+    done = lapwing("run", "-o", output, "--", "echo", "deployed")
+    assert done.stdout == "deployed\n" and "the command runs all the same" in done.stderr
+
+
+def test_output_past_the_limit_on_steps_says_so():
+    lines = 'BEGIN { for (i = 0; i <= 200000; i++) print "aws_vpc.n" i ": Creating..." }'
+    assert "200000 steps" in lapwing("run", "--", "awk", lines).stderr

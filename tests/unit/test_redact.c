@@ -32,6 +32,39 @@ assert_masked(struct arena *arena, const char *before, const char *secret, const
 }
 
 static void
+a_command_line_in_a_key_loses_its_passwords_and_nothing_else(void **state)
+{
+	static const char *const masked[][3] = {
+		{"RUN DB_PASSWORD=", "otter", " make migrate"},
+		{"Run deploy --token ", "otter", ""},
+		{"RUN redis-cli -a ", "otter", " ping"},
+		{"$ curl -H 'Authorization: Bearer ", "otter", "' shop.example"},
+		{"RUN git clone https://", "otter", "@git.example/shop"},
+		{"RUN ./activate ", "q7ZkR2mXv9LpT4bNw8YcH3", ""},
+	};
+	static const char *const kept[] = {
+		"Run deploy --token $TOKEN",
+		"RUN DB_PASSWORD=${DB_PASSWORD} make",
+		"RUN --mount=type=secret,id=npm npm ci",
+		"Run docker build --secret id=npm,src=.npmrc .",
+		"RUN PASSWORD_FILE=/run/db make",
+		"Run mkdir -p out && docker login",
+		"Users / Set password for admin",
+		"Vault / Create token: deployer",
+		"aws_ssm_parameter.key[\"q7ZkR2mXv9LpT4bNw8YcH3\"] (destroy)",
+		"RUN git clone ssh://git@git.example/shop",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(masked); i++)
+		assert_string_equal(
+			redact_key(*state, arena_printf(*state, "%s%s%s", masked[i][0],
+		                                        masked[i][1], masked[i][2])),
+			arena_printf(*state, "%s[redacted]%s", masked[i][0], masked[i][2]));
+	for (size_t i = 0; i < COUNT_OF(kept); i++)
+		assert_string_equal(redact_key(*state, kept[i]), kept[i]);
+}
+
+static void
 values_of_telling_names_are_masked(void **state)
 {
 	static const char *const cases[][3] = {
@@ -63,6 +96,26 @@ values_of_telling_names_are_masked(void **state)
 		{"postgres://ann:", "ot@ter", "@db.example:5432/shop"},
 		{"amqp://ann:", "ot/ter", "@mq.example/"},
 		{"redis://:", "otter", "@cache.example"},
+		{"Command '['mysql', '--password', '", "otter", "']' returned 1"},
+		{"['redis-cli', '-a', '", "otter", "', 'ping']"},
+		{"ParameterKey=DBPassword,ParameterValue=", "otter", ""},
+		{"name: DB_PASSWORD value: ", "otter", ""},
+		{"name: DB_PASSWORD\\n  value: ", "otter", ""},
+		{"<add key=\"DbPassword\" value=\"", "otter", "\"/>"},
+		{"PASSWORD_PROD=", "otter", " STRIPE=1"},
+		{"STRIPE_KEY=", "otter", " make"},
+		{"jdbc:oracle:thin:ann/", "otter", "@db:1521/shop"},
+		{"sqlplus -s ann/", "otter", "@shop"},
+		{"dial postgres:\\/\\/ann:", "otter", "@db"},
+		{"url=postgres%3A%2F%2Fann%3A", "otter", "%40db"},
+		{"clone https://", "otter", "@git.example/shop.git"},
+		{"redis-cli -h cache -a ", "otter", " ping"},
+		{"sqlcmd -U sa -P ", "otter", " -i schema.sql"},
+		{"ldapsearch -x -w ", "otter", ""},
+		{"keytool -storepass ", "otter", " -list"},
+		{"curl -uann:", "otter", " shop.example"},
+		{"echo ", "otter", " | docker login --password-stdin"},
+		{"echo 'root:", "otter", "' | chpasswd"},
 		{"dial ann:", "otter", "@tcp(db:3306)/shop"},
 		{"GET https://blob.example/a?sv=2&sig=", "ot%2Bter", "&se=3: 403"},
 		{"https://s3.example/a?X-Amz-Signature=", "0123", "&X-Amz-Expires=60"},
@@ -178,6 +231,7 @@ main(void)
 {
 	const struct CMUnitTest tests[] = {
 		ARENA_TEST(values_of_telling_names_are_masked),
+		ARENA_TEST(a_command_line_in_a_key_loses_its_passwords_and_nothing_else),
 		ARENA_TEST(tokens_are_masked_in_text_and_in_keys),
 		ARENA_TEST(key_blocks_and_installer_passwords_are_masked),
 		ARENA_TEST(nearly_all_random_strings_are_masked),

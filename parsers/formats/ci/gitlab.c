@@ -87,6 +87,12 @@ is_aftermath(struct str section)
 	       str_starts(section, "cleanup_");
 }
 
+static bool
+is_opening(struct str section)
+{
+	return str_is(section, "resolve_secrets") || str_starts(section, "prepare_");
+}
+
 static void
 open_step(struct gitlab *gitlab, struct str key, struct str name, const struct line *line)
 {
@@ -113,6 +119,13 @@ read_marker(struct gitlab *gitlab, const struct marker *marker, const struct lin
 
 	if (!marker->starts && !step)
 		return;
+	/* A job that was cut off is followed by its retry. An older job's log is only printed. */
+	if (marker->starts && job->draft && job->steps.count > 0 &&
+	    str_same(job->steps.items[0]->name, marker->name) && is_opening(marker->name) &&
+	    marker->at + SECOND > job->draft->start) {
+		job_finish(job->parse, job);
+		gitlab->suspect = NULL;
+	}
 	job_draft(job);
 	job->coarse = !gitlab->stamped;
 	job_tick(job, gitlab->stamped && has_gitlab_header(line->whole) ? line->outer : NO_STAMP);

@@ -6,19 +6,19 @@
  *   Shop | 3/7 | 11:41:33 PM | CREATE_COMPLETE | AWS::SQS::Queue | Jobs/Queue (JobsQueue1A2B3C4D)
  * why Deployment time: 16.13s
  *
- * Older versions have no first column. Failures are listed again at the end, without the counter.
+ * Redirection garbles the signs before some lines, and PowerShell breaks a row at the screen's
+ * edge. Older versions have no first column. Failures are listed again at the end, without the
+ * counter.
  */
+#include "core/base/clipped.h"
 #include "parsers/formats/cloudformation/command.h"
 #include "parsers/nest/key.h"
-
-#define SPARKLES "\xe2\x9c\xa8"
-#define TICK "\xe2\x9c\x85"
-#define CROSS "\xe2\x9d\x8c"
 
 struct reader {
 	struct cdk_command *command;
 	struct cdk_target *ticked; /* the next "Deployment time" is its own */
 	const char *stack;         /* for events that name none */
+	struct clipped broken_row; /* waits for its last cell */
 	struct span *prompt;       /* which waits for its answer */
 	msec previous_at;          /* the time of the line before */
 	bool begun;                /* that stack's operation has had its first event */
@@ -74,8 +74,10 @@ read_row(struct str text, struct cdk_row *row)
 		if (!take_cell(&text, &cell) || !str_only(cell, counter))
 			return false;
 	}
-	if (!take_cell(&text, &row->time) || !take_cell(&text, &row->status) ||
-	    !str_only(row->status, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") || !str_has(row->status, "_") ||
+	if (!take_cell(&text, &row->time) || !take_cell(&text, &cell))
+		return false;
+	row->status = str_take_word(&cell); /* "(skipped)" may follow */
+	if (!str_only(row->status, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") || !str_has(row->status, "_") ||
 	    !take_cell(&text, &row->type) || !str_has(row->type, "::"))
 		return false;
 	split_name(text, row);
@@ -226,21 +228,25 @@ announce(struct parse *parse, struct reader *reader, const struct line *line)
 	reader->stack = target->name;
 }
 
-static void
+/* The line is the name of a stack that was announced. */
+static bool
 read_tick(struct parse *parse, struct reader *reader, struct str text, const struct line *line)
 {
 	bool unchanged = str_take_suffix(&text, " (no changes)");
+	struct cdk_target *target;
 
 	str_take_suffix(&text, ": destroyed");
-	reader->ticked = map_get(&reader->command->named, stack_name(text));
-	if (!reader->ticked)
-		return;
+	target = map_get(&reader->command->named, stack_name(text));
+	if (!target || target->outcome != STEP_UNFINISHED || line->unterminated)
+		return false;
 	command_at(parse, reader, line);
-	reader->ticked->outcome = unchanged ? STEP_SKIPPED : STEP_OK;
-	reader->ticked->end = line->stamp.at;
+	reader->ticked = target;
+	target->outcome = unchanged ? STEP_SKIPPED : STEP_OK;
+	target->end = line->stamp.at;
+	return true;
 }
 
-static void
+static bool
 read_cross(struct parse *parse, struct reader *reader, struct str text, const struct line *line)
 {
 	struct cdk_command *command = reader->command;
@@ -248,20 +254,21 @@ read_cross(struct parse *parse, struct reader *reader, struct str text, const st
 	struct str name;
 
 	if (!str_take_until(&text, " failed", &name) || command->error)
-		return;
+		return false;
 	str_take_suffix(&name, ": destroy");
 	str_take(&text, ":");
 	target = map_get(&command->named, stack_name(name));
 	if (!target && !str_is(str_trim(name), "Deployment") &&
 	    !str_is(str_trim(name), "Building assets"))
-		return;
+		return false;
 	command_at(parse, reader, line);
 	command->error = draft_excerpt(command->draft, str_trim(text));
 	if (!target)
-		return;
+		return true;
 	target->outcome = STEP_FAILED;
 	target->error = command->error;
 	target->end = line->stamp.at;
+	return true;
 }
 
 static struct span *
@@ -317,11 +324,38 @@ read_prompt(struct reader *reader, const struct line *line)
 	reader->prompt->manual = true;
 }
 
+static inline struct str
+without_sign(struct str text)
+{
+	if (text.len > 0 && ((unsigned char)text.data[0] >= 0x80 || text.data[0] == '?'))
+		str_take_word(&text);
+	return str_trim_left(text);
+}
+
+/* Puts a row that was broken before its last cell together again. */
+static struct str
+mend_row(struct reader *reader, struct str text)
+{
+	struct clipped *row = &reader->broken_row;
+	size_t begun = row->len;
+
+	row->len = 0;
+	if (begun > 0 && str_starts(text, "| ")) {
+		row->len = begun;
+		clipped_add(row, str_of(" "));
+		clipped_add(row, text);
+		text = clipped_str(row);
+		row->len = 0;
+	} else if (str_has(text, " | AWS::") || str_has(text, " | Custom::")) {
+		clipped_add(row, text);
+	}
+	return text;
+}
+
 static inline bool
 read_printed(struct str text, const char *label, msec *duration)
 {
-	str_take(&text, SPARKLES);
-	text = str_trim_left(text);
+	text = without_sign(text);
 	return str_take(&text, label) && msec_take_seconds(&text, duration) && str_is(text, "s");
 }
 
@@ -330,7 +364,7 @@ read_line(struct parse *parse, void *state, const struct line *line)
 {
 	struct reader *reader = state;
 	struct cdk_command *command = reader->command;
-	struct str text = line->text;
+	struct str text = mend_row(reader, line->text);
 	struct cdk_row row;
 	msec printed;
 
@@ -353,15 +387,13 @@ read_line(struct parse *parse, void *state, const struct line *line)
 		command_at(parse, reader, line);
 		reader->ticked->printed = printed;
 		reader->ticked = NULL;
-	} else if (command && str_take(&text, TICK)) {
-		read_tick(parse, reader, text, line);
-	} else if (command && str_take(&text, CROSS)) {
-		read_cross(parse, reader, text, line);
 	} else if (command && str_ends(text, "no resources, skipping deployment.")) {
 		command->empty++;
 	} else if (command && str_starts(text, "Do you wish to deploy these changes")) {
 		read_prompt(reader, line);
-	} else if (!command || !read_asset(parse->arena, command, line)) {
+	} else if (!command || !(read_tick(parse, reader, without_sign(text), line) ||
+	                         read_cross(parse, reader, without_sign(text), line) ||
+	                         read_asset(parse->arena, command, line))) {
 		announce(parse, reader, line);
 	}
 	reader->previous_at = line->stamp.at;

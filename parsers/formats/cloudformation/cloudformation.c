@@ -2,7 +2,8 @@
 #include "parsers/formats/cloudformation/stack.h"
 
 static const struct form *const forms[] = {&cloudformation_json_form, &cloudformation_yaml_form,
-                                           &cloudformation_cdk_form, NULL};
+                                           &cloudformation_table_form, &cloudformation_cdk_form,
+                                           NULL};
 
 const struct format cloudformation_format = {
 	.name = "cloudformation",

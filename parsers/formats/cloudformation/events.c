@@ -216,3 +216,32 @@ const struct form cloudformation_yaml_form = {
 	.node = read_node,
 	.finish = finish,
 };
+
+/* Heat's tables have rows like these, and must not win them. */
+static int
+bid_table(const struct line *line)
+{
+	struct str text = line->text;
+
+	if (str_starts(text, "STACKEVENTS\t") ||
+	    (str_take(&text, "|") && str_is(str_take_word(&text), "DescribeStackEvents")))
+		return BID_DECISIVE;
+	return BID_NONE;
+}
+
+static void
+refuse_table(struct parse *parse, void *state, const struct line *line)
+{
+	if (bid_table(line))
+		parse_fail(
+			parse, ERR_INVALID,
+			"the AWS CLI's tables and text do not name their columns; list the events "
+			"with `aws cloudformation describe-stack-events --output json`");
+}
+
+const struct form cloudformation_table_form = {
+	.name = "table",
+	.summary = "the same with --output table or text, which is refused",
+	.bid = bid_table,
+	.line = refuse_table,
+};

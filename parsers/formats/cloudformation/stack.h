@@ -3,6 +3,7 @@
 
 #include "parsers/format.h"
 
+extern const struct form cloudformation_table_form;
 extern const struct form cloudformation_json_form;
 extern const struct form cloudformation_yaml_form;
 extern const struct form cloudformation_cdk_form;

@@ -51,6 +51,8 @@ struct heat_name {
 	bool unowned;     /* an event had it without a stack: it may be a dotted path */
 	bool spoke_as_stack;
 	bool spoke_as_resource;
+	bool is_busy_resource;   /* by its latest event */
+	bool is_nested;          /* it began as a stack while it was at work as a resource */
 	struct heat_node *stack; /* the stack of this name, once names are resolved */
 };
 

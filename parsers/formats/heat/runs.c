@@ -90,6 +90,10 @@ heat_sort(struct heat_events *events)
 
 /* Heat does not rest during an action: after this long with nothing at work, another has begun. */
 #define IDLE_GAP (5 * MINUTE)
+/* Unless the root's end is yet to come: a listing may leave out a nested stack that is at work. */
+#define LONGEST_SILENCE (2 * HOUR)
+/* For so long after the root's end, nested stacks may still report what they tidy up. */
+#define AFTERMATH MINUTE
 
 struct stack_run {
 	struct heat_steps steps;
@@ -107,6 +111,7 @@ struct stack_history {
 	struct parse *parse;
 	const struct heat_events *events;
 	VEC(struct stack_run *) runs;
+	const struct heat_event *next_own; /* the next event of a root stack, or the list's end */
 };
 
 static bool
@@ -127,9 +132,23 @@ root_event_begins_run(const struct stack_run *run, const struct heat_event *even
 	       run->start->state.action != event->state.action;
 }
 
+static bool
+root_end_follows(struct stack_history *history, const struct heat_event *event)
+{
+	const struct heat_event *end = history->events->list.items + history->events->list.count;
+
+	if (!history->next_own || history->next_own < event)
+		history->next_own = event;
+	while (history->next_own < end && history->next_own->node->parent)
+		history->next_own++;
+	return history->next_own < end && history->next_own->node == event->node->root &&
+	       !is_start(history->next_own);
+}
+
 /* `stack update --wait` leaves out the root's start, and servers before 2015 had no such event. */
 static bool
-resource_event_begins_run(const struct stack_run *run, const struct heat_event *event)
+resource_event_begins_run(struct stack_history *history, const struct stack_run *run,
+                          const struct heat_event *event)
 {
 	bool top_level = event->node->depth == 1 && event->voice != VOICE_STACK;
 	bool updates = event->state.action == HEAT_UPDATE;
@@ -137,14 +156,18 @@ resource_event_begins_run(const struct stack_run *run, const struct heat_event *
 	if (!is_start(event))
 		return false;
 	if (run->end && run->end->state.status == HEAT_COMPLETE)
-		return event->at > run->end->at;
+		return event->at >
+		       run->end->at +
+		               (top_level && event->state.action != HEAT_DELETE ? 0 : AFTERMATH);
 	if (run->end)
 		return event->at > run->end->at && top_level &&
 		       (updates || !heat_steps_may_retry(&run->steps, event->node));
 	if (run->start)
 		return top_level && updates && run->start->state.action == HEAT_CREATE &&
 		       (run->has_owned_resource || !run->has_nested_stack);
-	return run->steps.open == 0 && event->at - run->last->at > IDLE_GAP;
+	return run->steps.open == 0 &&
+	       event->at - run->last->at >
+	               (root_end_follows(history, event) ? LONGEST_SILENCE : IDLE_GAP);
 }
 
 static struct stack_run *
@@ -154,7 +177,7 @@ run_for(struct stack_history *history, const struct heat_event *event)
 	struct stack_run *run = count ? history->runs.items[count - 1] : NULL;
 	bool same_stack = run && run->first->node->root == event->node->root;
 
-	if (same_stack && !(event->node->parent ? resource_event_begins_run(run, event)
+	if (same_stack && !(event->node->parent ? resource_event_begins_run(history, run, event)
 	                                        : root_event_begins_run(run, event)))
 		return run;
 	run = ARENA_NEW(history->parse->arena, struct stack_run);

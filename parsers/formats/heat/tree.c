@@ -253,7 +253,8 @@ names_a_stack(const struct tree *tree, const struct heat_name *name)
 
 	if (name->owns_events)
 		return true;
-	if (!name->unowned || (!name->spoke_as_stack && !looks_generated(text)))
+	if (!name->unowned || (name->is_nested && !looks_generated(text)) ||
+	    (!name->spoke_as_stack && !looks_generated(text)))
 		return false;
 	if (!str_has(text, "."))
 		return name->spoke_as_stack || !name->spoke_as_resource;
@@ -293,7 +294,8 @@ place_head(struct tree *tree, const struct heat_name *name, bool rootless)
 	if (!name->unowned || name->stack || take_known_stack(tree, &text, ".") ||
 	    !str_take_until(&text, ".", &head))
 		return;
-	if (rootless || looks_generated(head))
+	if ((rootless && !(find_name(tree, head) && find_name(tree, head)->is_nested)) ||
+	    looks_generated(head))
 		place_stack(tree, heat_intern(tree->parse->arena, tree->events, head));
 }
 
@@ -389,11 +391,25 @@ adopt_bare_names(struct tree *tree)
 	}
 }
 
+/* A client that has not seen the root's start prints a nested stack under its resource's name. */
+static void
+find_nested_names(const struct heat_events *events)
+{
+	VEC_EACH(event, &events->list) {
+		struct heat_name *name = event->name;
+		bool starts = event->state.status == HEAT_IN_PROGRESS;
+
+		name->is_nested |= starts && event->voice == VOICE_STACK && name->is_busy_resource;
+		name->is_busy_resource = starts && event->voice == VOICE_RESOURCE;
+	}
+}
+
 void
 heat_resolve_names(struct parse *parse, struct heat_events *events)
 {
 	struct tree tree = {.parse = parse, .events = events};
 
+	find_nested_names(events);
 	place_stacks(&tree);
 	VEC_EACH(event, &events->list)
 		event->node = locate(&tree, event);

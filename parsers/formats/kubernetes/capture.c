@@ -142,19 +142,6 @@ choose_rollout(const rollout_list *rollouts, const struct deploy_command *comman
 	return msec_sub(first->start, command->until) > CONTROLLER_LAG ? NULL : first;
 }
 
-static void
-shift_draft(struct draft *draft, msec shift)
-{
-	draft->start = msec_add(draft->start, shift);
-	draft->end = msec_add(draft->end, shift);
-	VEC_EACH(span, &draft->spans) {
-		(*span)->start = msec_add((*span)->start, shift);
-		(*span)->end = msec_add((*span)->end, shift);
-	}
-	VEC_EACH(note, &draft->notes)
-		note->at = msec_add(note->at, shift);
-}
-
 static struct draft *
 write_deployment(struct parse *parse, const struct capture *capture, const struct moves *moves,
                  const struct deployment *deployment)
@@ -275,7 +262,7 @@ write_watched(struct parse *parse, const struct capture *capture, const struct m
 	draft = write_deployment(parse, capture, moves, &deployment);
 	if (!draft)
 		return;
-	shift_draft(draft, skew_of(watch));
+	draft_shift(draft, skew_of(watch));
 	draft->observed = true;
 	if (watch->lacking.count > 0 && draft->spans.count == 1)
 		draft->warnings.count = 0;

@@ -171,6 +171,10 @@ agent_finish(struct install_job *job)
 	const struct span *bootstrap = job->stages[STAGE_BOOTSTRAP].span;
 	bool passed = job->installed || (bootstrap && bootstrap->outcome == STEP_OK);
 
+	/* `agent wait-for bootstrap-complete` has no last line but the bootstrap's. */
+	if (job->agent && passed && !job->stages[STAGE_OPERATORS].span &&
+	    job->draft->outcome == RUN_INCOMPLETE)
+		job->draft->outcome = RUN_OK;
 	VEC_EACH(host, &job->hosts) {
 		struct span *stage = (*host)->stage;
 

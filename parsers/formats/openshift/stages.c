@@ -63,6 +63,7 @@ static const struct cue endings[] = {
 	{"Cluster API resources have been created", NULL, STAGE_INFRASTRUCTURE},
 	{"API v", " up", STAGE_API},
 	{"Bootstrap status: complete", NULL, STAGE_BOOTSTRAP},
+	{"Bootstrap etcd member has been removed", NULL, STAGE_BOOTSTRAP},
 	{"It is now safe to remove the bootstrap resources", NULL, STAGE_BOOTSTRAP},
 	{"Finished destroying bootstrap resources", NULL, STAGE_BOOTSTRAP_DESTROY},
 	{"Cluster is initialized", NULL, STAGE_OPERATORS},
@@ -191,6 +192,19 @@ stage_begin(struct install_job *job, enum stage_id id)
 	watch(job, id);
 }
 
+/* In newer installers the bootstrap goes on after its status is complete. */
+static void
+reopen_bootstrap(struct install_job *job)
+{
+	struct stage *stage = &job->stages[STAGE_BOOTSTRAP];
+
+	if (!stage->span || stage->span->outcome != STEP_OK)
+		return;
+	stage->span->outcome = STEP_UNFINISHED;
+	stage->span->end = MSEC_UNKNOWN;
+	stage->open = true;
+}
+
 bool
 stages_read(struct install_job *job, struct str message)
 {
@@ -198,6 +212,8 @@ stages_read(struct install_job *job, struct str message)
 
 	if (ended != STAGE_NONE)
 		stage_end(job, ended);
+	else if (str_starts(message, "Waiting ") && str_has(message, "bootstrap etcd member"))
+		reopen_bootstrap(job);
 	else if (job->stages[STAGE_POST_NETWORK].open && str_starts(message, "Created manifest "))
 		stage_begin(job, STAGE_MACHINES);
 	return ended != STAGE_NONE;

@@ -73,7 +73,8 @@ read_mark(struct parse *parse, struct script_reader *reader, const struct line *
 	struct mark mark;
 
 	if (!reader->finds_commands ||
-	    (parse->first_guest.form && form_bid(parse->first_guest.form, line) > BID_NONE) ||
+	    (parse->first_guest.form && !parse->first_guest.prefix &&
+	     form_bid(parse->first_guest.form, line) > BID_NONE) ||
 	    !mark_read(reader->too_many_marks ? NULL : parse->arena, line, &mark))
 		return false;
 	reader->too_many_marks = reader->marks.count == MOST_MARKS;

@@ -12,6 +12,9 @@ new_run:
   - '\]: start: (?<id>init-network|modules-\w+): '
 run_ok: '\]: finish: modules-final: '
 
+# A machine often sets its clock while it boots.
+uptime: '\]: Cloud-init v\. .*\. Up (?<seconds>[\d.]+) seconds'
+
 start:
   - '\]: start: (?!init-local:)(?<step>[^: ]+): '
   # Most versions log no start for a stage. Its banner stands in, under another name.
@@ -21,6 +24,8 @@ start:
 skipped: '\]: finish: (?<step>[^: ]+): SUCCESS: \S+ previously ran'
 end: '\]: finish: (?<step>[^: ]+): (?:SUCCESS|WARN): (?:.* \(duration: (?<seconds>[\d.]+s)\)$)?'
 failure: '\]: finish: (?<step>[^: ]+): FAIL: (?<message>.*)'
+# The last line of the traceback that follows a failure.
+reason: '^(?<message>(?:[\w.]+\.)?[A-Z]\w*(?:Error|Exception)\b.*)'
 note: '\.py\[(?:WARNING|ERROR)\]: (?<message>.+)'
 
 parent_separator: /
