@@ -11,12 +11,12 @@ enum {
 };
 
 struct retention {
-	struct job job; /* first, so that a job is its retention */
+	struct job job; /* first, so that a job is its retention; it has an arena during a sweep */
 	struct workers *workers;
 	struct event *timer;
-	int64_t after; /* the cursor of the last series that is done */
-	bool more;     /* the sweep goes on after this job */
-	bool sweeping;
+	int64_t after;   /* the cursor before the job's series */
+	int64_t next;    /* and after it; 0 at the end, or if the job could not read the list */
+	bool unfinished; /* the series has more to delete */
 	bool draining;
 };
 
@@ -39,22 +39,39 @@ expire_series(struct call *call, const char *name, int64_t *deleted, struct err 
 	return 0;
 }
 
+/* The cursor moves on whatever becomes of this series, so that a failure costs no other its turn.
+ */
 static int
 sweep_one_series(struct job *job, struct call *call, struct err *err)
 {
 	struct retention *retention = (struct retention *)job;
 	struct series_page page;
 	int64_t deleted = 0;
+	const char *name;
 
-	if (store_list_series(call->store, call->arena, (struct paging){retention->after, 1}, &page,
-	                      err) < 0 ||
-	    (page.series.count > 0 &&
-	     expire_series(call, page.series.items[0].name, &deleted, err) < 0))
+	if (store_list_series(call->store, call->arena, NULL, (struct paging){retention->after, 1},
+	                      &page, err) < 0)
 		return -1;
-	if (deleted < RUNS_PER_JOB)
-		retention->after = page.next;
-	retention->more = deleted == RUNS_PER_JOB || page.next != 0;
+	if (page.series.count == 0)
+		return 0;
+	name = page.series.items[0].name;
+	retention->next = page.next;
+	if (expire_series(call, name, &deleted, err) < 0)
+		return err_wrap(err, "cannot delete the old runs of %s", name);
+	retention->unfinished = deleted == RUNS_PER_JOB;
 	return 0;
+}
+
+static void go_on(struct job *job);
+
+static void
+queue_series(struct retention *retention, int64_t after)
+{
+	retention->after = after;
+	retention->next = 0;
+	retention->unfinished = false;
+	retention->job = (struct job){STORE_WRITE, arena_open(), sweep_one_series, go_on};
+	workers_queue(retention->workers, &retention->job);
 }
 
 static void
@@ -63,12 +80,13 @@ go_on(struct job *job)
 	struct retention *retention = (struct retention *)job;
 
 	arena_close(job->arena);
-	retention->sweeping = retention->more && !job->failed && !retention->draining;
-	*job = (struct job){.access = STORE_WRITE, .run = sweep_one_series, .done = go_on};
-	if (retention->sweeping) {
-		job->arena = arena_open();
-		workers_queue(retention->workers, job);
-	}
+	job->arena = NULL;
+	if (retention->draining)
+		return;
+	if (retention->unfinished && !job->failed)
+		queue_series(retention, retention->after);
+	else if (retention->next)
+		queue_series(retention, retention->next);
 }
 
 static void
@@ -76,11 +94,8 @@ begin_sweep(evutil_socket_t fd, short what, void *context)
 {
 	struct retention *retention = context;
 
-	if (retention->sweeping)
-		return;
-	retention->after = 0;
-	retention->more = true;
-	go_on(&retention->job);
+	if (!retention->job.arena && !retention->draining)
+		queue_series(retention, 0);
 }
 
 struct retention *

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "store/db.h"
+#include "store/visible.h"
 
 /* `state` is the table that has the columns which change: the alert itself, or an event. */
 #define ALERT_COLUMNS(state)                                                                       \
@@ -11,7 +11,6 @@
 	"a.reason, a.good_commit, a.slow_commit, a.run_kind, " state ".note, " state               \
 	".present_time, a.present_run, a.last_slow_run"
 #define FROM_ALERTS " FROM alerts a JOIN series s ON s.id = a.series_id"
-#define SELECT_ALERTS "SELECT " ALERT_COLUMNS("a") FROM_ALERTS " WHERE a.id > $1 AND a.state <= $3"
 
 static struct alert
 alert_from_row(const struct db_value *cell)
@@ -184,39 +183,81 @@ store_standing_alerts(struct store *store, struct arena *arena, const struct ser
 	return 0;
 }
 
+/* Those with ids between `from` and `to`, in that direction. `next` is the id of the one beyond. */
+static int
+list_between(struct store *store, struct arena *arena, struct alert_filter filter, int64_t from,
+             int64_t to, int64_t limit, struct alert_page *out, struct err *err)
+{
+	const struct db_value more[] = {
+		db_int(to), db_int(filter.live_only ? ALERT_ACKNOWLEDGED : ALERT_STATE_COUNT),
+		db_text(filter.series ? filter.series : ""), db_text(filter.key ? filter.key : "")};
+	const char *sql = arena_printf(
+		arena,
+		"SELECT " ALERT_COLUMNS("a") FROM_ALERTS
+		" WHERE a.state <= $4 AND %s AND ($6 = '' OR a.step_key = $6) AND %s LIMIT $2",
+		filter.series ? "s.name = $5" : "$5 = ''",
+		from < to ? "a.id > $1 AND a.id < $3 ORDER BY a.id"
+			  : "a.id < $1 AND a.id > $3 ORDER BY a.id DESC");
+	struct db_rows rows;
+
+	*out = (struct alert_page){0};
+	if (visible_select(store, arena,
+	                   (struct visible_query){sql, from, limit + 1, filter.patterns}, more,
+	                   COUNT_OF(more), &rows, err) < 0)
+		return -1;
+	for (size_t i = 0; i < MIN(rows.count, (size_t)limit); i++) {
+		struct alert *alert = VEC_PUSH(arena, &out->alerts);
+
+		*alert = alert_from_row(db_row(&rows, i));
+		if (store_load_entries(store, arena, alert, INT64_MAX, err) < 0)
+			return -1;
+	}
+	out->next = rows.count > (size_t)limit ? db_row(&rows, (size_t)limit)->integer : 0;
+	return 0;
+}
+
 int
 store_list_alerts(struct store *store, struct arena *arena, struct alert_filter filter,
                   struct paging page, struct alert_page *out, struct err *err)
 {
-	const char *sql =
-		arena_printf(arena, SELECT_ALERTS " AND %s ORDER BY a.id %s LIMIT $2",
-	                     filter.series ? "s.name = $4" : "$4 = ''", page.last ? "DESC" : "ASC");
-	struct db_rows rows;
+	struct alert_page found;
 	size_t count;
 
-	*out = (struct alert_page){0};
-	if (DB_QUERY(store, arena, &rows, err, sql, db_int(page.after),
-	             db_int(page.limit + !page.last),
-	             db_int(filter.live_only ? ALERT_ACKNOWLEDGED : ALERT_STATE_COUNT),
-	             db_text(filter.series ? filter.series : "")) < 0)
+	if (list_between(store, arena, filter, page.last ? INT64_MAX : page.after,
+	                 page.last ? page.after : INT64_MAX, page.limit, &found, err) < 0)
 		return -1;
-	count = MIN(rows.count, (size_t)page.limit);
-	for (size_t i = 0; i < count; i++)
-		*VEC_PUSH(arena, &out->alerts) =
-			alert_from_row(db_row(&rows, page.last ? count - 1 - i : i));
-	VEC_EACH(alert, &out->alerts) {
-		if (store_load_entries(store, arena, alert, INT64_MAX, err) < 0)
-			return -1;
+	*out = (struct alert_page){0};
+	count = found.alerts.count;
+	for (size_t i = 0; i < count; i++) {
+		const struct alert *alert = &found.alerts.items[page.last ? count - 1 - i : i];
+
+		*VEC_PUSH(arena, &out->alerts) = *alert;
+		out->next = found.next && !page.last ? alert->id : 0;
 	}
-	if (rows.count > count)
-		out->next = db_row(&rows, count - 1)[0].integer;
 	return 0;
+}
+
+int
+store_alerts_up_to(struct store *store, struct arena *arena, struct alert_filter filter,
+                   int64_t last, int64_t limit, struct alert_page *out, struct err *err)
+{
+	return list_between(store, arena, filter, MIN(MAX(last, 0), INT64_MAX - 1) + 1, 0, limit,
+	                    out, err);
 }
 
 int
 store_list_events(struct store *store, struct arena *arena, struct alert_filter filter,
                   struct paging page, struct event_page *out, struct err *err)
 {
+	const struct db_value more[] = {db_int(filter.live_only),
+	                                db_text(filter.series ? filter.series : "")};
+	struct visible_query query = {"SELECT e.id, s.name, e.last_entry, " ALERT_COLUMNS("e")
+	                                      FROM_ALERTS
+	                              " JOIN alert_events e ON e.alert_id = a.id WHERE e.id > $1"
+	                              " AND ($3 = 0 OR (a.state <= 1 AND e.id ="
+	                              "  (SELECT max(id) FROM alert_events WHERE alert_id = a.id)))"
+	                              " AND ($4 = '' OR s.name = $4) ORDER BY e.id LIMIT $2",
+	                              page.after, page.limit, filter.patterns};
 	struct db_rows rows, newest;
 
 	*out = (struct event_page){0};
@@ -227,21 +268,14 @@ store_list_events(struct store *store, struct arena *arena, struct alert_filter 
 		return err_set(err, ERR_CONFLICT,
 		               "the cursor is from another database, or a later copy of this one; "
 		               "follow without it");
-	if (DB_QUERY(store, arena, &rows, err,
-	             "SELECT e.id, e.last_entry, " ALERT_COLUMNS("e") FROM_ALERTS
-	             " JOIN alert_events e ON e.alert_id = a.id WHERE e.id > $1"
-	             " AND ($3 = 0 OR (a.state <= 1 AND e.id ="
-	             "  (SELECT max(id) FROM alert_events WHERE alert_id = a.id)))"
-	             " AND ($4 = '' OR s.name = $4) ORDER BY e.id LIMIT $2",
-	             db_int(page.after), db_int(page.limit), db_int(filter.live_only),
-	             db_text(filter.series ? filter.series : "")) < 0)
+	if (visible_select(store, arena, query, more, COUNT_OF(more), &rows, err) < 0)
 		return -1;
 	for (size_t i = 0; i < rows.count; i++) {
 		const struct db_value *cell = db_row(&rows, i);
 		struct alert_event *event = VEC_PUSH(arena, &out->events);
 
-		*event = (struct alert_event){cell[0].integer, alert_from_row(cell + 2)};
-		if (store_load_entries(store, arena, &event->alert, cell[1].integer, err) < 0)
+		*event = (struct alert_event){cell[0].integer, alert_from_row(cell + 3)};
+		if (store_load_entries(store, arena, &event->alert, cell[2].integer, err) < 0)
 			return -1;
 		out->cursor = cell[0].integer;
 	}

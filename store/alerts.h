@@ -7,6 +7,8 @@
 struct alert_filter {
 	const char *series; /* NULL for all */
 	bool live_only;
+	const char *key;           /* of a step; NULL for all */
+	const text_list *patterns; /* of the series that the caller may see; NULL for all */
 };
 
 /* Adds the alert if it has no id yet, setting the id, or else changes what can change. */
@@ -34,6 +36,9 @@ int store_standing_alerts(struct store *store, struct arena *arena,
                           int64_t until, bool all_accepted, alert_list *alerts, struct err *err);
 int store_list_alerts(struct store *store, struct arena *arena, struct alert_filter filter,
                       struct paging page, struct alert_page *out, struct err *err);
+/* The latest `limit` alerts with ids up to `last`, newest first. `next` is the next one's id. */
+int store_alerts_up_to(struct store *store, struct arena *arena, struct alert_filter filter,
+                       int64_t last, int64_t limit, struct alert_page *out, struct err *err);
 /* The events after the cursor `page.after`. With `live_only`, each live alert's latest. */
 int store_list_events(struct store *store, struct arena *arena, struct alert_filter filter,
                       struct paging page, struct event_page *out, struct err *err);

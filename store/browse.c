@@ -23,26 +23,3 @@ store_runs_up_to(struct store *store, struct arena *arena, const struct series_r
 	}
 	return 0;
 }
-
-int
-store_alerts_up_to(struct store *store, struct arena *arena, struct alert_filter filter,
-                   int64_t last, int64_t limit, alert_list *alerts, struct err *err)
-{
-	struct db_rows rows;
-
-	*alerts = (alert_list){0};
-	if (DB_QUERY(store, arena, &rows, err,
-	             "SELECT a.id FROM alerts a JOIN series s ON s.id = a.series_id"
-	             " WHERE a.id <= $1 AND a.state <= $2 AND ($3 = '' OR s.name = $3)"
-	             " ORDER BY a.id DESC LIMIT $4",
-	             db_int(last),
-	             db_int(filter.live_only ? ALERT_ACKNOWLEDGED : ALERT_STATE_COUNT),
-	             db_text(filter.series ? filter.series : ""), db_int(limit)) < 0)
-		return -1;
-	for (size_t i = 0; i < rows.count; i++) {
-		if (store_find_alert(store, arena, rows.cells[i].integer, VEC_PUSH(arena, alerts),
-		                     err) < 0)
-			return -1;
-	}
-	return 0;
-}

@@ -1,7 +1,7 @@
-/* Lists that are read backwards from a given place, as people page through them. */
+/* Runs, read backwards from a given place, as people page through them. */
 #pragma once
 
-#include "store/alerts.h"
+#include "store/runs.h"
 
 struct run_stub {
 	int64_t number;
@@ -16,6 +16,3 @@ typedef VEC(struct run_stub) stub_list;
 /* The latest `limit` runs with numbers up to `last`, newest first. */
 int store_runs_up_to(struct store *store, struct arena *arena, const struct series_record *series,
                      int64_t last, int64_t limit, stub_list *stubs, struct err *err);
-/* The latest `limit` alerts with ids up to `last`, newest first. */
-int store_alerts_up_to(struct store *store, struct arena *arena, struct alert_filter filter,
-                       int64_t last, int64_t limit, alert_list *alerts, struct err *err);

@@ -93,30 +93,54 @@ store_count_notifications(struct store *store, struct arena *arena, const char *
 	return 0;
 }
 
-int
-store_take_lease(struct store *store, int64_t id, int64_t holder, msec until, struct err *err)
+#define SET_HOLD "UPDATE outbox SET held_until = $3, held_for = $4"
+#define FUTURE_HOLDS " WHERE receiver = $1 AND held_until - held_for > $2"
+
+static int
+set_hold(struct store *store, const char *sql, int64_t id, struct hold hold, struct err *err)
 {
-	return DB_EXECUTE(store, err,
-	                  "UPDATE outbox SET holder = $2, held_until = $3 WHERE id = $1",
-	                  db_int(id), db_int(holder), db_time(until));
+	return DB_EXECUTE(store, err, sql, db_int(id), db_int(hold.holder),
+	                  db_int(hold.from + hold.length), db_int(hold.length));
 }
 
 int
-store_move_lease(struct store *store, int64_t id, int64_t holder, msec until, struct err *err)
+store_take_lease(struct store *store, int64_t id, struct hold hold, struct err *err)
 {
-	return DB_EXECUTE(store, err,
-	                  "UPDATE outbox SET held_until = $3 WHERE id = $1 AND holder = $2",
-	                  db_int(id), db_int(holder), db_time(until));
+	return set_hold(store, SET_HOLD ", holder = $2 WHERE id = $1", id, hold, err);
+}
+
+int
+store_move_lease(struct store *store, int64_t id, struct hold hold, struct err *err)
+{
+	return set_hold(store, SET_HOLD " WHERE id = $1 AND holder = $2", id, hold, err);
 }
 
 /* A hold that no server has is what marks a notification as set aside. */
 int
-store_set_aside(struct store *store, int64_t id, int64_t holder, msec until, struct err *err)
+store_set_aside(struct store *store, int64_t id, struct hold hold, struct err *err)
 {
-	return DB_EXECUTE(
-		store, err,
-		"UPDATE outbox SET holder = 0, held_until = $3 WHERE id = $1 AND holder = $2",
-		db_int(id), db_int(holder), db_time(until));
+	return set_hold(store, SET_HOLD ", holder = 0 WHERE id = $1 AND holder = $2", id, hold,
+	                err);
+}
+
+int
+store_has_future_holds(struct store *store, struct arena *arena, const char *receiver, msec now,
+                       bool *any, struct err *err)
+{
+	struct db_rows rows;
+
+	if (DB_QUERY(store, arena, &rows, err, "SELECT id FROM outbox" FUTURE_HOLDS " LIMIT 1",
+	             db_text(receiver), db_int(now)) < 0)
+		return -1;
+	*any = rows.count > 0;
+	return 0;
+}
+
+int
+store_restart_future_holds(struct store *store, const char *receiver, msec now, struct err *err)
+{
+	return DB_EXECUTE(store, err, "UPDATE outbox SET held_until = $2 + held_for" FUTURE_HOLDS,
+	                  db_text(receiver), db_int(now));
 }
 
 int

@@ -36,11 +36,23 @@ int store_next_notification(struct store *store, struct arena *arena, const char
 int store_count_notifications(struct store *store, struct arena *arena, const char *receiver,
                               int64_t *count, struct err *err);
 
-int store_take_lease(struct store *store, int64_t id, int64_t holder, msec until, struct err *err);
+struct hold {
+	int64_t holder; /* the server */
+	msec from;
+	msec length;
+};
+
+int store_take_lease(struct store *store, int64_t id, struct hold hold, struct err *err);
 /* Moves the end of a lease, unless another server has taken it over. */
-int store_move_lease(struct store *store, int64_t id, int64_t holder, msec until, struct err *err);
-/* Until then, the notifications of other alerts go first. Like a move, it needs the lease. */
-int store_set_aside(struct store *store, int64_t id, int64_t holder, msec until, struct err *err);
+int store_move_lease(struct store *store, int64_t id, struct hold hold, struct err *err);
+/* Meanwhile the notifications of other alerts go first. Like a move, it needs the lease. */
+int store_set_aside(struct store *store, int64_t id, struct hold hold, struct err *err);
+/* Whether a hold began after `now`, which means that the clock has stepped back. */
+int store_has_future_holds(struct store *store, struct arena *arena, const char *receiver, msec now,
+                           bool *any, struct err *err);
+/* Those begin again at `now`. Ending them could cut short the lease of a server that is ahead. */
+int store_restart_future_holds(struct store *store, const char *receiver, msec now,
+                               struct err *err);
 int store_remove_notification(struct store *store, int64_t id, struct err *err);
 
 int store_list_backlogs(struct store *store, struct arena *arena, backlog_list *backlogs,

@@ -49,7 +49,7 @@ struct postgres_store {
 	struct arena *arena;   /* lasts as long as the connection */
 	struct map statements; /* parameter types and SQL -> the prepared statement's name */
 	size_t prepared_count;
-	msec refused_at; /* when connecting last failed */
+	msec connect_at; /* not before; monotonic */
 	struct err refusal;
 };
 
@@ -149,12 +149,12 @@ connect_anew(struct postgres_store *self, struct err *err)
 		values[i] = options[i][1];
 	}
 	disconnect(self);
-	if (llabs(msec_now() - self->refused_at) >= RECONNECT_PAUSE_MS) {
+	if (msec_monotonic() >= self->connect_at) {
 		self->connection = must_have(PQconnectdbParams(keywords, values, true));
 		if (set_up_session(self, &self->refusal) == 0)
 			return 0;
 		disconnect(self);
-		self->refused_at = msec_now();
+		self->connect_at = msec_monotonic() + RECONNECT_PAUSE_MS;
 	}
 	*err = self->refusal;
 	return -1;

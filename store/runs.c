@@ -6,7 +6,7 @@
 #include <xxhash.h>
 
 #include "core/base/buffer.h"
-#include "store/db.h"
+#include "store/visible.h"
 
 #define SUMMARY_COLUMNS                                                                            \
 	"r.number, r.outcome, r.verdict, r.received_at, r.started_at, r.duration, r.step_count, "  \
@@ -142,20 +142,20 @@ store_find_or_add_series(struct store *store, struct arena *arena, const char *n
 }
 
 int
-store_list_series(struct store *store, struct arena *arena, struct paging page,
-                  struct series_page *out, struct err *err)
+store_list_series(struct store *store, struct arena *arena, const text_list *patterns,
+                  struct paging page, struct series_page *out, struct err *err)
 {
+	struct visible_query query = {
+		"SELECT s.id, s.name, s.run_count,"
+		" (SELECT count(*) FROM alerts a WHERE a.series_id = s.id AND a.state <= "
+	        "1), " SUMMARY_COLUMNS " FROM series s LEFT JOIN runs r ON r.series_id = s.id"
+		" AND r.number = (SELECT max(number) FROM runs WHERE series_id = s.id)"
+		" WHERE s.id > $1 ORDER BY s.id LIMIT $2",
+		page.after, page.limit + 1, patterns};
 	struct db_rows rows;
 
 	*out = (struct series_page){0};
-	if (DB_QUERY(store, arena, &rows, err,
-	             "SELECT s.id, s.name, s.run_count,"
-	             " (SELECT count(*) FROM alerts a WHERE a.series_id = s.id AND a.state <= "
-	             "1), " SUMMARY_COLUMNS " FROM series s LEFT JOIN runs r"
-	             " ON r.series_id = s.id"
-	             " AND r.number = (SELECT max(number) FROM runs WHERE series_id = s.id)"
-	             " WHERE s.id > $1 ORDER BY s.id LIMIT $2",
-	             db_int(page.after), db_int(page.limit + 1)) < 0)
+	if (visible_select(store, arena, query, NULL, 0, &rows, err) < 0)
 		return -1;
 	for (size_t i = 0; i < MIN(rows.count, (size_t)page.limit); i++) {
 		const struct db_value *cell = db_row(&rows, i);

@@ -55,8 +55,9 @@ int store_find_or_add_series(struct store *store, struct arena *arena, const cha
 /* For any change but a new run. Say if it changes which `runs` count. */
 int store_revise_series(struct store *store, const struct series_record *series, bool runs,
                         struct err *err);
-int store_list_series(struct store *store, struct arena *arena, struct paging page,
-                      struct series_page *out, struct err *err);
+/* Those whose names match `patterns`; all if it is NULL. */
+int store_list_series(struct store *store, struct arena *arena, const text_list *patterns,
+                      struct paging page, struct series_page *out, struct err *err);
 
 /* `record->summary.number` must follow `series->last_number`. Sets `record->body`. */
 int store_add_run(struct store *store, struct arena *arena, const struct series_record *series,

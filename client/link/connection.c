@@ -4,6 +4,7 @@
 #include <nng/protocol/reqrep0/req.h>
 #include <nng/supplemental/tls/tls.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -28,7 +29,6 @@ struct connection {
 		READY,
 		CONNECTED
 	} state;
-	int dial_status;
 };
 
 static int
@@ -129,31 +129,56 @@ connection_open(struct arena *arena, const char *url, const char *ca, struct con
 	return make_dialer(connection, err);
 }
 
+/* Shared with a thread that may be left behind, so the last to let go frees it. */
+struct dialling {
+	nng_dialer dialer;
+	int status;
+	atomic_int users;
+};
+
+static void
+let_go(struct dialling *dialling)
+{
+	if (atomic_fetch_sub(&dialling->users, 1) == 1)
+		free(dialling);
+}
+
 static void *
 dial_and_wait(void *context)
 {
-	struct connection *connection = context;
+	struct dialling *dialling = context;
 
-	connection->dial_status = nng_dialer_start(connection->dialer, 0);
+	dialling->status = nng_dialer_start(dialling->dialer, 0);
+	let_go(dialling);
 	return NULL;
 }
 
-/* Only a blocking dial tells why it failed, and it obeys no timeout: so it gets a thread. */
+/*
+ * Only a blocking dial tells why it failed, and it obeys no timeout: so it gets a thread. That is
+ * not waited for past the deadline, since a dial that is closed just as it starts never returns.
+ */
 static int
 dial(struct connection *connection)
 {
+	struct dialling *dialling = must_calloc(1, sizeof(*dialling));
+	int status = NNG_ETIMEDOUT;
 	struct timespec deadline;
 	pthread_t thread;
 
-	if (pthread_create(&thread, NULL, dial_and_wait, connection) != 0)
+	dialling->dialer = connection->dialer;
+	atomic_init(&dialling->users, 2);
+	if (pthread_create(&thread, NULL, dial_and_wait, dialling) != 0) {
+		free(dialling);
 		return NNG_ENOMEM;
-	clock_gettime(CLOCK_REALTIME, &deadline);
+	}
+	clock_gettime(CLOCK_MONOTONIC, &deadline);
 	deadline.tv_sec += CONNECT_TIMEOUT_SECONDS;
-	if (pthread_timedjoin_np(thread, NULL, &deadline) == 0)
-		return connection->dial_status;
-	nng_dialer_close(connection->dialer);
-	pthread_join(thread, NULL);
-	return NNG_ETIMEDOUT;
+	if (pthread_clockjoin_np(thread, NULL, CLOCK_MONOTONIC, &deadline) == 0)
+		status = dialling->status;
+	else
+		pthread_detach(thread);
+	let_go(dialling);
+	return status;
 }
 
 static int

@@ -82,15 +82,25 @@ run_look(struct job *job, struct call *call, struct err *err)
 	struct round *round = &courier->round;
 	struct notification next;
 	alert_list firing = {0};
+	bool stepped_back;
 
-	if (store_next_notification(call->store, call->arena, courier->name, call->now, &next,
+	if (store_has_future_holds(call->store, call->arena, courier->name, call->now,
+	                           &stepped_back, err) < 0 ||
+	    store_next_notification(call->store, call->arena, courier->name, call->now, &next,
 	                            err) < 0 ||
 	    (round->remind && firing_alerts(call, round->receiver, &firing, err) < 0))
 		return -1;
 	round->remind = firing.count > 0;
-	round->has_work = round->remind || (next.id && next.held_until <= call->now);
+	round->has_work =
+		round->remind || stepped_back || (next.id && next.held_until <= call->now);
 	return store_count_notifications(call->store, call->arena, courier->name, &round->pending,
 	                                 err);
+}
+
+static struct hold
+hold_for(const struct courier *courier, const struct call *call, msec length)
+{
+	return (struct hold){courier->depot->holder, call->now, length};
 }
 
 /* A reminder waits its turn in the outbox, so that it cannot undo a later resolution. */
@@ -102,7 +112,8 @@ run_claim(struct job *job, struct call *call, struct err *err)
 	struct message message = {round->receiver, round->public_url, .now = call->now};
 	struct notification next;
 
-	if ((round->remind &&
+	if (store_restart_future_holds(call->store, courier->name, call->now, err) < 0 ||
+	    (round->remind &&
 	     store_add_reminder(call->store, call->arena, courier->name, call->now, err) < 0) ||
 	    store_next_notification(call->store, call->arena, courier->name, call->now, &next,
 	                            err) < 0)
@@ -124,21 +135,16 @@ run_claim(struct job *job, struct call *call, struct err *err)
 		(next.alert.id || next.overdue) &&
 		call->now - (next.overdue ? next.overdue->reported_at : next.alert.changed_at) >
 			LONGEST_REJECTION;
-	return store_take_lease(call->store, next.id, courier->depot->holder, call->now + LEASE,
-	                        err);
-}
-
-static int
-hold_for(struct courier *courier, struct call *call, msec time, struct err *err)
-{
-	return store_move_lease(call->store, courier->round.claimed, courier->depot->holder,
-	                        call->now + time, err);
+	return store_take_lease(call->store, next.id, hold_for(courier, call, LEASE), err);
 }
 
 static int
 run_renew(struct job *job, struct call *call, struct err *err)
 {
-	return hold_for((struct courier *)job, call, LEASE, err);
+	const struct courier *courier = (struct courier *)job;
+
+	return store_move_lease(call->store, courier->round.claimed, hold_for(courier, call, LEASE),
+	                        err);
 }
 
 /* These blame the message, so the receiver may well take another. */
@@ -159,10 +165,12 @@ run_settle(struct job *job, struct call *call, struct err *err)
 	if (round->reply.delivered || (rejected && round->stale))
 		return store_remove_notification(call->store, round->claimed, err);
 	if (rejected)
-		return store_set_aside(call->store, round->claimed, courier->depot->holder,
-		                       call->now + MAX(LONGEST_BACKOFF, round->reply.retry_after),
-		                       err);
-	return hold_for(courier, call, round->reply.retry_after, err);
+		return store_set_aside(
+			call->store, round->claimed,
+			hold_for(courier, call, MAX(LONGEST_BACKOFF, round->reply.retry_after)),
+			err);
+	return store_move_lease(call->store, round->claimed,
+	                        hold_for(courier, call, round->reply.retry_after), err);
 }
 
 static void

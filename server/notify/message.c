@@ -154,6 +154,13 @@ write_slack(struct arena *arena, const struct message *message, struct buffer *o
 	json_close(json);
 }
 
+/* After the clock has stepped back it could follow the end, and Alertmanager rejects that. */
+static msec
+starts_at(const struct message *message, msec began)
+{
+	return MIN(began, message->now);
+}
+
 static msec
 ends_at(const struct message *message, const struct alert *alert)
 {
@@ -161,7 +168,8 @@ ends_at(const struct message *message, const struct alert *alert)
 		return message->now + MINUTE;
 	if (alert_is_live(alert))
 		return message->now + REMINDERS_TO_EXPIRY * message->receiver->resend_every;
-	return MAX(alert->opened_at, MIN(alert->changed_at, message->now - CLOCK_SKEW));
+	return MAX(starts_at(message, alert->opened_at),
+	           MIN(alert->changed_at, message->now - CLOCK_SKEW));
 }
 
 /* Labels are the alert's identity, so nothing in them changes during its life. */
@@ -187,7 +195,7 @@ write_alertmanager(struct arena *arena, const struct message *message, struct bu
 		json_text(json, "description", details_of(arena, alert));
 		json_text(json, "state", alert_state_name(alert->state));
 		json_end_object(json);
-		json_date(json, "startsAt", alert->opened_at);
+		json_date(json, "startsAt", starts_at(message, alert->opened_at));
 		json_date(json, "endsAt", ends_at(message, alert));
 		if (link)
 			json_text(json, "generatorURL", link);
@@ -261,7 +269,7 @@ write_overdue_alertmanager(struct arena *arena, const struct message *message, s
 	if (report->job_url)
 		json_text(json, "job_url", report->job_url);
 	json_end_object(json);
-	json_date(json, "startsAt", report->reported_at);
+	json_date(json, "startsAt", starts_at(message, report->reported_at));
 	json_date(json, "endsAt", message->now + OVERDUE_FIRES_FOR);
 	json_end_object(json);
 	json_close(json);

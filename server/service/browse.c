@@ -1,6 +1,5 @@
 #include "server/service/browse.h"
 
-#include "server/service/access.h"
 #include "server/service/history.h"
 #include "store/browse.h"
 
@@ -121,36 +120,5 @@ service_get_window(struct call *call, struct window_request request, struct run_
 		return -1;
 	VEC_EACH(run, &runs.runs)
 		out->newer = run->number;
-	return 0;
-}
-
-int
-service_browse_alerts(struct call *call, struct alert_filter filter, int64_t last, int64_t limit,
-                      struct alert_page *out, struct err *err)
-{
-	struct series_record series;
-	alert_list part;
-
-	*out = (struct alert_page){0};
-	if (service_authorize(call, ROLE_READ, NULL, err) < 0 ||
-	    (filter.series &&
-	     history_find_series(call, ROLE_READ, filter.series, &series, err) < 0))
-		return -1;
-	last = last ? last : INT64_MAX;
-	do {
-		if (store_alerts_up_to(call->store, call->arena, filter, last, limit + 1, &part,
-		                       err) < 0)
-			return -1;
-		VEC_EACH(alert, &part) {
-			last = alert->id - 1;
-			if (!token_allows(&call->caller, ROLE_READ, alert->series))
-				continue;
-			if (out->alerts.count == (size_t)limit) {
-				out->next = alert->id;
-				return 0;
-			}
-			*VEC_PUSH(call->arena, &out->alerts) = *alert;
-		}
-	} while (part.count > (size_t)limit);
 	return 0;
 }

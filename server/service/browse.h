@@ -53,7 +53,3 @@ int service_rank_steps(struct call *call, const char *series, enum run_kind kind
                        struct ranking *out, struct err *err);
 int service_get_story(struct call *call, const char *series, enum run_kind kind, const char *key,
                       struct story *out, struct err *err);
-
-/* Newest first. `last` is 0 for the latest, and `out->next` is that of the next older page. */
-int service_browse_alerts(struct call *call, struct alert_filter filter, int64_t last,
-                          int64_t limit, struct alert_page *out, struct err *err);

@@ -43,21 +43,9 @@ service_find_run(struct call *call, struct run_name name, struct run_record **re
 int
 service_list_series(struct call *call, struct paging page, struct series_page *out, struct err *err)
 {
-	struct series_page all;
-
 	if (service_authorize(call, ROLE_READ, NULL, err) < 0 || check_page(page, err) < 0)
 		return -1;
-	*out = (struct series_page){0};
-	do {
-		if (store_list_series(call->store, call->arena, page, &all, err) < 0)
-			return -1;
-		VEC_EACH(series, &all.series) {
-			if (token_allows(&call->caller, ROLE_READ, series->name))
-				*VEC_PUSH(call->arena, &out->series) = *series;
-		}
-		out->next = page.after = all.next;
-	} while (out->series.count == 0 && out->next);
-	return 0;
+	return store_list_series(call->store, call->arena, &call->caller.series, page, out, err);
 }
 
 int
@@ -88,52 +76,50 @@ service_list_runs(struct call *call, const char *name, struct paging page, struc
 	return store_list_runs(call->store, call->arena, &series, page, out, err);
 }
 
+/* A mistyped series must not look like one with no alerts. */
+static int
+limit_to_caller(struct call *call, struct alert_filter *filter, struct err *err)
+{
+	struct series_record series;
+
+	filter->patterns = &call->caller.series;
+	if (service_authorize(call, ROLE_READ, NULL, err) < 0)
+		return -1;
+	return filter->series ? history_find_series(call, ROLE_READ, filter->series, &series, err)
+	                      : 0;
+}
+
 int
 service_list_alerts(struct call *call, struct alert_filter filter, struct paging page,
                     struct alert_page *out, struct err *err)
 {
-	struct series_record series;
-	struct alert_page all;
+	if (limit_to_caller(call, &filter, err) < 0 || check_page(page, err) < 0)
+		return -1;
+	return store_list_alerts(call->store, call->arena, filter, page, out, err);
+}
 
-	if (service_authorize(call, ROLE_READ, NULL, err) < 0)
+int
+service_browse_alerts(struct call *call, struct alert_filter filter, int64_t last, int64_t limit,
+                      struct alert_page *out, struct err *err)
+{
+	if (limit_to_caller(call, &filter, err) < 0)
 		return -1;
-	/* A mistyped series must not look like one with no alerts. */
-	if (check_page(page, err) < 0 ||
-	    (filter.series &&
-	     history_find_series(call, ROLE_READ, filter.series, &series, err) < 0))
-		return -1;
-	*out = (struct alert_page){0};
-	do {
-		if (store_list_alerts(call->store, call->arena, filter, page, &all, err) < 0)
-			return -1;
-		VEC_EACH(alert, &all.alerts) {
-			if (token_allows(&call->caller, ROLE_READ, alert->series))
-				*VEC_PUSH(call->arena, &out->alerts) = *alert;
-		}
-		out->next = page.after = all.next;
-	} while (out->alerts.count == 0 && out->next);
-	return 0;
+	return store_alerts_up_to(call->store, call->arena, filter, last ? last : INT64_MAX, limit,
+	                          out, err);
 }
 
 int
 service_list_events(struct call *call, struct alert_filter filter, int64_t after,
                     struct event_page *out, struct err *err)
 {
-	struct event_page all;
-
 	/* The series need not exist: a follower may be there before its first run. */
 	if ((filter.series && series_check_name(filter.series, err) < 0) ||
-	    service_authorize(call, ROLE_READ, filter.series, err) < 0 ||
-	    store_list_events(call->store, call->arena, filter,
-	                      (struct paging){.after = after, .limit = PAGE_MAX_ITEMS}, &all,
-	                      err) < 0)
+	    service_authorize(call, ROLE_READ, filter.series, err) < 0)
 		return -1;
-	*out = (struct event_page){.cursor = all.cursor};
-	VEC_EACH(event, &all.events) {
-		if (token_allows(&call->caller, ROLE_READ, event->alert.series))
-			*VEC_PUSH(call->arena, &out->events) = *event;
-	}
-	return 0;
+	filter.patterns = &call->caller.series;
+	return store_list_events(call->store, call->arena, filter,
+	                         (struct paging){.after = after, .limit = PAGE_MAX_ITEMS}, out,
+	                         err);
 }
 
 int

@@ -65,5 +65,8 @@ int service_list_runs(struct call *call, const char *name, struct paging page, s
                       struct err *err);
 int service_list_alerts(struct call *call, struct alert_filter filter, struct paging page,
                         struct alert_page *out, struct err *err);
+/* Newest first. `last` is 0 for the latest, and `out->next` is that of the next older page. */
+int service_browse_alerts(struct call *call, struct alert_filter filter, int64_t last,
+                          int64_t limit, struct alert_page *out, struct err *err);
 int service_list_events(struct call *call, struct alert_filter filter, int64_t after,
                         struct event_page *out, struct err *err);

@@ -192,6 +192,9 @@ begin_record(struct call *call, const struct run *run, struct ruling *ruling)
 	struct run_record *record = &ruling->record;
 	struct arena *arena = call->arena;
 
+	/* A mark from before the clock stepped back would make every spooled run late. */
+	if (ruling->series.sent_at > call->now + SPOOL_DOUBT)
+		ruling->series.sent_at = 0;
 	*record = (struct run_record){.uid = submission->id, .kind = run->kind};
 	record->summary = (struct run_summary){
 		.number = ruling->series.last_number + 1,

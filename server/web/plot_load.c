@@ -31,24 +31,28 @@ load_band(struct call *call, struct plot *plot, struct err *err)
 	return 0;
 }
 
+static int
+load_alerts(struct call *call, const struct plot *plot, bool live_only, alert_list *alerts,
+            struct err *err)
+{
+	struct alert_filter filter = {plot->request.series, live_only, plot->request.key};
+	struct alert_page page;
+
+	if (service_list_alerts(call, filter,
+	                        (struct paging){.limit = PAGE_MAX_ITEMS, .last = true}, &page,
+	                        err) < 0)
+		return -1;
+	*alerts = page.alerts;
+	return 0;
+}
+
 int
 plot_load(struct call *call, struct plot *plot, struct err *err)
 {
-	const char *key = plot->request.key;
-	struct alert_page all;
-
 	if (service_get_window(call, plot->request, &plot->window, err) < 0 ||
-	    service_list_alerts(call, (struct alert_filter){plot->request.series},
-	                        (struct paging){.limit = PAGE_MAX_ITEMS, .last = true}, &all,
-	                        err) < 0)
+	    load_alerts(call, plot, false, &plot->alerts, err) < 0 ||
+	    load_alerts(call, plot, true, &plot->live, err) < 0)
 		return -1;
-	VEC_EACH(alert, &all.alerts) {
-		if (key && !str_is(str_of(alert->key), key))
-			continue;
-		*VEC_PUSH(call->arena, &plot->alerts) = *alert;
-		if (alert_is_live(alert))
-			*VEC_PUSH(call->arena, &plot->live) = *alert;
-	}
 	return load_band(call, plot, err);
 }
 

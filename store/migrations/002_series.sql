@@ -87,3 +87,8 @@ UPDATE outbox SET last_entry = state,
         FROM alerts WHERE id = outbox.alert_id);
 
 CREATE INDEX runs_by_start ON runs (series_id, started_at) WHERE started_at IS NOT NULL;
+
+-- How long a hold was meant to last, so that it can be mended after the clock has stepped back.
+ALTER TABLE outbox ADD COLUMN held_for INTEGER NOT NULL DEFAULT 0;
+-- A Retry-After was obeyed for an hour at most.
+UPDATE outbox SET held_for = 3600000 WHERE held_until > 0;
