@@ -8,6 +8,7 @@ struct admin_call {
 	struct args args; /* its words are those after the command's name */
 	const struct settings *settings;
 	struct buffer out; /* for standard output */
+	bool found_damage; /* it did its job, but the exit status is 1 */
 };
 
 struct admin_command {

@@ -6,12 +6,13 @@
 
 extern const struct admin_command token_command;
 extern const struct admin_command notify_test_command;
+extern const struct admin_command check_command;
 extern const struct admin_command backup_command;
 extern const struct admin_command export_command;
 extern const struct admin_command import_command;
 
 const struct admin_command *const admin_commands[] = {
-	&token_command,  &notify_test_command, &backup_command,
+	&token_command,  &notify_test_command, &check_command, &backup_command,
 	&export_command, &import_command,      NULL,
 };
 

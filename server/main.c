@@ -12,7 +12,8 @@
 #include "server/serve.h"
 
 enum {
-	EXIT_ERROR = 2
+	EXIT_DAMAGE = 1,
+	EXIT_ERROR = 2,
 };
 
 static const struct flag check_flag = {"check-config", NULL,
@@ -168,5 +169,5 @@ main(int argc, char **argv)
 		admin_notice(&call, err.text);
 	buffer_free(&call.out);
 	arena_close(call.arena);
-	return result < 0 ? EXIT_ERROR : 0;
+	return result < 0 ? EXIT_ERROR : call.found_damage ? EXIT_DAMAGE : 0;
 }

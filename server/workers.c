@@ -5,20 +5,26 @@
 #include <unistd.h>
 
 #include "server/log.h"
+#include "server/marking.h"
+#include "server/turns.h"
 
 enum {
-	READERS = 2,
+	LIGHT_READERS = 2,
+	HEAVY_READERS = 3,
 	/* One for each processor, up to this: the writer could not keep up with more. */
 	MOST_PREPARERS = 4,
+	MOST_HEAVY_PREPARERS = 2,
+	MOST_THREADS = MOST_PREPARERS + MOST_HEAVY_PREPARERS + 1 + LIGHT_READERS + HEAVY_READERS,
 	/* Bounds how long the first job of a transaction waits for the last. */
 	JOBS_PER_COMMIT = 32,
 };
 
-/* In the order in which they stop, since the first hands jobs on. */
 enum job_lane {
 	LANE_PREPARE,
+	LANE_PREPARE_HEAVY,
 	LANE_WRITE,
 	LANE_READ,
+	LANE_READ_HEAVY,
 	LANE_COUNT
 };
 
@@ -43,7 +49,7 @@ struct watcher {
 
 struct workers {
 	_Atomic(const struct settings *) settings;
-	struct worker threads[MOST_PREPARERS + 1 + READERS]; /* by lane */
+	struct worker threads[MOST_THREADS];
 	size_t thread_count;
 	struct track_cache *cache;
 	struct event *finished_event;
@@ -53,7 +59,9 @@ struct workers {
 	pthread_mutex_t lock; /* guards what follows */
 	pthread_cond_t has_work[LANE_COUNT];
 	struct queue waiting[LANE_COUNT];
-	bool stopping[LANE_COUNT];
+	struct turns turns;
+	size_t unfinished; /* jobs */
+	bool stopping;
 	struct queue finished;
 };
 
@@ -86,7 +94,35 @@ enter_lane(struct workers *workers, enum job_lane lane, struct job *job)
 static enum job_lane
 running_lane(const struct job *job)
 {
-	return job->access == STORE_WRITE ? LANE_WRITE : LANE_READ;
+	return job->access == STORE_WRITE ? LANE_WRITE : job->heavy ? LANE_READ_HEAVY : LANE_READ;
+}
+
+static enum job_lane
+first_lane(const struct job *job)
+{
+	return !job->prepare ? running_lane(job) : job->heavy ? LANE_PREPARE_HEAVY : LANE_PREPARE;
+}
+
+static bool
+prepares(const struct worker *worker)
+{
+	return worker->lane == LANE_PREPARE || worker->lane == LANE_PREPARE_HEAVY;
+}
+
+/* A run is judged against the one before, so a second would be judged in vain. */
+static size_t
+share_of_series(const struct job *job)
+{
+	return job->access == STORE_WRITE ? 1 : HEAVY_READERS - 1;
+}
+
+/* With the lock held. */
+static void
+admit(struct workers *workers, struct job *job)
+{
+	workers->unfinished++;
+	if (turns_join(&workers->turns, job, share_of_series(job)))
+		enter_lane(workers, first_lane(job), job);
 }
 
 static void
@@ -98,7 +134,8 @@ run_job(struct worker *worker, struct job *job)
 	                          .writes = worker->lane == LANE_WRITE,
 	                          .settings = worker->workers->settings,
 	                          .now = msec_now()};
-	if (worker->lane == LANE_PREPARE)
+	job->prepare_again = false;
+	if (prepares(worker))
 		job->failed = job->prepare(job, &job->call, &job->err) < 0;
 	else
 		job->failed = job->run(job, &job->call, &job->err) < 0;
@@ -144,18 +181,50 @@ write_batch(struct worker *worker, const struct queue *batch)
 	}
 }
 
+/* With the lock held. A job can go back to an earlier lane, so all threads stop together. */
+static bool
+is_over(const struct workers *workers)
+{
+	return workers->stopping && workers->unfinished == 0;
+}
+
 /* With the lock held. */
+static void
+wake_if_over(struct workers *workers)
+{
+	for (enum job_lane lane = 0; is_over(workers) && lane < LANE_COUNT; lane++)
+		pthread_cond_broadcast(&workers->has_work[lane]);
+}
+
+/* With the lock held. */
+static void
+finish(struct workers *workers, struct job *job)
+{
+	struct job *next = turns_leave(&workers->turns, job, share_of_series(job));
+
+	if (next)
+		enter_lane(workers, first_lane(next), next);
+	push(&workers->finished, job);
+	event_active(workers->finished_event, 0, 0);
+	workers->unfinished--;
+	wake_if_over(workers);
+}
+
+/* With the lock held. Marks go first: they outdate what was prepared before they were known. */
 static void
 hand_on(struct worker *worker, struct job *job)
 {
 	struct workers *workers = worker->workers;
 
-	if (worker->lane == LANE_PREPARE && !job->failed) {
+	if (job->call.damage.count > 0)
+		admit(workers, marking_job(&job->call.damage));
+	job->call.damage = (damage_list){0};
+	if (!job->failed && prepares(worker))
 		enter_lane(workers, running_lane(job), job);
-	} else {
-		push(&workers->finished, job);
-		event_active(workers->finished_event, 0, 0);
-	}
+	else if (!job->failed && job->prepare_again)
+		enter_lane(workers, first_lane(job), job);
+	else
+		finish(workers, job);
 }
 
 static void *
@@ -167,7 +236,7 @@ work(void *context)
 	int batch_size = worker->lane == LANE_WRITE ? JOBS_PER_COMMIT : 1;
 
 	pthread_mutex_lock(&workers->lock);
-	while (waiting->first || !workers->stopping[worker->lane]) {
+	while (!is_over(workers)) {
 		struct queue batch = {0};
 
 		if (!waiting->first) {
@@ -239,10 +308,13 @@ workers_start(struct event_base *loop, const struct settings *settings, struct w
               struct err *err)
 {
 	struct workers *workers = must_calloc(1, sizeof(*workers));
+	long processors = MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
 	const long threads[LANE_COUNT] = {
-		[LANE_PREPARE] = MIN(MAX(sysconf(_SC_NPROCESSORS_ONLN), 1), MOST_PREPARERS),
+		[LANE_PREPARE] = MIN(processors, MOST_PREPARERS),
+		[LANE_PREPARE_HEAVY] = MIN(processors, MOST_HEAVY_PREPARERS),
 		[LANE_WRITE] = 1,
-		[LANE_READ] = READERS,
+		[LANE_READ] = LIGHT_READERS,
+		[LANE_READ_HEAVY] = HEAVY_READERS,
 	};
 
 	workers->settings = settings;
@@ -263,25 +335,18 @@ workers_start(struct event_base *loop, const struct settings *settings, struct w
 	return 0;
 }
 
-static void
-stop_worker(struct worker *worker)
-{
-	struct workers *workers = worker->workers;
-
-	pthread_mutex_lock(&workers->lock);
-	workers->stopping[worker->lane] = true;
-	pthread_cond_broadcast(&workers->has_work[worker->lane]);
-	pthread_mutex_unlock(&workers->lock);
-	if (worker->started)
-		pthread_join(worker->thread, NULL);
-	store_close(worker->store);
-}
-
 void
 workers_stop(struct workers *workers)
 {
-	for (size_t i = 0; i < workers->thread_count; i++)
-		stop_worker(&workers->threads[i]);
+	pthread_mutex_lock(&workers->lock);
+	workers->stopping = true;
+	wake_if_over(workers);
+	pthread_mutex_unlock(&workers->lock);
+	for (size_t i = 0; i < workers->thread_count; i++) {
+		if (workers->threads[i].started)
+			pthread_join(workers->threads[i].thread, NULL);
+		store_close(workers->threads[i].store);
+	}
 	track_cache_close(workers->cache);
 	while (workers->watchers) {
 		struct watcher *watcher = workers->watchers;
@@ -298,7 +363,7 @@ void
 workers_queue(struct workers *workers, struct job *job)
 {
 	pthread_mutex_lock(&workers->lock);
-	enter_lane(workers, job->prepare ? LANE_PREPARE : running_lane(job), job);
+	admit(workers, job);
 	pthread_mutex_unlock(&workers->lock);
 }
 

@@ -3,31 +3,15 @@
  *
  * One thread writes. It takes all the jobs that are waiting, runs each in a part of one
  * transaction and commits once, so many agents share the cost of reaching the disk. Other threads
- * read, and yet others prepare jobs for the writer, so that a slow page delays no submission.
+ * read, and yet others prepare jobs for the writer, so that a slow page delays no submission. Heavy
+ * jobs of both sorts have threads of their own, and no series can take them all.
  * `done` is called exactly once, on the loop, after the commit or the failure.
  */
 #pragma once
 
 #include <event2/event.h>
 
-#include "server/service/service.h"
-
-struct job {
-	/* Set by the caller, who leaves the job alone until `done`. */
-	enum store_access access;
-	struct arena *arena;
-	int (*run)(struct job *job, struct call *call, struct err *err);
-	void (*done)(struct job *job);
-	/* May be NULL. Comes before `run`, in a reading transaction; its failure ends the job. */
-	int (*prepare)(struct job *job, struct call *call, struct err *err);
-
-	/* If `failed`, nothing was stored, and whatever `run` prepared must be discarded. */
-	bool failed;
-	struct err err;
-
-	struct call call;
-	struct job *next;
-};
+#include "server/job.h"
 
 struct job_counts {
 	uint64_t done[2]; /* for each store_access */

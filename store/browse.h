@@ -7,6 +7,7 @@ struct run_stub {
 	int64_t number;
 	enum run_kind kind;
 	bool partial;
+	bool damaged;
 	int64_t step_count;
 	const char *left_out; /* why it did not join the baseline, or NULL */
 };

@@ -37,6 +37,7 @@ struct db_catalog {
 	const char *tables;  /* their names, sorted */
 	const char *parents; /* the names of the tables that it refers to, sorted */
 	const char *columns; /* in order, the name and the db_type of each */
+	const char *faults;  /* a sentence for each flaw in its own structure; may be NULL */
 	const char *last_id; /* the highest that it has handed out; no row or NULL if unknown */
 };
 
@@ -63,6 +64,7 @@ struct db_driver {
 /* The first member of each driver's own struct. */
 struct store {
 	const struct db_driver *driver;
+	bool met_corruption; /* the latest failure was for damage to the database's own files */
 };
 
 enum db_opening {
@@ -128,7 +130,8 @@ db_row(const struct db_rows *rows, size_t index)
 
 /* Whether the run `r` is learned from in full: it counts, and is under no alert. */
 #define RUN_IN_BASELINE                                                                            \
-	"(r.counts = 1 AND r.excluded = 0 AND NOT EXISTS (SELECT 1 FROM alerts a"                  \
+	"(r.counts = 1 AND r.excluded = 0 AND r.damaged = 0"                                       \
+	" AND NOT EXISTS (SELECT 1 FROM alerts a"                                                  \
 	" WHERE a.series_id = r.series_id AND a.state <= 2 AND a.run_kind = r.kind"                \
 	" AND a.first_run <= r.number AND (a.state < 2 OR r.number <= a.last_slow_run)))"
 

@@ -116,24 +116,12 @@ write_all(struct exporter *self, int64_t version, struct err *err)
 	return fflush(self->out) == 0 ? 0 : cannot_write(err);
 }
 
-/* Whatever the result, the caller closes the store, which ends the snapshot. */
-static int
-open_snapshot(struct arena *arena, const char *location, struct store **store, int64_t *version,
-              struct err *err)
-{
-	if (db_connect(location, DB_EXISTING, store, err) < 0 ||
-	    store_begin(*store, STORE_READ, err) < 0 ||
-	    schema_read_version(*store, arena, version, err) < 0)
-		return -1;
-	return *version > 0 ? 0 : err_set(err, ERR_INVALID, "lapwingd has never used it");
-}
-
 int
 store_export(const char *location, FILE *out, int64_t *row_count, struct err *err)
 {
 	struct exporter self = {.arena = arena_open(), .out = out};
 	int64_t version;
-	int result = open_snapshot(self.arena, location, &self.store, &version, err);
+	int result = schema_open_snapshot(self.arena, location, &self.store, &version, err);
 
 	if (result == 0)
 		result = write_all(&self, version, err);
@@ -151,7 +139,7 @@ store_backup(const char *location, const char *empty_file, struct err *err)
 	struct arena *arena = arena_open();
 	struct store *store;
 	int64_t version;
-	int result = open_snapshot(arena, location, &store, &version, err);
+	int result = schema_open_snapshot(arena, location, &store, &version, err);
 
 	if (result == 0)
 		result = sqlite_backup(store, empty_file, err);

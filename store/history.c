@@ -4,7 +4,7 @@
 
 #define SELECT_BODIES(condition)                                                                   \
 	"SELECT id, number, checksum, step_count FROM runs WHERE series_id = $1 AND kind = $2 "    \
-	"AND excluded = 0"                                                                         \
+	"AND excluded = 0 AND damaged = 0"                                                         \
 	" AND number >= $3 AND number < $4 AND " condition " ORDER BY number DESC LIMIT $5"
 
 int
@@ -133,7 +133,8 @@ store_forget_accepted(struct store *store, const struct series_record *series, s
 int
 store_set_pinned(struct store *store, const struct run_record *record, struct err *err)
 {
-	return DB_EXECUTE(store, err, "UPDATE runs SET pinned = 1, excluded = 0 WHERE id = $1",
+	return DB_EXECUTE(store, err,
+	                  "UPDATE runs SET pinned = 1, excluded = 0, damaged = 0 WHERE id = $1",
 	                  db_int(record->body.run_id));
 }
 
@@ -150,6 +151,7 @@ store_set_excluded(struct store *store, const struct run_record *record, bool ex
                    struct err *err)
 {
 	return DB_EXECUTE(store, err,
-	                  "UPDATE runs SET excluded = $2, pinned = pinned * (1 - $2) WHERE id = $1",
+	                  "UPDATE runs SET excluded = $2, pinned = pinned * (1 - $2),"
+	                  " damaged = damaged * $2 WHERE id = $1",
 	                  db_int(record->body.run_id), db_int(excluded));
 }

@@ -10,7 +10,8 @@ struct body_entry {
 
 typedef VEC(struct body_entry) body_list;
 
-/* Runs of one kind that are not excluded, with numbers from `from` and below `until`. */
+/* Runs of one kind that are neither excluded nor damaged, with numbers from `from` and below
+ * `until`. */
 struct body_filter {
 	enum run_kind kind;
 	int64_t from;
@@ -40,6 +41,7 @@ int store_read_tracks(struct store *store, struct arena *arena, const struct ser
 int store_save_tracks(struct store *store, const struct series_record *series, enum run_kind kind,
                       struct str body, struct err *err);
 
+/* Pinning or including a run takes off a mark of damage, so read its body first. */
 int store_set_pinned(struct store *store, const struct run_record *record, struct err *err);
 int store_unpin_all(struct store *store, const struct series_record *series, struct err *err);
 /* Levels that were accepted after the newest pinned run of their kind give way to the pins. */

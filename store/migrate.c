@@ -70,6 +70,17 @@ schema_advance(struct store *store, struct arena *arena, int64_t target, struct 
 	return 0;
 }
 
+int
+schema_open_snapshot(struct arena *arena, const char *location, struct store **store,
+                     int64_t *version, struct err *err)
+{
+	if (db_connect(location, DB_EXISTING, store, err) < 0 ||
+	    store_begin(*store, STORE_READ, err) < 0 ||
+	    schema_read_version(*store, arena, version, err) < 0)
+		return -1;
+	return *version > 0 ? 0 : err_set(err, ERR_INVALID, "lapwingd has never used it");
+}
+
 static int
 migrate(struct store *store, struct arena *arena, struct err *err)
 {

@@ -16,3 +16,9 @@ int schema_read_version(struct store *store, struct arena *arena, int64_t *versi
 int schema_adopt(struct store *store, struct arena *arena, int64_t *version, struct err *err);
 /* Inside a write transaction, applies the migrations up to `target` that are missing. */
 int schema_advance(struct store *store, struct arena *arena, int64_t target, struct err *err);
+/*
+ * Reads one moment of a database of ours, at whatever version it has. Whatever the result, the
+ * caller closes the store, which ends the snapshot.
+ */
+int schema_open_snapshot(struct arena *arena, const char *location, struct store **store,
+                         int64_t *version, struct err *err);

@@ -69,6 +69,7 @@ fail(struct postgres_store *self, const PGresult *result, struct err *err)
 	struct str cause = first_line(message ? message : PQerrorMessage(self->connection));
 	bool may_pass = state.len == 0 || PQstatus(self->connection) != CONNECTION_OK;
 
+	self->store.met_corruption = str_is(state, "XX001") || str_is(state, "XX002");
 	if (str_is(state, "55P03"))
 		return err_set(err, ERR_UNAVAILABLE, "the database is locked by another program");
 	for (size_t i = 0; i < COUNT_OF(passing); i++)

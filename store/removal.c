@@ -30,14 +30,6 @@ store_delete_series(struct store *store, const struct series_record *series, str
 }
 
 int
-store_rename_series(struct store *store, const struct series_record *series, const char *name,
-                    struct err *err)
-{
-	return DB_EXECUTE(store, err, "UPDATE series SET name = $2 WHERE id = $1",
-	                  db_int(series->id), db_text(name));
-}
-
-int
 store_expire_runs(struct store *store, struct arena *arena, const struct series_record *series,
                   struct expiry expiry, int64_t limit, int64_t *deleted, struct err *err)
 {

@@ -1,4 +1,4 @@
-/* Deleting and renaming what is stored. */
+/* Deleting what is stored. */
 #pragma once
 
 #include "store/runs.h"
@@ -14,8 +14,6 @@ int store_delete_run(struct store *store, const struct series_record *series,
                      const struct run_record *record, struct err *err);
 /* With its runs and alerts. */
 int store_delete_series(struct store *store, const struct series_record *series, struct err *err);
-int store_rename_series(struct store *store, const struct series_record *series, const char *name,
-                        struct err *err);
 /*
  * Deletes up to `limit` expired runs, and the alerts that ended before the oldest run left. It
  * spares the latest run, pinned runs, the baseline, and the runs that opened a live alert.

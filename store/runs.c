@@ -14,16 +14,21 @@
 	" THEN 1 ELSE 0 END, r.pinned, r.excluded"
 #define SELECT_RECORDS                                                                             \
 	"SELECT r.id, r.checksum, r.uid, r.reason, r.judged_against, r.kind, "                     \
-	"r.partial, r.counts, r.left_out, r.series_id, r.trial, r.baseline_hash, " SUMMARY_COLUMNS \
-	" FROM runs r WHERE r.series_id = $1 "
-#define SELECT_USABLE SELECT_RECORDS "AND r.kind = $3 AND r.excluded = 0 "
+	"r.partial, r.counts, r.left_out, r.series_id, r.trial, r.baseline_hash, "                 \
+	"r.damaged, " SUMMARY_COLUMNS " FROM runs r WHERE r.series_id = $1 "
+#define SELECT_USABLE SELECT_RECORDS "AND r.kind = $3 AND r.excluded = 0 AND r.damaged = 0 "
 #define LATEST_FIRST " ORDER BY r.number DESC LIMIT $2"
+
+int64_t
+body_checksum(struct str body)
+{
+	return (int64_t)(XXH3_64bits(body.data, body.len) >> 1);
+}
 
 struct body_ref
 body_ref_next(const struct series_record *series, struct str body)
 {
-	return (struct body_ref){series->id, series->last_number + 1,
-	                         (int64_t)(XXH3_64bits(body.data, body.len) >> 1)};
+	return (struct body_ref){series->id, series->last_number + 1, body_checksum(body)};
 }
 
 bool
@@ -57,7 +62,7 @@ static struct run_record
 record_from_row(struct arena *arena, const struct db_value *cell)
 {
 	struct run_record record = {
-		.body = {cell[9].integer, cell[12].integer, cell[1].integer, cell[0].integer},
+		.body = {cell[9].integer, cell[13].integer, cell[1].integer, cell[0].integer},
 		.uid = cell[2].bytes.data,
 		.reason = cell[3].bytes.data,
 		.kind = db_as_enum(cell[5], RUN_KIND_COUNT),
@@ -66,7 +71,8 @@ record_from_row(struct arena *arena, const struct db_value *cell)
 		.left_out = cell[8].bytes.data,
 		.trial = cell[10].bytes.data,
 		.baseline_hash = cell[11].integer,
-		.summary = summary_from_row(cell + 12),
+		.damaged = cell[12].integer,
+		.summary = summary_from_row(cell + 13),
 	};
 	int64_t number;
 
@@ -106,12 +112,14 @@ store_look_for_series(struct store *store, struct arena *arena, const char *name
 	struct db_rows rows;
 
 	if (DB_QUERY(store, arena, &rows, err,
-	             "SELECT id, last_number, revision, epoch, sent_at FROM series WHERE name = $1",
+	             "SELECT id, last_number, revision, epoch, sent_at, (SELECT count(*) FROM runs"
+	             " WHERE series_id = series.id AND damaged = 1) FROM series WHERE name = $1",
 	             db_text(name)) < 0)
 		return -1;
 	*series = rows.count ? (struct series_record){rows.cells[0].integer, name,
 	                                              rows.cells[1].integer, rows.cells[2].integer,
-	                                              rows.cells[3].integer, rows.cells[4].integer}
+	                                              rows.cells[3].integer, rows.cells[4].integer,
+	                                              rows.cells[5].integer}
 	                     : (struct series_record){.name = name};
 	return 0;
 }
@@ -148,7 +156,7 @@ store_list_series(struct store *store, struct arena *arena, const text_list *pat
 	struct visible_query query = {
 		"SELECT s.id, s.name, s.run_count,"
 		" (SELECT count(*) FROM alerts a WHERE a.series_id = s.id AND a.state <= "
-	        "1), " SUMMARY_COLUMNS " FROM series s LEFT JOIN runs r ON r.series_id = s.id"
+		"1), " SUMMARY_COLUMNS " FROM series s LEFT JOIN runs r ON r.series_id = s.id"
 		" AND r.number = (SELECT max(number) FROM runs WHERE series_id = s.id)"
 		" WHERE s.id > $1 ORDER BY s.id LIMIT $2",
 		page.after, page.limit + 1, patterns};
@@ -263,22 +271,6 @@ store_runs_started_in(struct store *store, struct arena *arena, const struct ser
 	*records = (record_list){0};
 	for (size_t i = 0; i < rows.count; i++)
 		*VEC_PUSH(arena, records) = record_from_row(arena, db_row(&rows, i));
-	return 0;
-}
-
-int
-store_read_body(struct store *store, struct arena *arena, struct body_ref ref, struct str *body,
-                struct err *err)
-{
-	struct db_rows rows;
-
-	if (DB_QUERY(store, arena, &rows, err, "SELECT body FROM run_bodies WHERE run_id = $1",
-	             db_int(ref.run_id)) < 0)
-		return -1;
-	if (rows.count == 0)
-		return err_set(err, ERR_INTERNAL, "the database has lost the steps of run %" PRId64,
-		               ref.number);
-	*body = rows.cells[0].bytes;
 	return 0;
 }
 

@@ -11,6 +11,7 @@ struct series_record {
 	int64_t revision; /* changes with all but a new run */
 	int64_t epoch;    /* changes when its tracks must be made anew */
 	msec sent_at;     /* of the newest run that counts */
+	int64_t damaged_runs;
 };
 
 /* Names the steps of a run. They never change, but the ids of deleted rows are used again. */
@@ -21,6 +22,7 @@ struct body_ref {
 	int64_t run_id; /* 0 until it is stored */
 };
 
+int64_t body_checksum(struct str body);
 /* The name that `body` has once it is stored as the next run of the series. */
 struct body_ref body_ref_next(const struct series_record *series, struct str body);
 bool body_ref_same(struct body_ref one, struct body_ref other);
@@ -30,6 +32,7 @@ struct run_record {
 	const char *uid;
 	enum run_kind kind;
 	bool partial;
+	bool damaged;         /* a server found it so */
 	bool counts;          /* its readings go into the tracks, unless it is excluded */
 	const char *left_out; /* why it did not join the baseline, or NULL */
 	struct run_summary summary;
@@ -72,10 +75,8 @@ int store_find_run_by_uid(struct store *store, struct arena *arena,
 int store_runs_started_in(struct store *store, struct arena *arena,
                           const struct series_record *series, msec from, msec to, int64_t limit,
                           record_list *records, struct err *err);
-int store_read_body(struct store *store, struct arena *arena, struct body_ref ref, struct str *body,
-                    struct err *err);
 
-/* All but the first take only runs of one kind that are not excluded. */
+/* All but the first take only runs of one kind that are neither excluded nor damaged. */
 enum run_filter {
 	RUNS_ALL,
 	RUNS_WHOLE, /* in the baseline, and not partial */

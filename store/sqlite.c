@@ -31,6 +31,7 @@ fail(struct sqlite_store *self, struct err *err)
 {
 	const char *cause = sqlite3_errmsg(self->db);
 
+	self->store.met_corruption = sqlite3_errcode(self->db) == SQLITE_CORRUPT;
 	switch (sqlite3_errcode(self->db)) {
 	case SQLITE_BUSY:
 	case SQLITE_LOCKED:
@@ -215,6 +216,10 @@ static const struct db_driver driver = {
 	.catalog.parents = "SELECT \"table\" FROM pragma_foreign_key_list($1) ORDER BY 1",
 	.catalog.columns = "SELECT name, CASE type WHEN 'INTEGER' THEN 1 WHEN 'BLOB' THEN 3"
 			   " ELSE 2 END FROM pragma_table_info($1) ORDER BY cid",
+	.catalog.faults =
+		"SELECT * FROM pragma_integrity_check WHERE integrity_check <> 'ok'"
+		" UNION SELECT 'a row of ' || \"table\" || ' has lost its row of ' || parent"
+		" FROM pragma_foreign_key_check",
 	.catalog.last_id = "SELECT seq FROM sqlite_sequence WHERE name = $1",
 };
 

@@ -83,6 +83,8 @@ finish(struct courier *courier, const char *path, const char *series, const Wire
 {
 	struct arena *arena = courier->invocation->arena;
 
+	if (receipt->series)
+		series = text_from_message(arena, receipt->series);
 	if (unlink(path) == 0)
 		*VEC_PUSH(arena, &courier->backlog->delivered) =
 			(struct delivered_run){run_name_text(arena, series, receipt->number),

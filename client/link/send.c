@@ -10,6 +10,7 @@
 #include "core/diff/threshold_flags.h"
 #include "proto/lists.h"
 #include "proto/run.h"
+#include "proto/run_id.h"
 
 const struct flag id_flag = {"id", "ID", "the run's id (by default from the log and CI job)"};
 const struct flag backfill_flag = {"backfill", NULL, "old history: judge it, but notify nobody"};
@@ -31,6 +32,22 @@ sender_open(struct invocation *invocation, struct sender *sender, struct err *er
 	return gate_from_args(&invocation->args, &sender->gate, err);
 }
 
+/* With the digests a server finds the run after a rename. An id of a CI job has no use for them. */
+static void
+derive_ids(struct arena *arena, const struct loaded_run *loaded, Wire__Submit *submit)
+{
+	const char *former = loaded->former_identity;
+
+	if (former && strcmp(former, loaded->identity) == 0)
+		former = NULL;
+	submit->id = wire_text(run_id_derive(arena, submit->series, loaded->identity));
+	submit->former_id = wire_text(former ? run_id_derive(arena, submit->series, former) : NULL);
+	if (strcmp(submit->id, run_id_of_log(arena, submit->series, loaded->identity)) == 0) {
+		submit->identity = wire_text(loaded->identity);
+		submit->former_identity = wire_text(former);
+	}
+}
+
 static int
 make_request(struct invocation *invocation, const struct loaded_run *loaded,
              Wire__Request **request, struct err *err)
@@ -49,11 +66,9 @@ make_request(struct invocation *invocation, const struct loaded_run *loaded,
 	    run_encode(arena, run_to_send(invocation, loaded->run), &frame, err) < 0)
 		return -1;
 	submit->series = wire_text(series);
-	submit->id = wire_text(id ? id : run_id_derive(arena, series, loaded->identity));
-	if (!id && loaded->former_identity &&
-	    strcmp(loaded->former_identity, loaded->identity) != 0)
-		submit->former_id =
-			wire_text(run_id_derive(arena, series, loaded->former_identity));
+	submit->id = wire_text(id);
+	if (!id)
+		derive_ids(arena, loaded, submit);
 	submit->body_case = WIRE__SUBMIT__BODY_RUN_ZSTD;
 	submit->run_zstd = wire_bytes(frame);
 	WIRE_SET(submit, no_causes, true);
@@ -175,7 +190,8 @@ try_server(struct sender *sender, const Wire__Request *request, const Wire__Rece
 		*receipt = response->receipt;
 		return 0;
 	}
-	if (err->kind != ERR_UNAVAILABLE)
+	/* A fault of the server's own is an outage too: it says nothing against the run. */
+	if (err->kind != ERR_UNAVAILABLE && err->kind != ERR_INTERNAL)
 		return -1;
 	output_notice("warning: %s", err->text);
 	sender->outage = true;

@@ -116,12 +116,17 @@ write_durably(int folder, const char *name, struct str bytes)
 	       fsync(folder) == 0;
 }
 
+static const char *
+name_ending(struct arena *arena, struct str bytes)
+{
+	return arena_printf(arena, "-%016" PRIx64 WAITING, XXH3_64bits(bytes.data, bytes.len));
+}
+
 static int
 append(struct arena *arena, const char *folder, const struct contents *contents, struct str bytes,
        struct err *err)
 {
-	const char *ending =
-		arena_printf(arena, "-%016" PRIx64 WAITING, XXH3_64bits(bytes.data, bytes.len));
+	const char *ending = name_ending(arena, bytes);
 
 	VEC_EACH(name, &contents->waiting) {
 		if (str_ends(str_of(*name), ending))
@@ -222,7 +227,8 @@ spool_read(struct arena *arena, const char *path, Wire__SpoolEntry **entry, stru
 	*entry = wire_unpack(arena, &wire__spool_entry__descriptor, bytes, err);
 	if (*entry && (*entry)->version > SPOOL_VERSION)
 		return err_set(err, ERR_CONFLICT, "it is from a newer release of lapwing");
-	if (!*entry || (*entry)->n_servers == 0 || !(*entry)->submit || !(*entry)->submit->series)
+	if (!*entry || (*entry)->n_servers == 0 || !(*entry)->submit || !(*entry)->submit->series ||
+	    !str_ends(str_of(path), name_ending(arena, bytes)))
 		return err_set(err, ERR_INVALID, "the file is damaged");
 	WIRE_SET((*entry)->submit, waited_ms, MAX(msec_now() - written_at, 0));
 	return 0;

@@ -1,6 +1,7 @@
 /*
  * The folder in which submissions wait for their server. Each is one file, NUMBER-HASH.run, that
- * never changes: the number gives the order, and the hash keeps one submission from waiting twice.
+ * never changes: the number gives the order, and the hash shows damage and keeps one submission
+ * from waiting twice.
  */
 #pragma once
 

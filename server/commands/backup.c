@@ -1,5 +1,5 @@
 /* lapwingd backup: a copy of the SQLite database, which a server can use as it is. */
-#include "server/command.h"
+#include "server/commands/check.h"
 #include "server/commands/new_file.h"
 #include "store/dump.h"
 
@@ -16,7 +16,7 @@ run(struct admin_call *call, struct err *err)
 	    new_file_close(path, file, store_backup(call->settings->database, path, err), err) < 0)
 		return -1;
 	buffer_printf(&call->out, "Copied the database to %s.\n", path);
-	return 0;
+	return check_copy(call, path, "the copy", err);
 }
 
 const struct admin_command backup_command = {

@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "server/command.h"
+#include "server/commands/check.h"
 #include "store/dump.h"
 
 static int
@@ -17,9 +17,10 @@ run(struct admin_call *call, struct err *err)
 		return err_set(err, ERR_INVALID, "cannot read '%s': %s", path, strerror(errno));
 	result = store_import(call->settings->database, file, &rows, err);
 	fclose(file);
-	if (result == 0)
-		buffer_printf(&call->out, "Imported %" PRId64 " rows.\n", rows);
-	return result;
+	if (result < 0)
+		return -1;
+	buffer_printf(&call->out, "Imported %" PRId64 " rows.\n", rows);
+	return check_copy(call, call->settings->database, "what was imported", err);
 }
 
 const struct admin_command import_command = {

@@ -20,6 +20,7 @@
 
 enum {
 	MAX_CONNECTIONS = 256,
+	/* Of each weight, so that a pile of heavy pages fails no health check. */
 	MAX_PENDING = 128,
 };
 
@@ -29,7 +30,7 @@ struct http_front {
 	struct workers *workers;
 	struct counts_source counts;
 	struct buffer url;
-	size_t pending;
+	size_t pending[ROUTE_WEIGHT_COUNT];
 	uint64_t requests;
 };
 
@@ -144,12 +145,23 @@ handled(struct job *job)
 	struct pending *pending = (struct pending *)job;
 	int status = pending->exchange.response.status;
 
-	pending->front->pending--;
+	pending->front->pending[pending->route->weight]--;
 	if (job->failed)
 		refuse(pending, status >= HTTP_BADREQUEST ? status : http_status_of(&job->err),
 		       &job->err);
 	else
 		reply(pending);
+}
+
+/* The series that the address names, alone or in a run's name; or whatever else it is about. */
+static const char *
+subject_of(const struct http_exchange *exchange)
+{
+	const struct http_request *request = &exchange->request;
+	const char *text = request->parameters[0] ? request->parameters[0]
+	                                          : label_get(&request->query, "after");
+
+	return text ? arena_str(exchange->arena, (struct str){text, strcspn(text, "@")}) : "";
 }
 
 static void
@@ -163,7 +175,9 @@ start_work(struct http_front *front, struct pending *pending)
 	counts_add(arena, &counts->counters, "http_requests_total", front->requests);
 	front->counts.add(front->counts.context, arena, counts);
 	pending->job.access = pending->route->method == HTTP_METHOD_POST ? STORE_WRITE : STORE_READ;
-	front->pending++;
+	pending->job.heavy = pending->route->weight == ROUTE_HEAVY;
+	pending->job.series = pending->job.heavy ? subject_of(&pending->exchange) : NULL;
+	front->pending[pending->route->weight]++;
 	http_connections_set_busy(front->connections,
 	                          evhttp_request_get_connection(pending->request), true);
 	workers_queue(front->workers, &pending->job);
@@ -195,7 +209,7 @@ on_request(struct evhttp_request *request, void *context)
 	else if (!readable)
 		refuse(pending, HTTP_BADREQUEST,
 		       &(struct err){ERR_INVALID, "the query or form is malformed"});
-	else if (front->pending >= MAX_PENDING)
+	else if (front->pending[pending->route->weight] >= MAX_PENDING)
 		refuse(pending, HTTP_SERVUNAVAIL,
 		       &(struct err){ERR_UNAVAILABLE, "the server is busy; try again"});
 	else

@@ -3,17 +3,20 @@
 
 #include "core/base/version.h"
 #include "server/http/route.h"
-#include "store/tokens.h"
+#include "store/bodies.h"
 
-/* It reads a table, so that "ok" means that the database answers. */
+/* It reads a table, so that "ok" means that the database answers. Damaged runs stop no request. */
 static int
 serve_health(struct call *call, struct http_exchange *exchange, struct err *err)
 {
-	bool any;
+	series_damage_list damage;
 
-	if (store_has_tokens(call->store, call->arena, &any, err) < 0)
+	if (store_count_damaged(call->store, call->arena, &damage, err) < 0)
 		return -1;
 	buffer_puts(&exchange->response.body, "ok\n");
+	if (damage.count > 0)
+		buffer_puts(&exchange->response.body,
+		            "warning: some stored runs are damaged; see `lapwingd check`\n");
 	return 0;
 }
 
@@ -53,13 +56,26 @@ write_series(struct buffer *out, const struct series_page *all)
 	}
 }
 
+static void
+write_damage(struct buffer *out, const struct token *caller, const series_damage_list *damage)
+{
+	buffer_puts(out, "# TYPE lapwing_damaged_runs gauge\n");
+	VEC_EACH(count, damage) {
+		if (count->series && token_allows(caller, ROLE_READ, count->series))
+			buffer_printf(out, "lapwing_damaged_runs{series=\"%s\"} %" PRId64 "\n",
+			              count->series, count->runs);
+	}
+}
+
 static int
 serve_metrics(struct call *call, struct http_exchange *exchange, struct err *err)
 {
 	struct buffer *out = &exchange->response.body;
+	series_damage_list damage;
 	struct series_page all;
 
-	if (service_list_all_series(call, &all, err) < 0)
+	if (service_list_all_series(call, &all, err) < 0 ||
+	    store_count_damaged(call->store, call->arena, &damage, err) < 0)
 		return -1;
 	exchange->response.type = "text/plain; version=0.0.4; charset=utf-8";
 	buffer_puts(out, "# TYPE lapwing_build_info gauge\n"
@@ -67,6 +83,7 @@ serve_metrics(struct call *call, struct http_exchange *exchange, struct err *err
 	write_counts(out, "gauge", &exchange->request.counts.gauges);
 	write_counts(out, "counter", &exchange->request.counts.counters);
 	write_series(out, &all);
+	write_damage(out, &call->caller, &damage);
 	return 0;
 }
 

@@ -47,12 +47,19 @@ enum route_access {
 	ROUTE_TOKEN,
 };
 
+enum route_weight {
+	ROUTE_LIGHT,
+	ROUTE_HEAVY, /* it decodes runs, or reads from many series */
+	ROUTE_WEIGHT_COUNT,
+};
+
 /* `handle` runs on a worker, in a transaction that writes if the method is POST. */
 struct route {
 	enum http_method method;
 	enum route_access access;
 	const char *path; /* `*` stands for one segment */
 	int (*handle)(struct call *call, struct http_exchange *exchange, struct err *err);
+	enum route_weight weight;
 };
 
 struct route_table {

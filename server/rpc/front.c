@@ -177,7 +177,11 @@ prepare(struct job *job, struct call *call, struct err *err)
 static int
 serve(struct job *job, struct call *call, struct err *err)
 {
-	return rpc_serve(call, &((struct rpc_slot *)job)->exchange, err);
+	struct exchange *exchange = &((struct rpc_slot *)job)->exchange;
+	int result = rpc_serve(call, exchange, err);
+
+	job->prepare_again = exchange->outdated;
+	return result;
 }
 
 static void
@@ -302,6 +306,8 @@ take_request(struct rpc_slot *slot, nng_msg *message)
 	}
 	if (slot->exchange.request->call_case == WIRE__REQUEST__CALL_SUBMIT)
 		slot->job.prepare = prepare;
+	slot->job.series = rpc_series_decoded(slot->exchange.request);
+	slot->job.heavy = slot->job.prepare ? slot->bytes > 0 : slot->job.series != NULL;
 	/* A padded poll is not parked: it would hold its bytes for the whole wait. */
 	if (slot->exchange.request->call_case == WIRE__REQUEST__CALL_FOLLOW_ALERTS &&
 	    slot->bytes == 0)

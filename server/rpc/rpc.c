@@ -7,6 +7,11 @@
 #include "server/service/access.h"
 #include "server/service/submit.h"
 
+enum {
+	/* Another server can outdate a ruling every time. After so many, the writer judges. */
+	MOST_PREPARATIONS = 3
+};
+
 static int
 read_submission(struct arena *arena, const Wire__Submit *message, msec arrived_at,
                 struct submission *submission, struct err *err)
@@ -15,6 +20,8 @@ read_submission(struct arena *arena, const Wire__Submit *message, msec arrived_a
 		.series = message->series,
 		.id = message->id,
 		.former_id = message->former_id,
+		.identity = message->identity,
+		.former_identity = message->former_identity,
 		.backfill = message->backfill,
 		.wants_causes = !message->no_causes,
 		.waited = WIRE_TIME(message, waited_ms),
@@ -84,6 +91,8 @@ judge(struct call *call, const Wire__Submit *submit, struct ruling *ruling,
 	response->result_case = WIRE__RESPONSE__RESULT_RECEIPT;
 	response->receipt = WIRE_NEW(call->arena, receipt);
 	write_receipt(call, ruling, &receipt, response->receipt);
+	if (strcmp(ruling->series.name, submit->series) != 0)
+		response->receipt->series = wire_text(ruling->series.name);
 	return 0;
 }
 
@@ -123,7 +132,7 @@ serve_get_run(struct call *call, const Wire__Request *request, Wire__Response *r
 		return 0;
 	}
 	if (service_find_run(call, name, &record, err) < 0 ||
-	    store_read_body(call->store, call->arena, record->body, &body, err) < 0)
+	    service_get_body(call, get->series, record, &body, err) < 0)
 		return -1;
 	WIRE_SET(message, number, record->summary.number);
 	message->body_case = WIRE__STORED_RUN__BODY_RUN_ZSTD;
@@ -332,6 +341,21 @@ rpc_read(struct arena *arena, struct str bytes, Wire__Request **request, enum st
 	return 0;
 }
 
+const char *
+rpc_series_decoded(const Wire__Request *request)
+{
+	switch (request->call_case) {
+	case WIRE__REQUEST__CALL_SUBMIT:
+		return request->submit->series;
+	case WIRE__REQUEST__CALL_GET_RUN:
+		return request->get_run->series;
+	case WIRE__REQUEST__CALL_GET_TREND:
+		return request->get_trend->series;
+	default:
+		return NULL;
+	}
+}
+
 static Wire__Response *
 new_response(struct arena *arena)
 {
@@ -358,6 +382,7 @@ rpc_prepare(struct call *call, struct exchange *exchange, struct err *err)
 
 	exchange->response = new_response(call->arena);
 	exchange->ruling = ARENA_NEW(call->arena, struct ruling);
+	exchange->preparations++;
 	if (service_authenticate(call, request->token, err) < 0 ||
 	    judge(call, request->submit, exchange->ruling, exchange->response, err) < 0)
 		return -1;
@@ -369,15 +394,20 @@ rpc_serve(struct call *call, struct exchange *exchange, struct err *err)
 {
 	const Wire__Request *request = exchange->request;
 	const struct handler *handler = find_handler(request, err);
-	bool prepared = false;
+	bool holds = false;
 
-	if (exchange->ruling && service_check_ruling(call, exchange->ruling, &prepared, err) < 0)
+	/* Also for a run that is judged already: its token may have been revoked since. */
+	if (!handler || service_authenticate(call, request->token, err) < 0 ||
+	    (exchange->ruling && service_check_ruling(call, exchange->ruling, &holds, err) < 0))
 		return -1;
-	if (prepared)
+	exchange->outdated =
+		exchange->ruling && !holds && exchange->preparations < MOST_PREPARATIONS;
+	if (exchange->outdated)
+		return 0;
+	if (holds)
 		return service_record(call, exchange->ruling, err);
 	exchange->response = new_response(call->arena);
-	if (!handler || service_authenticate(call, request->token, err) < 0 ||
-	    handler->serve(call, request, exchange->response, err) < 0)
+	if (handler->serve(call, request, exchange->response, err) < 0)
 		return -1;
 	return check_size(exchange->response, err);
 }

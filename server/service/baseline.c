@@ -89,13 +89,26 @@ find_runs(struct call *call, const char *name, const number_list *numbers, recor
 }
 
 static int
+expect_readable(struct call *call, const char *name, const record_list *records, struct err *err)
+{
+	struct str body;
+
+	VEC_EACH(record, records) {
+		if (service_get_body(call, name, record, &body, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int
 pin(struct call *call, const struct series_record *series, record_list *records, struct err *err)
 {
 	if (records->count == 0 && find_baseline(call, series, records, err) < 0)
 		return -1;
 	if (records->count == 0)
 		return refuse_no_baseline(series->name, err);
-	if (store_unpin_all(call->store, series, err) < 0)
+	if (expect_readable(call, series->name, records, err) < 0 ||
+	    store_unpin_all(call->store, series, err) < 0)
 		return -1;
 	VEC_EACH(record, records) {
 		const struct run_summary *run = &record->summary;
@@ -145,8 +158,11 @@ service_change_baseline(struct call *call, const char *name, enum baseline_actio
 				"unpin takes the series alone; to change the pins, pin again");
 		return store_unpin_all(call->store, &series, err);
 	case BASELINE_EXCLUDE:
+		return set_excluded(call, &records, true, err);
 	case BASELINE_INCLUDE:
-		return set_excluded(call, &records, action == BASELINE_EXCLUDE, err);
+		return expect_readable(call, name, &records, err) < 0
+		               ? -1
+		               : set_excluded(call, &records, false, err);
 	}
 	return err_set(err, ERR_INVALID, "this server does not know that change; upgrade lapwingd");
 }

@@ -27,6 +27,8 @@ static const char *
 why_aside(struct arena *arena, const struct run_summary *run, const struct run_stub *stub,
           enum run_kind usual_kind, const struct policy *policy)
 {
+	if (stub->damaged)
+		return "damaged";
 	if (run->excluded)
 		return "excluded";
 	if (stub->kind != usual_kind)
@@ -79,6 +81,7 @@ add_points(struct call *call, const struct series_record *series, struct window_
 	VEC_EACH(point, &out->points) {
 		const struct run_stub *stub = &stubs->items[--left];
 
+		point->damaged = stub->damaged;
 		point->aside = why_aside(call->arena, &point->run, stub, out->kind, &policy);
 		point->partial = !request.key && !point->aside && point->finished && stub->partial;
 		if (point->partial)

@@ -33,7 +33,7 @@ load_side(struct call *call, const char *text, struct side *side, struct err *er
 	if (service_find_run(call, side->name, &side->record, err) < 0)
 		return -1;
 	side->title = run_name_text(call->arena, side->name.series, side->record->summary.number);
-	if (history_load_body(call, call->arena, side->record->body, &run, err) < 0)
+	if (history_load_named(call, side->name.series, side->record, &run, err) < 0)
 		return -1;
 	side->run = run;
 	return 0;

@@ -2,6 +2,7 @@
 
 #include "proto/run.h"
 #include "server/service/access.h"
+#include "store/bodies.h"
 
 enum {
 	MOST_SIMILAR = 3
@@ -16,18 +17,76 @@ history_find_series(struct call *call, enum role role, const char *name,
 	return store_find_series(call->store, call->arena, name, series, err);
 }
 
+static void
+note_damage(struct call *call, struct body_ref body, const char *cause)
+{
+	VEC_EACH(known, &call->damage) {
+		if (body_ref_same(known->body, body))
+			return;
+	}
+	*VEC_PUSH(call->arena, &call->damage) =
+		(struct damaged_body){body, arena_strdup(call->arena, cause)};
+}
+
+static int
+read_body(struct call *call, struct arena *arena, struct body_ref ref, struct stored_body *body,
+          struct err *err)
+{
+	if (store_read_body(call->store, arena, ref, body, err) < 0)
+		return -1;
+	if (body->damage)
+		note_damage(call, ref, body->damage);
+	return 0;
+}
+
 int
-history_load_body(struct call *call, struct arena *arena, struct body_ref body, struct run **run,
+history_load_body(struct call *call, struct arena *arena, struct body_ref ref, struct run **run,
                   struct err *err)
 {
 	struct arena *scratch = arena_open();
-	struct str frame;
-	int result = store_read_body(call->store, scratch, body, &frame, err) < 0
-	                     ? -1
-	                     : run_decode(arena, frame, run, err);
+	struct stored_body body;
+	int result = read_body(call, scratch, ref, &body, err);
+	struct err why;
 
+	*run = NULL;
+	if (result == 0 && !body.damage && run_decode(arena, body.bytes, run, &why) < 0) {
+		*run = NULL;
+		note_damage(call, ref, why.text);
+	}
 	arena_close(scratch);
 	return result;
+}
+
+static int
+refuse_damaged(struct call *call, const char *series, const struct run_record *record,
+               struct err *err)
+{
+	return err_set(
+		err, ERR_CONFLICT,
+		"%s is damaged, and its steps cannot be read; submit its log again, or delete "
+		"the run",
+		run_name_text(call->arena, series, record->summary.number));
+}
+
+int
+history_load_named(struct call *call, const char *series, const struct run_record *record,
+                   struct run **run, struct err *err)
+{
+	if (history_load_body(call, call->arena, record->body, run, err) < 0)
+		return -1;
+	return *run ? 0 : refuse_damaged(call, series, record, err);
+}
+
+int
+service_get_body(struct call *call, const char *series, const struct run_record *record,
+                 struct str *bytes, struct err *err)
+{
+	struct stored_body body;
+
+	if (read_body(call, call->arena, record->body, &body, err) < 0)
+		return -1;
+	*bytes = body.bytes;
+	return body.damage ? refuse_damaged(call, series, record, err) : 0;
 }
 
 int
@@ -39,7 +98,8 @@ history_load_number(struct call *call, struct arena *arena, const struct series_
 	*run = NULL;
 	if (store_find_run(call->store, arena, series, number, &record, err) < 0)
 		return -1;
-	return record ? history_load_body(call, arena, record->body, run, err) : 0;
+	return record && !record->damaged ? history_load_body(call, arena, record->body, run, err)
+	                                  : 0;
 }
 
 static void

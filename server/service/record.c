@@ -1,8 +1,10 @@
 /* Stores a judged run, with its verdict and the alerts that it opens or resolves. */
 #include <inttypes.h>
 
+#include "server/service/access.h"
 #include "server/service/alerts.h"
 #include "server/service/submit.h"
+#include "store/bodies.h"
 
 int
 service_check_ruling(struct call *call, const struct ruling *ruling, bool *holds, struct err *err)
@@ -11,6 +13,8 @@ service_check_ruling(struct call *call, const struct ruling *ruling, bool *holds
 	struct series_record now;
 
 	*holds = ruling->duplicate;
+	if (service_authorize(call, ROLE_SUBMIT, then->name, err) < 0)
+		return -1;
 	if (ruling->duplicate || ruling->overtaken)
 		return 0;
 	if (store_look_for_series(call->store, call->arena, then->name, &now, err) < 0)
@@ -55,6 +59,11 @@ service_record(struct call *call, struct ruling *ruling, struct err *err)
 	struct series_record *series = &ruling->series;
 	struct run_record *record = &ruling->record;
 
+	if (ruling->restores.run_id) {
+		call_log(call, "restored %s@%" PRId64, series->name, ruling->restores.number);
+		return store_restore_body(call->store, ruling->restores, ruling->submission.body,
+		                          err);
+	}
 	if (ruling->duplicate)
 		return 0;
 	record->summary.received_at = call->now;

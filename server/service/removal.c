@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "server/service/history.h"
+#include "store/names.h"
 
 int
 service_delete_run(struct call *call, const char *name, int64_t number, struct err *err)
@@ -42,5 +43,5 @@ service_rename_series(struct call *call, const char *name, const char *new_name,
 	if (err->kind != ERR_NOT_FOUND)
 		return -1;
 	call_log(call, "renamed the series %s to %s", name, new_name);
-	return store_rename_series(call->store, &series, new_name, err);
+	return store_rename_series(call->store, &series, new_name, call->now, err);
 }

@@ -3,7 +3,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "proto/run_id.h"
 #include "server/service/history.h"
+#include "store/names.h"
 
 enum {
 	/* Runs seldom overlap, and each of these is read in full. */
@@ -65,58 +67,103 @@ is_earlier_reading(struct arena *scratch, const struct run *stored, const struct
 	return true;
 }
 
-static int
-find_by_times(struct call *call, struct arena *scratch, const struct series_record *series,
-              const struct run *run, struct run_record **record, struct run **stored,
-              struct err *err)
-{
-	record_list near;
+struct search {
+	struct call *call;
+	struct arena *scratch;
+	const struct series_record *series;
+	text_list names; /* that the series has had */
+	struct resend *found;
+};
 
-	if (!msec_known(run->started_at) || !msec_known(run->resolution))
-		return 0;
-	if (store_runs_started_in(call->store, call->arena, series, run->started_at - SECOND,
-	                          run->started_at + msec_max(run->duration, 0), MOST_OVERLAPPING,
-	                          &near, err) < 0)
-		return -1;
-	VEC_EACH(other, &near) {
-		if (history_load_body(call, scratch, other->body, stored, err) < 0)
-			return -1;
-		if (is_earlier_reading(scratch, *stored, run)) {
-			*record = other;
-			return 0;
-		}
-	}
-	return 0;
+static int
+load_found(struct search *search, struct run_record *record, struct err *err)
+{
+	*search->found = (struct resend){record};
+	return record && !record->damaged
+	               ? history_load_body(search->call, search->scratch, record->body,
+	                                   &search->found->stored, err)
+	               : 0;
 }
 
 static int
-find_by_id(struct call *call, struct arena *scratch, const struct series_record *series,
-           const char *id, struct run_record **record, struct run **stored, struct err *err)
+find_by_times(struct search *search, const struct run *run, struct err *err)
 {
-	if (store_find_run_by_uid(call->store, call->arena, series, id, record, err) < 0)
+	struct call *call = search->call;
+	record_list near = {0};
+
+	if (msec_known(run->started_at) && msec_known(run->resolution) &&
+	    store_runs_started_in(
+		    call->store, call->arena, search->series, run->started_at - SECOND,
+		    run->started_at + msec_max(run->duration, 0), MOST_OVERLAPPING, &near, err) < 0)
 		return -1;
-	return *record ? history_load_body(call, scratch, (*record)->body, stored, err) : 0;
+	VEC_EACH(other, &near) {
+		if (load_found(search, other, err) < 0)
+			return -1;
+		if (search->found->stored &&
+		    is_earlier_reading(search->scratch, search->found->stored, run))
+			return 0;
+	}
+	return load_found(search, NULL, err);
+}
+
+/* `identity` may be NULL. */
+static int
+find_by_id(struct search *search, const char *id, const char *identity, struct err *err)
+{
+	struct call *call = search->call;
+	struct run_record *record;
+
+	if (store_find_run_by_uid(call->store, call->arena, search->series, id, &record, err) < 0)
+		return -1;
+	for (size_t i = 0; identity && !record && i < search->names.count; i++) {
+		const char *other =
+			run_id_of_log(search->scratch, search->names.items[i], identity);
+
+		if (strcmp(other, id) != 0 &&
+		    store_find_run_by_uid(call->store, call->arena, search->series, other, &record,
+		                          err) < 0)
+			return -1;
+	}
+	return load_found(search, record, err);
+}
+
+/* Of a damaged run only the summary is left. */
+static bool
+is_same_run(struct arena *scratch, const struct resend *found, const struct run *run)
+{
+	const struct run_summary *summary = &found->record->summary;
+
+	if (!found->stored)
+		return summary->outcome == run->outcome && summary->duration == run->duration &&
+		       summary->step_count == (int64_t)run->steps.count;
+	return has_same_times(found->stored, run) ||
+	       (runs_differ_in_naming(found->stored, run) &&
+	        is_earlier_reading(scratch, found->stored, run));
 }
 
 int
 resend_find(struct call *call, struct arena *scratch, const struct series_record *series,
-            const struct submission *submission, const struct run *run, struct run_record **record,
-            struct run **stored, struct err *err)
+            const struct submission *submission, const struct run *run, struct resend *found,
+            struct err *err)
 {
-	if (find_by_id(call, scratch, series, submission->id, record, stored, err) < 0)
+	struct search search = {call, scratch, series, .found = found};
+
+	if ((submission->identity &&
+	     store_series_names(call->store, scratch, series, &search.names, err) < 0) ||
+	    find_by_id(&search, submission->id, submission->identity, err) < 0)
 		return -1;
-	if (*record && !has_same_times(*stored, run) &&
-	    !(runs_differ_in_naming(*stored, run) && is_earlier_reading(scratch, *stored, run)))
-		return err_set(err, ERR_CONFLICT,
-		               "the id '%s' belongs to %s@%" PRId64
-		               ", which is a different run; pass another --id",
-		               (*record)->uid, series->name, (*record)->summary.number);
-	if (*record || !submission->former_id)
+	if (found->record && !is_same_run(scratch, found, run))
+		return err_set(
+			err, ERR_CONFLICT, "the id '%s' belongs to %s@%" PRId64 ", which is %s",
+			found->record->uid, series->name, found->record->summary.number,
+			found->stored ? "a different run; pass another --id"
+				      : "damaged and may be a different run; delete it, or pass "
+					"another --id");
+	if (found->record || !submission->former_id)
 		return 0;
-	if (find_by_id(call, scratch, series, submission->former_id, record, stored, err) < 0)
+	if (find_by_id(&search, submission->former_id, submission->former_identity, err) < 0)
 		return -1;
-	if (*record && (*stored)->naming < run->naming)
-		return 0;
-	*record = NULL;
-	return find_by_times(call, scratch, series, run, record, stored, err);
+	return found->stored && found->stored->naming < run->naming
+	               ? 0
+	               : find_by_times(&search, run, err);
 }

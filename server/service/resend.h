@@ -1,10 +1,14 @@
-/* Tells a run that is sent again from a new one, also where an earlier agent read its log. */
+/* Tells a run that is sent again from a new one: also after a rename, or from an earlier agent. */
 #pragma once
 
 #include "server/service/submit.h"
 
-/* Sets `*record` and `*stored`, which is in `scratch`, or else NULL. Fails if another run has the
- * id. */
+struct resend {
+	struct run_record *record; /* NULL if the run is new */
+	struct run *stored;        /* in `scratch`; NULL if it is damaged */
+};
+
+/* Fails if another run has the id. */
 int resend_find(struct call *call, struct arena *scratch, const struct series_record *series,
-                const struct submission *submission, const struct run *run,
-                struct run_record **record, struct run **stored, struct err *err);
+                const struct submission *submission, const struct run *run, struct resend *found,
+                struct err *err);

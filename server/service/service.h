@@ -11,6 +11,13 @@
 #include "server/settings.h"
 #include "store/alerts.h"
 
+struct damaged_body {
+	struct body_ref body;
+	const char *cause;
+};
+
+typedef VEC(struct damaged_body) damage_list;
+
 struct call {
 	struct arena *arena;
 	struct store *store;
@@ -21,6 +28,7 @@ struct call {
 	struct token caller; /* see access.h */
 	text_list log;       /* lines to log once the transaction has committed */
 	bool alerts_changed; /* followers are woken after the commit */
+	damage_list damage;  /* that it met, and which is marked afterwards even if it fails */
 };
 
 void call_log(struct call *call, const char *format, ...) PRINTF_LIKE(2, 3);
@@ -35,6 +43,9 @@ int service_report_overdue(struct call *call, struct overdue_report report, bool
 /* `name` selects a number or the latest. */
 int service_find_run(struct call *call, struct run_name name, struct run_record **record,
                      struct err *err);
+/* A run's steps as they were sent. Fails if they are damaged. */
+int service_get_body(struct call *call, const char *series, const struct run_record *record,
+                     struct str *bytes, struct err *err);
 /* That of the first kind of run, from `first_kind` on, that the series has. */
 int service_get_baseline(struct call *call, const char *name, enum run_kind first_kind,
                          const struct baseline **baseline, struct err *err);

@@ -42,7 +42,7 @@ add_runs(const struct series_state *state, struct tracks *tracks, const body_lis
 			tracks_add(tracks, kept->judged);
 		} else {
 			result = history_load_body(state->call, scratch, body, &run, err);
-			if (result == 0)
+			if (run)
 				tracks_add(tracks, observe(scratch, run, body.number));
 		}
 		arena_close(scratch);
@@ -130,7 +130,7 @@ list_pins(struct series_state *state, body_list *bodies, struct err *err)
 		if (store_find_run(state->call->store, state->arena, state->request.series, *number,
 		                   &record, err) < 0)
 			return -1;
-		if (record)
+		if (record && !record->damaged)
 			*VEC_PUSH(state->arena, bodies) =
 				(struct body_entry){record->body, record->summary.step_count};
 	}
@@ -211,22 +211,22 @@ state_open(struct call *call, struct state_request request, struct series_state 
 	return load_trial(state, err) < 0 ? -1 : load_changes(state, err);
 }
 
-/* The newest run says which rules the series' keys follow now. */
 static int
-find_newest(struct call *call, const struct series_record *series, enum run_kind kind,
+load_newest(struct call *call, const struct series_record *series, struct body_filter filter,
             struct run **run, struct err *err)
 {
-	struct body_filter filter = {kind, 0, INT64_MAX, 1};
 	body_list bodies;
 
-	if (store_list_bodies(call->store, call->arena, series, filter, &bodies, err) < 0)
-		return -1;
-	filter.pinned = true;
-	if (bodies.count == 0 &&
-	    store_list_bodies(call->store, call->arena, series, filter, &bodies, err) < 0)
-		return -1;
-	return bodies.count ? history_load_body(call, call->arena, bodies.items[0].body, run, err)
-	                    : 0;
+	while (!*run) {
+		if (store_list_bodies(call->store, call->arena, series, filter, &bodies, err) < 0)
+			return -1;
+		if (bodies.count == 0)
+			return 0;
+		if (history_load_body(call, call->arena, bodies.items[0].body, run, err) < 0)
+			return -1;
+		filter.until = bodies.items[0].body.number;
+	}
+	return 0;
 }
 
 int
@@ -236,8 +236,13 @@ state_open_latest(struct call *call, const struct series_record *series, enum ru
 	struct run *run = NULL;
 
 	*state = (struct series_state){call};
+	/* The newest run says which rules the series' keys follow now. */
 	for (enum run_kind kind = first_kind; kind < RUN_KIND_COUNT && !run; kind++) {
-		if (find_newest(call, series, kind, &run, err) < 0)
+		struct body_filter counted = {kind, 0, INT64_MAX, 1},
+				   pinned = {kind, 0, INT64_MAX, 1, true};
+
+		if (load_newest(call, series, counted, &run, err) < 0 ||
+		    load_newest(call, series, pinned, &run, err) < 0)
 			return -1;
 	}
 	return state_open(call,
@@ -275,22 +280,38 @@ state_to_save(struct series_state *state)
 
 	/* Large runs fill the tracks with fewer. */
 	if (kept->unsaved < RUNS_BETWEEN_SAVES &&
-	    (kept->unsaved == 0 ||
+	    (kept->unsaved == 0 || kept->recent->column_count == 0 ||
 	     (int64_t)kept->unsaved * kept->recent->columns[0].steps < TRACKS_MAX_STEPS / 4))
 		return (struct str){0};
 	kept->unsaved = 0;
 	return saved_tracks_encode(state->call->arena, kept);
 }
 
+/* Tracks can hold a run that was damaged since. Until that is marked, the newest stands in. */
+static int
+load_model(struct series_state *state, struct run **model, struct err *err)
+{
+	const struct tracks *tracks =
+		state->series.pinned ? state->series.pinned : state->series.recent;
+	int64_t number = usual_model_run(&state->series);
+	size_t untried = tracks->column_count;
+
+	for (*model = NULL; number && !*model;
+	     number = untried ? tracks->columns[--untried].run : 0) {
+		if (history_load_number(state->call, state->arena, state->request.series, number,
+		                        model, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 int
 state_compare_model(struct series_state *state, const struct comparison **comparison,
                     struct err *err)
 {
-	int64_t number = usual_model_run(&state->series);
-	struct run *model = NULL;
+	struct run *model;
 
-	if (number && history_load_number(state->call, state->arena, state->request.series, number,
-	                                  &model, err) < 0)
+	if (load_model(state, &model, err) < 0)
 		return -1;
 	*comparison =
 		model ? usual_compare(state->arena, &state->series, model, state->request.until)

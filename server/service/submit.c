@@ -12,6 +12,7 @@
 #include "server/service/history.h"
 #include "server/service/resend.h"
 #include "server/service/state.h"
+#include "store/names.h"
 
 /* Agents' clocks measure how long runs waited, so two from spools are ordered only beyond this. */
 #define SPOOL_DOUBT (5 * SECOND)
@@ -30,7 +31,37 @@ check_submission(const struct submission *submission, struct err *err)
 	if (id.len == 0 || id.len > RUN_ID_MAX_BYTES || !text_is_clean(id))
 		return err_set(err, ERR_INVALID, "a run's id must be 1 to %d bytes of plain text",
 		               RUN_ID_MAX_BYTES);
+	if (str_of(submission->identity).len > RUN_ID_MAX_BYTES ||
+	    str_of(submission->former_identity).len > RUN_ID_MAX_BYTES)
+		return err_set(err, ERR_INVALID, "a run's identity has at most %d bytes",
+		               RUN_ID_MAX_BYTES);
 	return 0;
+}
+
+/*
+ * A spooled run follows a rename, unless it was sent to another series that took the name since.
+ * One that is sent at once goes where it says: people rename a series to begin anew.
+ */
+static int
+choose_series(struct call *call, struct ruling *ruling, const char **left_for, struct err *err)
+{
+	struct submission *submission = &ruling->submission;
+	bool spooled = msec_known(submission->waited);
+	const char *name = submission->series;
+
+	*left_for = NULL;
+	if (store_look_for_series(call->store, call->arena, name, &ruling->series, err) < 0 ||
+	    (spooled && store_follow_rename(call->store, call->arena, name, submission->sent_at,
+	                                    left_for, err) < 0) ||
+	    (!*left_for && ruling->series.id == 0 &&
+	     store_follow_rename(call->store, call->arena, name, MSEC_UNKNOWN, left_for, err) < 0))
+		return -1;
+	if (!spooled || !*left_for)
+		return 0;
+	submission->series = *left_for;
+	*left_for = NULL;
+	return store_find_series(call->store, call->arena, submission->series, &ruling->series,
+	                         err);
 }
 
 static int
@@ -302,33 +333,78 @@ judge_new_run(struct call *call, struct arena *own, const struct run *run, struc
 	return result;
 }
 
+static int
+judge_resend(struct call *call, const struct resend *resend, const struct run *run,
+             struct ruling *ruling, struct receipt *receipt, struct err *err)
+{
+	ruling->duplicate = true;
+	if (!resend->stored &&
+	    body_checksum(ruling->submission.body) == resend->record->body.checksum)
+		ruling->restores = resend->record->body;
+	return service_recall(call, &ruling->series, resend->record,
+	                      resend->stored ? resend->stored : run,
+	                      ruling->submission.wants_causes, receipt, err);
+}
+
+static int
+judge_body(struct call *call, struct ruling *ruling, struct receipt *receipt, struct err *err)
+{
+	struct arena *own = arena_open();
+	struct resend resend;
+	struct run *run;
+	int result = run_decode(own, ruling->submission.body, &run, err);
+
+	if (result == 0)
+		result = resend_find(call, own, &ruling->series, &ruling->submission, run, &resend,
+		                     err);
+	if (result == 0 && !resend.record)
+		return judge_new_run(call, own, run, ruling, receipt, err);
+	if (result == 0)
+		result = judge_resend(call, &resend, run, ruling, receipt, err);
+	arena_close(own);
+	return result;
+}
+
+static const char *
+warn_of_series(struct call *call, const struct ruling *ruling, const char *left_for)
+{
+	const struct series_record *series = &ruling->series;
+
+	if (ruling->restores.run_id)
+		return "the stored run was damaged, and is now restored";
+	if (series->damaged_runs > 0)
+		return arena_printf(
+			call->arena, "the baseline of %s leaves out %s; see `lapwingd check`",
+			series->name,
+			text_count(call->arena, (size_t)series->damaged_runs, "damaged run"));
+	/* The new name is not told: the caller's token may not be for it. */
+	if (left_for)
+		return arena_printf(
+			call->arena,
+			"the series that was called %s has been renamed, and this run is "
+			"not part of it",
+			series->name);
+	return NULL;
+}
+
 int
 service_judge(struct call *call, const struct submission *submission, struct ruling *ruling,
               struct receipt *receipt, struct err *err)
 {
-	struct series_record *series = &ruling->series;
-	struct run_record *earlier;
-	struct run *run, *stored;
-	struct arena *own;
-	int result;
+	const char *left_for, *warning;
 
 	*ruling = (struct ruling){.submission = *submission};
 	*receipt = (struct receipt){0};
 	if (check_submission(submission, err) < 0 ||
-	    service_authorize(call, ROLE_SUBMIT, submission->series, err) < 0 ||
-	    choose_thresholds(call, submission, &receipt->thresholds, err) < 0 ||
-	    store_look_for_series(call->store, call->arena, submission->series, series, err) < 0)
+	    choose_series(call, ruling, &left_for, err) < 0 ||
+	    service_authorize(call, ROLE_SUBMIT, ruling->series.name, err) < 0 ||
+	    choose_thresholds(call, &ruling->submission, &receipt->thresholds, err) < 0 ||
+	    judge_body(call, ruling, receipt, err) < 0)
 		return -1;
-	own = arena_open();
-	result = run_decode(own, submission->body, &run, err);
-	if (result == 0)
-		result = resend_find(call, own, series, submission, run, &earlier, &stored, err);
-	if (result == 0 && !earlier)
-		return judge_new_run(call, own, run, ruling, receipt, err);
-	ruling->duplicate = result == 0;
-	if (result == 0)
-		result = service_recall(call, series, earlier, stored, submission->wants_causes,
-		                        receipt, err);
-	arena_close(own);
-	return result;
+	warning = warn_of_series(call, ruling, left_for);
+	if (warning)
+		receipt->warning = receipt->warning ? arena_printf(call->arena, "%s; %s", warning,
+		                                                   receipt->warning)
+		                                    : warning;
+	return 0;
 }

@@ -11,8 +11,10 @@
 struct submission {
 	const char *series;
 	const char *id;
-	const char *former_id; /* see Submit in lapwing.proto; may be NULL */
-	struct str body;       /* a zstd frame of a Run, not yet checked */
+	const char *former_id; /* for these three, see Submit in lapwing.proto; they may be NULL */
+	const char *identity;
+	const char *former_identity;
+	struct str body; /* a zstd frame of a Run, not yet checked */
 	bool backfill;
 	bool wants_causes;
 	msec waited;  /* in a spool; unknown if it was sent at once */
@@ -36,8 +38,9 @@ struct receipt {
 /* What is to be stored. It lives in the call's arena. */
 struct ruling {
 	struct submission submission;
-	bool duplicate; /* the run is stored already */
-	bool overtaken; /* it could not be judged in this transaction */
+	bool duplicate;           /* the run is stored already */
+	struct body_ref restores; /* the damaged run whose bytes these are; or its `run_id` is 0 */
+	bool overtaken;           /* it could not be judged in this transaction */
 	/* What it was judged on. The id of a series that does not exist yet is 0. */
 	struct series_record series;
 	struct run_record record;
@@ -47,7 +50,10 @@ struct ruling {
 
 int service_judge(struct call *call, const struct submission *submission, struct ruling *ruling,
                   struct receipt *receipt, struct err *err);
-/* Whether a ruling from an earlier transaction would come out the same in this one. */
+/*
+ * Whether a ruling from an earlier transaction would come out the same in this one.
+ * Fails if the caller may no longer submit.
+ */
 int service_check_ruling(struct call *call, const struct ruling *ruling, bool *holds,
                          struct err *err);
 /* The ruling must have been made or checked in this transaction. */

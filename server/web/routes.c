@@ -86,14 +86,14 @@ refuse_as_page(struct http_exchange *exchange, const struct err *err)
 }
 
 static const struct route routes[] = {
-	{HTTP_METHOD_GET, ROUTE_TOKEN, "/", serve_overview},
-	{HTTP_METHOD_GET, ROUTE_TOKEN, "/series/*", serve_series},
-	{HTTP_METHOD_GET, ROUTE_TOKEN, "/series/*/step", serve_step},
-	{HTTP_METHOD_GET, ROUTE_TOKEN, "/runs/*", serve_run},
+	{HTTP_METHOD_GET, ROUTE_TOKEN, "/", serve_overview, ROUTE_HEAVY},
+	{HTTP_METHOD_GET, ROUTE_TOKEN, "/series/*", serve_series, ROUTE_HEAVY},
+	{HTTP_METHOD_GET, ROUTE_TOKEN, "/series/*/step", serve_step, ROUTE_HEAVY},
+	{HTTP_METHOD_GET, ROUTE_TOKEN, "/runs/*", serve_run, ROUTE_HEAVY},
 	{HTTP_METHOD_POST, ROUTE_TOKEN, "/runs/*", act_on_run},
-	{HTTP_METHOD_GET, ROUTE_TOKEN, "/diff", serve_diff},
+	{HTTP_METHOD_GET, ROUTE_TOKEN, "/diff", serve_diff, ROUTE_HEAVY},
 	{HTTP_METHOD_GET, ROUTE_TOKEN, "/alerts", serve_alerts},
-	{HTTP_METHOD_GET, ROUTE_TOKEN, "/alerts/*", serve_alert},
+	{HTTP_METHOD_GET, ROUTE_TOKEN, "/alerts/*", serve_alert, ROUTE_HEAVY},
 	{HTTP_METHOD_POST, ROUTE_TOKEN, "/alerts/*", act_on_alert},
 	{HTTP_METHOD_GET, ROUTE_PUBLIC, "/sign-in", serve_sign_in},
 	{HTTP_METHOD_POST, ROUTE_PUBLIC, "/sign-in", sign_in},

@@ -103,6 +103,7 @@ put_times(struct view *view, const struct plot *plot)
 		const struct window_point *point = &plot->window.points.items[i];
 		bool timed = msec_known(point->duration);
 		const char *remark = point->failed      ? "the step failed"
+		                     : point->damaged   ? "the run is damaged"
 		                     : !timed           ? "no time in this run"
 		                     : !point->finished ? "at least this long"
 		                                        : point->aside;

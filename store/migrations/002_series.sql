@@ -92,3 +92,17 @@ CREATE INDEX runs_by_start ON runs (series_id, started_at) WHERE started_at IS N
 ALTER TABLE outbox ADD COLUMN held_for INTEGER NOT NULL DEFAULT 0;
 -- A Retry-After was obeyed for an hour at most.
 UPDATE outbox SET held_for = 3600000 WHERE held_until > 0;
+
+-- A server could not read its steps. It gives no readings until it is restored.
+ALTER TABLE runs ADD COLUMN damaged INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX runs_damaged ON runs (series_id) WHERE damaged = 1;
+
+-- Agents derive a run's id from its series' name, and a spooled run holds the name that it was given.
+CREATE TABLE former_names (
+    series_id INTEGER NOT NULL REFERENCES series ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    renamed_at INTEGER NOT NULL,
+    PRIMARY KEY (series_id, name)
+);
+
+CREATE INDEX former_names_by_name ON former_names (name, renamed_at);

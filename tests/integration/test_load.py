@@ -1,6 +1,7 @@
 """The server under kills, crowds and a long run. `pytest -s` shows the figures."""
 import contextlib
 import itertools
+import os
 import random
 import re
 import signal
@@ -12,8 +13,12 @@ from pathlib import Path
 from harness import TIMEOUT
 from peer import ERROR, RECEIPT, Peer, connect, stored_numbers, submission
 
+KILL_ROUNDS = int(os.environ.get("LAPWING_KILL_ROUNDS", 100))
+# Several, so that runs of one series wait for their turn while those of others share a commit.
+KILL_SERIES = ["kills-0", "kills-1", "kills-2"]
 
-def survive_kills(servers, rounds=100, agents=8):
+
+def survive_kills(servers, rounds=KILL_ROUNDS, agents=8):
     """
     Kills each of `servers`, which are running and share a database, in turn while agents submit.
     Like a spool, an agent resends a run until it is acknowledged, and never afterwards.
@@ -26,7 +31,8 @@ def survive_kills(servers, rounds=100, agents=8):
             for _ in range(limit):
                 if agent not in unanswered:
                     unanswered[agent] = next(numbers)
-                if peer.ask(submission("kills", unanswered[agent])).startswith(RECEIPT):
+                series = KILL_SERIES[unanswered[agent] % len(KILL_SERIES)]
+                if peer.ask(submission(series, unanswered[agent])).startswith(RECEIPT):
                     acknowledged.append(unanswered.pop(agent))
                     progress.release()
 
@@ -49,7 +55,9 @@ def survive_kills(servers, rounds=100, agents=8):
         submit_until_cut_off(agent, servers[0], 1)
     assert resent > 0 and not unanswered
     for server in servers:
-        assert sorted(stored_numbers(server, "kills")) == sorted(acknowledged)
+        stored = [number for series in KILL_SERIES for number in stored_numbers(server, series)]
+        assert sorted(stored) == sorted(acknowledged)
+    assert "no damage" in servers[0].admin("check").stdout
     print(f"{rounds} kills: {len(acknowledged)} runs stored once each, after {resent} resends")
 
 

@@ -14,7 +14,7 @@ from harness import BUILD, ROOT, wait_until
 from test_load import survive_kills
 
 SCENARIOS = ["submit", "alerts", "baselines", "access", "operation", "notify", "backup",
-             "formats_kept", "pages", "run"]
+             "formats_kept", "pages", "run", "damaged_runs", "rename"]
 
 
 @pytest.fixture(scope="module")

@@ -34,6 +34,27 @@ def select_numbers(database, sql):
         return [row[0] for row in connection.execute(sql)]
 
 
+def execute(database, sql):
+    if isinstance(database, str):
+        psql(database, sql)
+    else:
+        with closing(sqlite3.connect(database, isolation_level=None)) as connection:
+            connection.executescript(sql)
+
+
+def change_body(database, series, number, change):
+    """Replaces the stored steps of a run with `change` of them."""
+    run = (f"WHERE run_id = (SELECT r.id FROM runs r JOIN series s ON s.id = r.series_id"
+           f" WHERE s.name = '{series}' AND r.number = {number})")
+    if isinstance(database, str):
+        body = bytes.fromhex(psql(database, f"SELECT encode(body, 'hex') FROM run_bodies {run}"))
+        psql(database, f"UPDATE run_bodies SET body = decode('{change(body).hex()}', 'hex') {run}")
+    else:
+        with closing(sqlite3.connect(database, isolation_level=None)) as connection:
+            [body] = connection.execute(f"SELECT body FROM run_bodies {run}").fetchone()
+            connection.execute(f"UPDATE run_bodies SET body = ? {run}", [change(body)])
+
+
 def on_database(database, *words, status=0, stdin=b""):
     """Runs a command of lapwingd; returns its output, or its complaint if it is to fail."""
     done = subprocess.run([BUILD / "lapwingd", "--db", database, *words], input=stdin,

@@ -38,6 +38,13 @@ def submission(series, number):
     return request(10, field(1, series.encode()) + field(2, b"%d" % number) + field(3, run))
 
 
+def large_submission(series, number, steps):
+    run = field(1, b"mine") + field(6, 10 * steps) + field(7, 1) + b"".join(
+        field(8, field(1, b"step-%d" % step) + field(3, 10 * step) + field(4, 10))
+        for step in range(steps))
+    return request(10, field(1, series.encode()) + field(2, b"%d" % number) + field(3, run))
+
+
 def stored_numbers(server, series):
     """The numbers of the stored submissions, in the order of their runs."""
     numbers, after = [], 0

@@ -1,7 +1,11 @@
 """Tokens, their roles and series, and the refusal to serve the network without them."""
+import json
+
 import pytest
 
 from daemon import lapwingd
+from databases import execute
+from deployments import DATABASE
 from harness import wait_until
 
 
@@ -115,3 +119,34 @@ def test_a_follower_loses_a_revoked_token(server, logs):
     server.submit("a", *logs.healthy(), *logs.slow(3), env=writer)
     wait_until(lambda: follower.process.poll() == 2, "the follower to be refused")
     assert follower.alerts() == []
+
+
+def test_lists_are_filtered_before_they_are_cut_into_pages(server, logs):
+    runs = [*logs.healthy(), *logs.slow(3)]
+    for series in "prod-a", "dev", "prod-b", "Prod-c", "prod-c":
+        server.submit(series, *runs)
+    columns = ("series_id, run_kind, step_key, state, first_run, opened_run, closed_run,"
+               " opened_at, changed_at, reason")
+    copy = f"INSERT INTO alerts ({columns}) SELECT {columns} FROM alerts WHERE series_id = 2;"
+    execute(server.database, copy * 11)  # dev now has the newest 2,047
+    token = server.token("prod", "--role", "read", "--series", "prod-*")
+    env, mine = {"LAPWING_TOKEN": token}, ["prod-a", "prod-b", "prod-c"]
+    for text in server.lapwing("alerts", env=env).stdout, server.http("/alerts", token=token).text:
+        assert all(name in text for name in mine) and "Prod-c" not in text
+    last = json.loads(server.http("/api/v1/alerts?last=true&limit=2", token=token).text)
+    assert [alert["series"] for alert in last["alerts"]] == mine[1:]
+    for kind, name in ("alerts", "series"), ("series", "name"):
+        first = server.json(kind, "--limit", 2, env=env)
+        rest = server.json(kind, "--limit", 1, "--after", first["next"], env=env)
+        assert [[item[name] for item in page[kind]] for page in (first, rest)] == [
+            mine[:2], mine[2:]]
+        assert rest["next"] is None
+
+
+def test_a_steps_page_finds_its_alert_behind_a_thousand_others(server, logs):
+    server.submit("a", *logs.healthy(), *logs.slow(3))
+    columns = "series_id, run_kind, first_run, opened_run, closed_run, opened_at, changed_at"
+    copy = (f"INSERT INTO alerts ({columns}, step_key, state, reason)"
+            f" SELECT {columns}, 'other', 2, '' FROM alerts;")
+    execute(server.database, copy * 10)
+    assert 'href="/alerts/1"' in server.http(f"/series/a/step?key={DATABASE}").text

@@ -55,6 +55,13 @@ def test_a_kept_sqlite_database_is_exported_as_it_is(kept, tmp_path):
 
 
 @each_version
+def test_a_kept_sqlite_database_is_checked_and_stays_as_it_is(kept, tmp_path):
+    database = restore(kept, tmp_path / "kept.db")
+    before = database.read_bytes()
+    assert b"no damage" in on_database(database, "check") and database.read_bytes() == before
+
+
+@each_version
 def test_a_kept_export_is_imported_whole(kept, make_server, logs):
     server = make_server()
     on_database(server.database, "import", kept / "export.jsonl")

@@ -2,6 +2,7 @@
 import contextlib
 import re
 import select
+import socket
 import struct
 import subprocess
 
@@ -9,8 +10,8 @@ import pytest
 
 import daemon
 from harness import TIMEOUT, wait_until
-from peer import (LIST_SERIES, LONG_POLL, RECEIPT, SERIES, Peer, field, frame, locked, request,
-                  varint)
+from peer import (LIST_SERIES, LONG_POLL, RECEIPT, SERIES, Peer, field, frame, large_submission,
+                  locked, request, submission, varint)
 
 
 @pytest.fixture(autouse=True)
@@ -153,3 +154,32 @@ def test_large_requests_share_a_budget_which_small_ones_pass(server, peers):
     assert metric(server, "large_request_bytes") == 0
     assert metric(server, "refused_requests_total") == 1
     assert b"damaged" in refused[0].ask(claiming(60 << 20))
+
+
+def test_a_small_run_passes_the_large_ones_of_another_series(server):
+    large = [large_submission("large", number, 30000) for number in range(8)]
+    with contextlib.ExitStack() as stack:
+        peers = [stack.enter_context(Peer(server.url)) for _ in large]
+        small = stack.enter_context(Peer(server.url))
+        for peer, run in zip(peers, large):
+            peer.send(run)
+        select.select([peer.socket for peer in peers], [], [], TIMEOUT)
+        assert small.ask(submission("small", 1)).startswith(RECEIPT)
+        assert all(peer.receive().startswith(RECEIPT) for peer in peers)
+    stored = re.findall(r"stored (\S+):", server.log.read_text())
+    assert stored.index("small@1") < stored.index("large@8")
+
+
+@pytest.mark.parametrize("other", ["/healthz", "/metrics", "/api/v1/alerts", "/series/small"])
+def test_other_requests_pass_the_heavy_pages_of_one_series(server, other):
+    with Peer(server.url) as peer:
+        for run in large_submission("large", 1, 30000), submission("small", 1):
+            assert peer.ask(run).startswith(RECEIPT)
+    with contextlib.ExitStack() as stack:
+        pages = [stack.enter_context(socket.create_connection(("127.0.0.1", server.http_port)))
+                 for _ in range(12)]
+        for page in pages:
+            page.sendall(b"GET /runs/large@1 HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        select.select(pages, [], [], TIMEOUT)
+        assert server.http(other).status == 200
+        assert len(select.select(pages, [], [], 0)[0]) < len(pages) - 2

@@ -5,7 +5,7 @@ import signal
 import subprocess
 
 import pytest
-from databases import select_numbers
+from databases import execute, select_numbers
 from deployments import DATABASE, USUAL
 from harness import BUILD, TIMEOUT, environment, wait_until
 from receivers import SILENCE, Receiver, recover, regress, reload, write_settings
@@ -151,6 +151,55 @@ def test_retry_after_outlives_a_restart(notifying, receiver, logs):
     well.wait_for(2)
     assert len(busy.requests) == 1
     assert outbox(server, "held_until - changed_at")[0] >= 600_000
+
+
+def step_clock_back(server, hours=5):
+    """To a server it is the same if all that it has stored moves ahead."""
+    step = hours * 3600_000
+    execute(server.database,
+            f"UPDATE outbox SET held_until = held_until + {step} WHERE held_until > 0;"
+            f"UPDATE outbox SET changed_at = changed_at + {step};"
+            f"UPDATE alerts SET opened_at = opened_at + {step}, changed_at = changed_at + {step}")
+
+
+@pytest.mark.parametrize("answer", [(500, {}), (429, {"Retry-After": "2"}), SILENCE],
+                         ids=["failure", "retry-after", "lease"])
+def test_a_clock_that_steps_back_stalls_no_queue(notifying, receiver, logs, answer):
+    hook = receiver(*[answer] * 9).start()
+    server = notifying(to(hook))
+    regress(server, logs, "shop")
+    recover(server, logs, "shop")
+    hook.wait_for(1)
+    server.stop(signal.SIGKILL if answer == SILENCE else signal.SIGTERM)
+    hook.answers.clear()
+    step_clock_back(server)
+    drained(server.start())
+    assert hook.changes()[-2:] == LIFE
+
+
+def test_a_clock_that_steps_back_ends_no_hold_early(notifying, receiver, logs):
+    busy = receiver((429, {"Retry-After": "600"})).start()
+    server = notifying(to(busy))
+    regress(server, logs, "shop")
+    logged(server, "trying again in 10m")
+    server.stop()
+    [before] = outbox(server, "held_until")
+    step_clock_back(server)
+    server.start()
+    wait_until(lambda: outbox(server, "held_until")[0] < before + 3600_000, "a mended hold")
+    assert outbox(server, "held_until")[0] >= before and len(busy.requests) == 1
+
+
+def test_alertmanager_gets_no_end_before_a_start_after_a_clock_step(notifying, receiver, logs):
+    manager = receiver()
+    server = notifying(to(manager, "alertmanager"))
+    regress(server, logs, "shop")
+    server.stop()
+    step_clock_back(server)
+    manager.start()
+    server.start()
+    [alert] = manager.wait_for(1)[0].json
+    assert alert["startsAt"] < alert["endsAt"]
 
 
 def test_a_receiver_that_is_gone_is_left_alone_until_a_reload(notifying, receiver, logs, config):

@@ -4,6 +4,7 @@ import signal
 import pytest
 
 from daemon import lapwingd
+from databases import execute
 from harness import wait_until
 
 
@@ -58,6 +59,20 @@ def test_retention_spares_pins_the_baseline_and_open_alerts(make_server, logs, t
     config.write_text("keep_for: 1ms\nseries:\n- {match: b, baseline_runs: 1}\n")
     reload(server, "old runs of b")
     assert numbers(server, "b") == [5]
+
+
+def test_a_series_that_fails_does_not_end_the_sweep(make_server, logs, tmp_path):
+    config = tmp_path / "c.yaml"
+    config.write_text("")
+    server = make_server("--config", config).start()
+    for series in "abc":
+        server.submit(series, *logs.healthy(3))
+    execute(server.database, "CREATE TABLE obstacle (run_id BIGINT REFERENCES runs);"
+                             "INSERT INTO obstacle SELECT id FROM runs WHERE series_id = 2")
+    config.write_text("series:\n- {match: '*', keep_runs: 1, baseline_runs: 1}\n")
+    reload(server, "old runs of c")
+    assert "cannot delete the old runs of b" in server.log.read_text()
+    assert [numbers(server, series) for series in "abc"] == [[3], [1, 2, 3], [3]]
 
 
 def test_a_deleted_run_is_gone_and_its_number_is_not_used_again(server, logs):

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from databases import execute
 from harness import BUILD, environment, lapwing, lapwing_json, wait_until
 from peer import field, locked
 
@@ -119,6 +120,23 @@ def test_a_refused_or_damaged_entry_is_set_aside_and_blocks_nothing(down, logs, 
     assert "different run" in message and "damaged" in message and ".refused" in message
     assert durations(down) == [10, 13] and len(list(spool.glob("*.refused"))) == 2
     lapwing("flush")
+
+
+def test_a_flipped_bit_in_an_entry_is_not_delivered(down, logs, spool):
+    down.submit("shop", *logs.healthy())
+    [entry] = waiting(spool)
+    entry.write_bytes(entry.read_bytes().replace(b"shop", b"shoq"))
+    assert "damaged" in down.start().lapwing("flush", status=2).stderr
+    assert down.json("series")["series"] == []
+
+
+def test_a_clock_that_steps_back_makes_no_spooled_run_late(server, logs):
+    server.submit("a", *logs.healthy())
+    server.stop()
+    execute(server.database, "UPDATE series SET sent_at = sent_at + 3600000")
+    server.submit("a", *logs.healthy(2))
+    server.start().lapwing("flush")
+    assert len(server.json("baseline", "show", "a")["runs"]) == 3
 
 
 def test_an_entry_that_is_refused_for_its_token_stays_and_holds_its_series(down, logs, spool):

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "store/alerts.h"
+#include "store/bodies.h"
 #include "store/db.h"
 #include "store/history.h"
 #include "tests/support/database.h"
@@ -125,12 +126,13 @@ values_come_back_unchanged(void **state)
 		struct series_record series = series_of(t, t->one);
 		const char *uid = i ? "A" : "a";
 		struct run_record *run;
-		struct str body;
+		struct stored_body body;
 
 		OK(add_run(t, uid, durations[i], bodies[i]));
 		OK(store_find_run_by_uid(t->other, t->arena, &series, uid, &run, &t->err));
 		OK(store_read_body(t->other, t->arena, run->body, &body, &t->err));
-		assert_true(str_same(body, bodies[i]));
+		assert_null(body.damage);
+		assert_true(str_same(body.bytes, bodies[i]));
 		assert_int_equal(run->summary.duration, durations[i]);
 		assert_int_equal(run->summary.received_at, BIG + 1);
 		assert_string_equal(run->reason, "it's \"naïve\" \\ $1");

@@ -1,9 +1,11 @@
 /* A ruling that was made outside the write lock, and the tracks in memory behind it. */
 #include "proto/run.h"
+#include "server/rpc/rpc.h"
 #include "server/service/access.h"
 #include "server/service/history.h"
 #include "server/service/state.h"
 #include "server/service/submit.h"
+#include "store/tokens.h"
 #include "tests/support/database.h"
 #include "tests/support/sketch.h"
 #include "tests/support/testing.h"
@@ -169,13 +171,85 @@ a_change_of_an_alert_outdates_a_ruling(void **state)
 	assert_false(holds(t, &ruling));
 }
 
+static struct exchange
+prepare_request(struct test *t, const char *secret)
+{
+	struct arena *arena = t->call.arena;
+	struct exchange exchange = {WIRE_NEW(arena, request)};
+	Wire__Submit *message = WIRE_NEW(arena, submit);
+
+	message->series = wire_text("shop");
+	message->id = wire_text("prepared");
+	message->body_case = WIRE__SUBMIT__BODY_RUN;
+	message->run = run_to_message(arena, sketch_run(arena, USUAL));
+	exchange.request->token = wire_text(secret);
+	exchange.request->call_case = WIRE__REQUEST__CALL_SUBMIT;
+	exchange.request->submit = message;
+	OK(rpc_prepare(&t->call, &exchange, &t->err));
+	return exchange;
+}
+
+static int64_t
+last_number(struct test *t)
+{
+	struct series_record series;
+
+	OK(store_look_for_series(t->call.store, t->call.arena, "shop", &series, &t->err));
+	return series.last_number;
+}
+
+static void
+a_judged_run_is_not_stored_once_its_caller_may_not_submit(void **state)
+{
+	struct test *t = *state;
+	struct arena *arena = t->call.arena;
+	const char *pattern = "*";
+	struct token token = {"ci", ROLE_SUBMIT, {&pattern, 1}};
+	struct exchange anonymous = prepare_request(t, NULL), revoked;
+
+	OK(store_add_token(t->other.store, arena, &token, token_hash(arena, "secret"), &t->err));
+	assert_int_equal(rpc_serve(&t->call, &anonymous, &t->err), -1);
+	assert_int_equal(t->err.kind, ERR_DENIED);
+	revoked = prepare_request(t, "secret");
+	OK(store_revoke_token(t->other.store, arena, "ci", 1, &t->err));
+	assert_int_equal(rpc_serve(&t->call, &revoked, &t->err), -1);
+	assert_string_equal(t->err.text, "the token 'ci' was revoked");
+	assert_int_equal(last_number(t), 0);
+}
+
+static void
+the_writer_judges_only_a_run_that_is_outdated_again_and_again(void **state)
+{
+	struct test *t = *state;
+	struct exchange exchange = prepare_request(t, NULL);
+
+	for (int others = 1; others <= 3; others++) {
+		submit(t, "shop", USUAL, 1);
+		OK(rpc_serve(&t->call, &exchange, &t->err));
+		assert_int_equal(exchange.outdated, others < 3);
+		assert_int_equal(last_number(t), others + !exchange.outdated);
+		if (exchange.outdated)
+			OK(rpc_prepare(&t->call, &exchange, &t->err));
+	}
+	assert_int_equal(exchange.response->receipt->number, 4);
+}
+
+/* In two parts, around the padding. */
+static void
+assert_same_column(const struct column *column, const struct column *expected)
+{
+	assert_memory_equal(column, expected,
+	                    offsetof(struct column, naming) + sizeof(column->naming));
+	assert_memory_equal(&column->once_unnamed, &expected->once_unnamed,
+	                    sizeof(*column) - offsetof(struct column, once_unnamed));
+}
+
 static void
 assert_same_tracks(const struct tracks *tracks, const struct tracks *expected)
 {
 	assert_int_equal(tracks->column_count, expected->column_count);
 	for (size_t i = 0; i < tracks->column_count; i++)
-		assert_memory_equal(&tracks->columns[i], &expected->columns[i],
-		                    sizeof(struct column));
+		assert_same_column(&tracks->columns[i], &expected->columns[i]);
 	assert_int_equal(tracks->list.count, expected->list.count);
 	VEC_EACH(track, &expected->list) {
 		const struct track *same = must_have((void *)tracks_find(tracks, (*track)->key));
@@ -318,6 +392,8 @@ main(void)
 		SERVICE_TEST(only_a_run_of_its_own_series_outdates_a_ruling),
 		SERVICE_TEST(any_change_of_the_baseline_outdates_a_ruling),
 		SERVICE_TEST(a_change_of_an_alert_outdates_a_ruling),
+		SERVICE_TEST(a_judged_run_is_not_stored_once_its_caller_may_not_submit),
+		SERVICE_TEST(the_writer_judges_only_a_run_that_is_outdated_again_and_again),
 		SERVICE_TEST(state_from_the_stored_runs_is_the_live_state_of_both_servers),
 		SERVICE_TEST(ever_new_steps_and_series_do_not_outgrow_the_cache),
 	};
