@@ -148,5 +148,6 @@ def test_a_steps_page_finds_its_alert_behind_a_thousand_others(server, logs):
     columns = "series_id, run_kind, first_run, opened_run, closed_run, opened_at, changed_at"
     copy = (f"INSERT INTO alerts ({columns}, step_key, state, reason)"
             f" SELECT {columns}, 'other', 2, '' FROM alerts;")
+    page = server.http(f"/series/a/step?key={DATABASE}").text
     execute(server.database, copy * 10)
-    assert 'href="/alerts/1"' in server.http(f"/series/a/step?key={DATABASE}").text
+    assert "/alerts/1" in page and server.http(f"/series/a/step?key={DATABASE}").text == page

@@ -74,8 +74,8 @@ def test_the_first_page_to_meet_damage_is_served(server, logs, path, in_memory):
 def test_a_history_has_no_time_for_a_damaged_run(server, logs):
     server.submit("a", *logs.healthy(3))
     damage(server, 2)
-    assert [point["duration_s"] for point in server.json("history", "a", DATABASE)["runs"]] == [
-        60, None, 60]
+    points = server.json("history", "a", DATABASE)["history"]
+    assert [point["duration_s"] for point in points] == [60, None, 60]
     wait_until(lambda: damage_metric(server), "the mark")
     assert "the run is damaged" in server.http(f"/series/a/step?key={DATABASE}").text
     assert "damaged" in server.http("/series/a").text

@@ -157,7 +157,7 @@ def test_large_requests_share_a_budget_which_small_ones_pass(server, peers):
 
 
 def test_a_small_run_passes_the_large_ones_of_another_series(server):
-    large = [large_submission("large", number, 30000) for number in range(8)]
+    large = [large_submission("large", number, 30000) for number in range(10)]
     with contextlib.ExitStack() as stack:
         peers = [stack.enter_context(Peer(server.url)) for _ in large]
         small = stack.enter_context(Peer(server.url))
@@ -167,7 +167,7 @@ def test_a_small_run_passes_the_large_ones_of_another_series(server):
         assert small.ask(submission("small", 1)).startswith(RECEIPT)
         assert all(peer.receive().startswith(RECEIPT) for peer in peers)
     stored = re.findall(r"stored (\S+):", server.log.read_text())
-    assert stored.index("small@1") < stored.index("large@8")
+    assert stored.index("small@1") < stored.index("large@7")
 
 
 @pytest.mark.parametrize("other", ["/healthz", "/metrics", "/api/v1/alerts", "/series/small"])
