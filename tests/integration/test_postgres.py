@@ -1,5 +1,6 @@
 """The server on PostgreSQL: the same behaviour as on SQLite, and several servers as one."""
 import os
+import random
 import signal
 import socket
 import subprocess
@@ -109,6 +110,25 @@ def test_servers_ride_out_a_database_restart(cluster, pair, logs, mode):
 
 def test_kills_of_two_servers_lose_and_duplicate_nothing(pair):
     survive_kills(pair)
+
+
+def test_a_run_on_a_broken_page_is_marked_for_every_server(cluster, pair, database, logs):
+    chance = random.Random(2)
+    steps = {f"aws_vpc.n{chance.getrandbits(64):x}": 1 for _ in range(1000)}
+    pair[0].submit("a", *(logs.write(steps) for _ in range(3)))
+    toast = psql(database, "SELECT pg_relation_filepath(reltoastrelid) FROM pg_class"
+                           " WHERE oid = 'run_bodies'::regclass")
+    cluster.stop()
+    with (cluster.folder / "data" / toast).open("r+b") as file:
+        file.write(b"\xff" * 64)
+    cluster.start()
+    assert pair[0].admin("check", status=1).stdout.splitlines()[:2] == [
+        "a@1 is damaged: the database cannot read its steps", "Checked 3 runs: 1 damaged run."]
+    # PostgreSQL ends the transaction that meets it, so this one run waits in the spool.
+    assert "is spooled" in pair[1].lapwing("submit", "-s", "a", logs.write(steps)).stderr
+    wait_until(lambda: "damaged" in pair[0].http("/healthz").text, "the mark")
+    assert "a@4" in pair[1].lapwing("flush").stdout
+    assert "cannot delete a@1" in pair[0].admin("check", "--delete-damaged", status=2).stderr
 
 
 def test_an_agent_goes_on_with_the_server_that_is_left(pair, logs):
