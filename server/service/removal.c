@@ -1,10 +1,9 @@
-/* Deleting a run or a series, and renaming a series. */
+/* Deleting a run or a series. */
 #include "store/removal.h"
 
 #include <inttypes.h>
 
 #include "server/service/history.h"
-#include "store/names.h"
 
 int
 service_delete_run(struct call *call, const char *name, int64_t number, struct err *err)
@@ -29,19 +28,4 @@ service_delete_series(struct call *call, const char *name, struct err *err)
 		return -1;
 	call_log(call, "deleted the series %s", name);
 	return store_delete_series(call->store, &series, err);
-}
-
-int
-service_rename_series(struct call *call, const char *name, const char *new_name, struct err *err)
-{
-	struct series_record series, other;
-
-	if (history_find_series(call, ROLE_ADMIN, name, &series, err) < 0)
-		return -1;
-	if (history_find_series(call, ROLE_ADMIN, new_name, &other, err) == 0)
-		return err_set(err, ERR_CONFLICT, "there is a series '%s' already", new_name);
-	if (err->kind != ERR_NOT_FOUND)
-		return -1;
-	call_log(call, "renamed the series %s to %s", name, new_name);
-	return store_rename_series(call->store, &series, new_name, call->now, err);
 }

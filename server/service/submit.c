@@ -10,9 +10,9 @@
 #include "proto/run.h"
 #include "server/service/access.h"
 #include "server/service/history.h"
+#include "server/service/rename.h"
 #include "server/service/resend.h"
 #include "server/service/state.h"
-#include "store/names.h"
 
 /* Agents' clocks measure how long runs waited, so two from spools are ordered only beyond this. */
 #define SPOOL_DOUBT (5 * SECOND)
@@ -36,32 +36,6 @@ check_submission(const struct submission *submission, struct err *err)
 		return err_set(err, ERR_INVALID, "a run's identity has at most %d bytes",
 		               RUN_ID_MAX_BYTES);
 	return 0;
-}
-
-/*
- * A spooled run follows a rename, unless it was sent to another series that took the name since.
- * One that is sent at once goes where it says: people rename a series to begin anew.
- */
-static int
-choose_series(struct call *call, struct ruling *ruling, const char **left_for, struct err *err)
-{
-	struct submission *submission = &ruling->submission;
-	bool spooled = msec_known(submission->waited);
-	const char *name = submission->series;
-
-	*left_for = NULL;
-	if (store_look_for_series(call->store, call->arena, name, &ruling->series, err) < 0 ||
-	    (spooled && store_follow_rename(call->store, call->arena, name, submission->sent_at,
-	                                    left_for, err) < 0) ||
-	    (!*left_for && ruling->series.id == 0 &&
-	     store_follow_rename(call->store, call->arena, name, MSEC_UNKNOWN, left_for, err) < 0))
-		return -1;
-	if (!spooled || !*left_for)
-		return 0;
-	submission->series = *left_for;
-	*left_for = NULL;
-	return store_find_series(call->store, call->arena, submission->series, &ruling->series,
-	                         err);
 }
 
 static int
@@ -396,7 +370,7 @@ service_judge(struct call *call, const struct submission *submission, struct rul
 	*ruling = (struct ruling){.submission = *submission};
 	*receipt = (struct receipt){0};
 	if (check_submission(submission, err) < 0 ||
-	    choose_series(call, ruling, &left_for, err) < 0 ||
+	    rename_choose_series(call, ruling, &left_for, err) < 0 ||
 	    service_authorize(call, ROLE_SUBMIT, ruling->series.name, err) < 0 ||
 	    choose_thresholds(call, &ruling->submission, &receipt->thresholds, err) < 0 ||
 	    judge_body(call, ruling, receipt, err) < 0)
