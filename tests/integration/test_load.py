@@ -50,6 +50,8 @@ def survive_kills(servers, rounds=KILL_ROUNDS, agents=8):
             for each in work:
                 each.result()
             resent += len(unanswered)
+            # On new ports: while it was down, another program may have been given its own.
+            victim.url, victim.http_port = "tcp://127.0.0.1:0", 0
             victim.start()
     for agent in list(unanswered):
         submit_until_cut_off(agent, servers[0], 1)
