@@ -10,9 +10,9 @@ enum {
 };
 
 const char *
-run_id_of_log(struct arena *arena, const char *series, const char *identity)
+run_id_of_log(struct arena *arena, const char *series, const char *identity, const char *job)
 {
-	const char *text = arena_printf(arena, "%s\n%s\n", series, identity);
+	const char *text = arena_printf(arena, "%s\n%s\n%s", series, identity, job ? job : "");
 	unsigned char hash[SHA256_BYTES];
 
 	mbedtls_sha256_ret((const unsigned char *)text, strlen(text), hash, 0);

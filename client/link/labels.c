@@ -1,11 +1,11 @@
 #include "client/link/labels.h"
 
-#include <mbedtls/sha256.h>
 #include <stdlib.h>
 
 #include "core/base/arena.h"
 #include "core/base/text.h"
 #include "core/model/series.h"
+#include "proto/run_id.h"
 
 /* Each field is NULL when it is unknown. */
 struct ci_job {
@@ -91,10 +91,6 @@ ci_job_detect(struct arena *arena)
 	return (struct ci_job){0};
 }
 
-enum {
-	ID_BYTES = 16
-};
-
 const struct flag label_flag = {"label", "KEY=VALUE", "store this with the run; may be repeated",
                                 'l'};
 
@@ -133,10 +129,5 @@ labels_add(struct arena *arena, const struct args *args, struct run *run, struct
 const char *
 run_id_derive(struct arena *arena, const char *series, const char *identity)
 {
-	const char *job = ci_job_detect(arena).id;
-	const char *text = arena_printf(arena, "%s\n%s\n%s", series, identity, job ? job : "");
-	unsigned char hash[32];
-
-	mbedtls_sha256_ret((const unsigned char *)text, strlen(text), hash, 0);
-	return text_hex(arena, hash, ID_BYTES);
+	return run_id_of_log(arena, series, identity, ci_job_detect(arena).id);
 }

@@ -42,7 +42,7 @@ derive_ids(struct arena *arena, const struct loaded_run *loaded, Wire__Submit *s
 		former = NULL;
 	submit->id = wire_text(run_id_derive(arena, submit->series, loaded->identity));
 	submit->former_id = wire_text(former ? run_id_derive(arena, submit->series, former) : NULL);
-	if (strcmp(submit->id, run_id_of_log(arena, submit->series, loaded->identity)) == 0) {
+	if (strcmp(submit->id, run_id_of_log(arena, submit->series, loaded->identity, NULL)) == 0) {
 		submit->identity = wire_text(loaded->identity);
 		submit->former_identity = wire_text(former);
 	}

@@ -117,7 +117,7 @@ find_by_id(struct search *search, const char *id, const char *identity, struct e
 		return -1;
 	for (size_t i = 0; identity && !record && i < search->names.count; i++) {
 		const char *other =
-			run_id_of_log(search->scratch, search->names.items[i], identity);
+			run_id_of_log(search->scratch, search->names.items[i], identity, NULL);
 
 		if (strcmp(other, id) != 0 &&
 		    store_find_run_by_uid(call->store, call->arena, search->series, other, &record,

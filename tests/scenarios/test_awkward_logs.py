@@ -121,7 +121,8 @@ def test_a_deletion_that_cdk_skips_has_failed():
 
 
 @pytest.mark.parametrize("text", [
-    "|   DescribeStackEvents   |\n" + "|  2026-03-02T09:00:40+00:00|  shop |  CREATE_COMPLETE |\n" * 99,
+    "|   DescribeStackEvents   |\n"
+    + "|  2026-03-02T09:00:40+00:00|  shop |  CREATE_COMPLETE |\n" * 99,
     "STACKEVENTS\tb7e1\tshop\tCREATE_COMPLETE\n"])
 def test_the_aws_clis_other_outputs_are_refused_by_name(text):
     assert "--output json" in lapwing("show", "-", stdin=text.encode(), status=2).stderr
@@ -132,8 +133,9 @@ def boot(later, finished=True):
             "x. Up 4.00 seconds.\n"
             "2026-03-02 09:00:05,000 - handlers.py[DEBUG]: finish: init-local: SUCCESS: ran\n"
             "2026-03-02 09:00:05,000 - handlers.py[DEBUG]: start: modules-final: running\n"
-            + f"{later}:35,000 - util.py[DEBUG]: Cloud-init v. 25.1 finished at x. Up 35.00 seconds\n"
-            * finished + f"{later}:35,000 - handlers.py[DEBUG]: finish: modules-final: SUCCESS: ran\n")
+            + f"{later}:35,000 - util.py[DEBUG]: Cloud-init v. 25.1 finished. Up 35.00 seconds\n"
+            * finished
+            + f"{later}:35,000 - handlers.py[DEBUG]: finish: modules-final: SUCCESS: ran\n")
 
 
 @pytest.mark.parametrize("later", ["2026-03-02 09:00", "2026-03-02 10:00", "2026-03-02 08:57",

@@ -381,7 +381,8 @@ def test_only_a_file_can_be_followed(tmp_path):
         assert "follow" in lapwing("show", "--follow", path, status=2).stderr
 
 
-@pytest.mark.parametrize("command, status", [(["seq", "1000"], 1), (["sh", "-c", "seq 9; true"], 0)])
+@pytest.mark.parametrize("command, status", [(["seq", "1000"], 1),
+                                             (["sh", "-c", "seq 9; true"], 0)])
 @pytest.mark.parametrize("redirection", [">/dev/full", ">&-", "1</dev/null"])
 def test_output_that_cannot_be_written_fails_as_it_would_have(command, status, redirection):
     statuses = [subprocess.run(["sh", "-c", f'"$@" {redirection}', "sh", *wrapper, *command],
