@@ -79,8 +79,9 @@ struct draft {
 	bool dropped;        /* not a run after all */
 	bool names_nothing;  /* its one step is the whole run, as with naming 0 */
 	bool observed;       /* it was watched from aside, so its lines are no command's output */
-	bool idle;           /* it changed nothing, and may have been only a check */
-	bool removes;        /* its command can only destroy, so its keys are no deployment's */
+	bool process_ended, process_failed; /* as the watch saw it */
+	bool idle;                          /* it changed nothing, and may have been only a check */
+	bool removes;       /* its command can only destroy, so its keys are no deployment's */
 	bool preparatory;   /* beside another run of its tool, it counts only inside a script or job
 	                     */
 	const char *commit; /* that the log says was deployed; or NULL */

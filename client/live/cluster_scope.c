@@ -14,11 +14,11 @@ cluster_scope_add(struct arena *arena, struct cluster_scope *scope, struct str n
 	*VEC_PUSH(arena, &scope->namespaces) = arena_str(arena, namespace);
 }
 
-/* For "FLAG VALUE" and "FLAG=VALUE". What a shell has yet to expand is no value. */
+/* For "FLAG VALUE", "FLAG=VALUE" and "-nVALUE". What a shell has yet to expand is no value. */
 static bool
 take_value(struct str word, struct str rest, const char *flag, struct str *value)
 {
-	if (!str_take(&word, flag) || (word.len > 0 && !str_take(&word, "=")))
+	if (!str_take(&word, flag) || (word.len > 0 && !str_take(&word, "=") && flag[1] == '-'))
 		return false;
 	*value = word.len > 0 ? word : str_take_word(&rest);
 	str_take_suffix(value, ";");
@@ -40,23 +40,23 @@ static void
 read_call(struct arena *arena, struct cluster_scope *scope, const char *tool, struct str *rest)
 {
 	bool is_helm = str_starts(str_of(tool), "helm"), is_argocd = str_is(str_of(tool), "argocd");
-	struct str namespace = str_of(is_helm ? setting("HELM_NAMESPACE") : NULL), word, value;
+	struct str place = str_of(is_helm ? setting("HELM_NAMESPACE") : NULL), word, value;
 
 	if (is_helm && !scope->context)
 		scope->context = setting("HELM_KUBECONTEXT");
 	while (!is_argocd && (word = str_take_word(rest)).len > 0 && !str_only(word, "&|;")) {
 		if (take_value(word, *rest, "-n", &value) ||
 		    take_value(word, *rest, "--namespace", &value))
-		namespace = value;
+			place = value;
 		else if (take_value(word, *rest, "--context", &value) ||
-		         take_value(word, *rest, "--kube-context", &value)) scope->context =
-			arena_str(arena, value);
-		else if (take_value(word, *rest, "--kubeconfig", &value)) scope->kubeconfig =
-			arena_str(arena, value);
+		         take_value(word, *rest, "--kube-context", &value))
+			scope->context = arena_str(arena, value);
+		else if (take_value(word, *rest, "--kubeconfig", &value))
+			scope->kubeconfig = arena_str(arena, value);
 		if (str_ends(word, ";"))
 			break;
 	}
-	cluster_scope_add(arena, scope, namespace);
+	cluster_scope_add(arena, scope, place);
 	if (str_is(str_of(tool), "flux"))
 		cluster_scope_add(arena, scope, str_of(""));
 }

@@ -97,12 +97,35 @@ step_during(const struct job_log *job, const struct span *span)
 	return step;
 }
 
+/* What a later command brought about waited for that command, and not for what came before it. */
+static void
+cut_between_commands(struct job_log *job, size_t first_edge)
+{
+	struct draft *draft = job->draft;
+	size_t kept = first_edge;
+
+	for (size_t i = first_edge; i < draft->edges.count; i++) {
+		struct span_edge edge = draft->edges.items[i];
+		const struct job_step *host = step_during(job, edge.span);
+
+		if (host && msec_known(edge.needs->end) &&
+		    host->span->start > edge.needs->end + SECOND / 2 &&
+		    edge.span->parent != edge.needs->parent)
+			edge.span->wait = MSEC_UNKNOWN;
+		else
+			draft->edges.items[kept++] = edge;
+	}
+	draft->edges.count = kept;
+}
+
 void
 job_observe(struct job_log *job, const struct tenant *tenant)
 {
 	struct site site = {job->draft, NULL, job->draft->start, MSEC_UNKNOWN};
+	size_t first_edge = job->draft->edges.count;
 	struct lodging lodging = graft(&site, tenant, &(struct findings){0});
 
+	cut_between_commands(job, first_edge);
 	for (size_t i = 0; i < lodging.count; i++) {
 		struct span *span = job->draft->spans.items[lodging.first + i];
 		struct job_step *host = step_during(job, span);

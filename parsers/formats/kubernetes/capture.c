@@ -100,9 +100,11 @@ select_own(const struct parse *parse, const struct capture *capture,
 {
 	struct window window = window_of_options(parse->options);
 
-	window.from = msec_max(window.from, deployment->whole.from);
+	/* The options stand in only for a bound that the command does not give. */
+	if (msec_known(deployment->whole.from))
+		window.from = deployment->whole.from;
 	if (is_bounded(deployment))
-		window.until = msec_min(window.until, deployment->whole.until + WINDOW_SLACK);
+		window.until = deployment->whole.until + WINDOW_SLACK;
 	return select_by_commands(&capture->store, window, &deployment->parts);
 }
 
@@ -162,7 +164,12 @@ write_deployment(struct parse *parse, const struct capture *capture, const struc
 	rollout.until = is_bounded(deployment) ? command->until : MSEC_UNKNOWN;
 	rollout.is_live = deployment->is_live;
 	draft = rollout_to_run(parse, &rollout);
-	if (draft && !found && command->outcome == RUN_OK)
+	if (draft && deployment->is_live && own.left_out)
+		draft_warn(draft,
+		           "pods such as '%s' were deployed meanwhile and are left out, as no "
+		           "command's output names their workload",
+		           own.left_out->name);
+	else if (draft && !found && command->outcome == RUN_OK)
 		draft_warn(draft,
 		           "no pod of this command is in the capture: it changed none, or it "
 		           "deployed to another namespace or cluster");
@@ -264,6 +271,8 @@ write_watched(struct parse *parse, const struct capture *capture, const struct m
 		return;
 	draft_shift(draft, skew_of(watch));
 	draft->observed = true;
+	draft->process_ended = watch->whole->outcome != RUN_INCOMPLETE;
+	draft->process_failed = watch->whole->outcome == RUN_FAILED;
 	if (watch->lacking.count > 0 && draft->spans.count == 1)
 		draft->warnings.count = 0;
 	VEC_EACH(lack, &watch->lacking)

@@ -55,8 +55,14 @@ command_at_line(struct command_reader *reader, enum deploy_tool tool, struct sta
 void
 command_name(struct command_reader *reader, struct str workload)
 {
-	*map_slot(reader->parse->arena, &reader->latest->names,
-	          str_first(workload, KEY_MAX_BYTES)) = reader->latest;
+	struct deploy_command *command = reader->latest;
+	struct arena *arena = reader->parse->arena;
+	struct str name = str_first(workload, KEY_MAX_BYTES);
+	void **slot = map_slot(arena, &command->names, name);
+
+	if (!*slot)
+		*VEC_PUSH(arena, &command->name_list) = arena_str(arena, name);
+	*slot = command;
 }
 
 struct command_wait *
@@ -184,7 +190,10 @@ command_join(struct deploy_command *command, const struct deploy_command *next)
 	command->zone_guessed |= next->zone_guessed;
 	if (next->clock.kind != STAMP_NONE)
 		command->clock = next->clock;
-	if (command->outcome != RUN_FAILED) {
+	command->rolls_back |= next->rolls_back;
+	/* A second try that succeeds makes up for a failure, and a rollback does not. */
+	if (command->outcome != RUN_FAILED || (next->outcome == RUN_OK && !command->rolls_back &&
+	                                       (next->waited || next->tool == TOOL_HELM))) {
 		command->outcome = next->outcome;
 		command->error = next->error;
 	}

@@ -36,8 +36,10 @@ struct deploy_command {
 	bool waited;       /* for what it deployed, so its end is the rollout's */
 	bool ended;        /* no further line is its own */
 	bool deploys_nothing;
-	bool has_nameless_set; /* kubectl does not name a StatefulSet that it waits for */
-	struct map names;      /* of workloads */
+	bool rolls_back;
+	bool has_nameless_set;       /* kubectl does not name a StatefulSet that it waits for */
+	struct map names;            /* of workloads */
+	VEC(const char *) name_list; /* the same */
 	struct map waits_by_key;
 	VEC(struct command_wait *) waits;
 };
@@ -53,6 +55,7 @@ struct command_reader {
 	bool in_summary;
 	bool waits_for_one;
 	const char *last_deployed;
+	const char *failed_release; /* which Helm 4 names just before its error */
 };
 
 /* Each takes any line, and says whether it is its tool's. */

@@ -82,6 +82,8 @@ struct object_state {
 	bool is_hook, is_pre_hook;
 	bool recreates; /* its old pods end before any new one is made */
 	bool runs_to_end;
+	bool has_begun;  /* a container that is no init container has started */
+	bool still_runs; /* one of those has not exited */
 };
 
 struct object {
@@ -102,6 +104,8 @@ struct event_store {
 	const char *namespace; /* for a table that has no such column */
 	size_t count;          /* of events */
 	size_t unreadable;
+	const struct object
+		*left_out; /* of a selection: a new pod that may belong in it; or NULL */
 };
 
 /* A later version of an event replaces the earlier one. */

@@ -222,6 +222,7 @@ read_summary(struct command_reader *reader, struct str text)
 		command_end_waits(reader, STEP_OK);
 		command->deploys_nothing |=
 			!str_is(text, "deployed") && !str_starts(text, "Rollback");
+		command->rolls_back = str_starts(text, "Rollback");
 		command->outcome = RUN_OK;
 		command->ended = true;
 	} else {
@@ -239,6 +240,8 @@ read_error(struct command_reader *reader, struct str text)
 
 	if (str_take_last(&path, "/", &name))
 		command_name(reader, name);
+	command->release = command->release ? command->release : reader->failed_release;
+	reader->failed_release = NULL;
 	command->waited |= str_has(text, "deadline exceeded") || str_has(text, "timed out") ||
 	                   str_has(text, "not ready") || str_has(text, "hooks failed") ||
 	                   str_has(text, "failed pre-") || str_has(text, "failed post-");
@@ -263,6 +266,10 @@ helm_read(struct command_reader *reader)
 			arena_printf(reader->parse->arena, "%s %.*s", reader->latest->error,
 		                     STR_ARG(str_first(text, TEXT_MAX_BYTES)));
 	} else if (take_debug_prefix(&text, &stamp)) {
+		if (str_starts(text, "upgrade failed\" name="))
+			reader->failed_release =
+				arena_str(reader->parse->arena,
+			                  str_first(word_after(text, " name="), KEY_MAX_BYTES));
 		if (!command && !is_opening(text))
 			return false;
 		command = command_at_line(reader, TOOL_HELM, stamp);

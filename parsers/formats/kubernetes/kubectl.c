@@ -106,6 +106,7 @@ apply_news(struct command_reader *reader, struct kubectl_line line)
 	command = command_at_line(reader, TOOL_KUBECTL, reader->line->stamp);
 	command->outcome = line.news == NEWS_WAITING ? RUN_INCOMPLETE : RUN_OK;
 	command->waited = line.news != NEWS_CHANGED;
+	command->rolls_back |= str_ends(reader->line->text, " rolled back");
 	command->has_nameless_set |= line.kind.len > 0 && line.name.len == 0;
 	if (line.name.len > 0)
 		command_name(reader, line.name);

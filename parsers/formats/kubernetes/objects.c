@@ -4,6 +4,8 @@
 
 /* A status keeps only its last change. One so long after a pod's creation is of a restart. */
 #define LATEST_FIRST_START HOUR
+/* Between a node and the control plane. */
+#define CLOCKS_DIFFER (5 * SECOND)
 
 struct object_reader {
 	struct parse *parse;
@@ -164,10 +166,13 @@ static void
 read_container(const struct object_reader *reader, bool is_init)
 {
 	const struct str *of = reader->item;
+	struct object_state *state = reader->version->object->state;
 	struct kube_event *started = add_fact(reader, EVENT_STARTED, of[ITEM_NAME],
 	                                      records_time(of[ITEM_BEGAN], NO_MOMENT));
-	struct kube_event *exited = add_fact(reader, EVENT_EXITED, of[ITEM_ENDED],
-	                                     records_time(of[ITEM_ENDED], NO_MOMENT));
+	struct clipped room;
+	struct kube_event *exited =
+		add_fact(reader, EVENT_EXITED, CLIPPED_JOIN(&room, of[ITEM_NAME], of[ITEM_ENDED]),
+	                 records_time(of[ITEM_ENDED], NO_MOMENT));
 
 	if (started) {
 		started->subject = arena_str(reader->store->arena, of[ITEM_NAME]);
@@ -175,7 +180,16 @@ read_container(const struct object_reader *reader, bool is_init)
 	}
 	if (exited)
 		exited->in_init_container = is_init;
-	read_trouble(reader, is_init);
+	if (!is_init) {
+		state->has_begun |= of[ITEM_BEGAN].len > 0;
+		state->still_runs = (state->still_runs && reader->version->has_containers) ||
+		                    (of[ITEM_BEGAN].len > 0 && of[ITEM_ENDED].len == 0);
+		reader->version->has_containers = true;
+	}
+	/* An init container that outlives the others' start is a sidecar, which is killed at the
+	 * end. */
+	if (!is_init || !state->has_begun || of[ITEM_ENDED].len == 0)
+		read_trouble(reader, is_init);
 }
 
 void
@@ -302,6 +316,30 @@ has_restarted_since(const struct object *pod)
 	return false;
 }
 
+/* When its Deployment was first complete with it, it was up, whatever a restart wrote later. */
+static void
+undo_restart(struct object *pod)
+{
+	const struct object *top = object_owner(object_owner(pod));
+	msec done = MSEC_UNKNOWN;
+
+	for (size_t i = 0;
+	     object_is(top, "deployment") && i < MIN(top->events.count, RUN_MAX_NOTES); i++) {
+		const struct kube_event *event = top->events.items[i];
+
+		if (event->kind == EVENT_DONE && event->first.at > pod->state->created)
+			done = msec_min(done, event->first.at);
+	}
+	VEC_EACH(item, &pod->events) {
+		struct kube_event *event = *item;
+
+		if (event->from_object &&
+		    (event->kind == EVENT_STARTED || event->kind == EVENT_READY) &&
+		    msec_sub(event->first.at, done) > CLOCKS_DIFFER)
+			event->first.at = event->last.at = event->logged.at = done;
+	}
+}
+
 static void
 settle_object(struct event_store *store, struct object *object)
 {
@@ -316,6 +354,8 @@ settle_object(struct event_store *store, struct object *object)
 		           : !(*event)->from_object || !is_told_by_event(unchanged, *event))
 			*VEC_PUSH(store->arena, &object->events) = *event;
 	}
+	if (object->is_pod)
+		undo_restart(object);
 	if (!is_old && object->state->trouble && object->state->trouble_kind != EVENT_OTHER)
 		add_trouble(store, object);
 }

@@ -10,6 +10,7 @@ struct object_version {
 	bool troubled;
 	msec newest; /* of the times that no earlier version had; unknown in the first */
 	bool is_first;
+	bool has_containers; /* other than init containers, so far */
 };
 
 bool objects_reads_kind(struct str kind);

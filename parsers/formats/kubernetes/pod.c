@@ -110,7 +110,9 @@ add_step(struct pod_builder *b, const char *verb, const char *name,
 	span->start = from.at;
 	span->end = msec_known(to.at) ? msec_max(from.at, to.at) : MSEC_UNKNOWN;
 	span->resolution = msec_max(from.resolution, to.resolution);
-	if (b->previous && b->previous->outcome == STEP_OK)
+	/* The kubelet goes on to the next container while it waits to try a pull again. */
+	if (b->previous && b->previous->outcome == STEP_OK &&
+	    (b->previous == b->schedule || msec_sub(b->previous->end, from.at) <= PULL_TOLERANCE))
 		draft_add_edge(b->draft, span, b->previous);
 	/* The scheduler may report a pod only after the kubelet has begun on it. */
 	if (b->previous && b->previous == b->setup && b->schedule && from.at < b->setup->start)
@@ -353,10 +355,14 @@ static void
 add_work(struct pod_builder *b, const struct kube_event *started)
 {
 	const struct object_state *state = b->pod->object->state;
-	const struct kube_event *exited = b->history.whole.of[EVENT_EXITED].latest;
-	struct moment to = exited && !exited->in_init_container ? exited->first : NO_MOMENT;
+	struct moment to = NO_MOMENT;
 	struct span *span;
 
+	VEC_EACH(event, &b->pod->object->events) {
+		if ((*event)->kind == EVENT_EXITED && !(*event)->in_init_container && state &&
+		    !state->still_runs)
+			to = (*event)->first;
+	}
 	to = msec_known(to.at) ? to : b->pod->context.job_done;
 	if (!msec_known(to.at) && !state && (!b->pod->context.verdict || b->pod->context.given_up))
 		return;
@@ -414,7 +420,8 @@ add_ready(struct pod_builder *b, const struct kube_event *started)
 	struct span *span;
 
 	/* The object may be older than the events, which show that its controller went on. */
-	if (!ready && !trouble && !b->pod->context.verdict && !is_persistent(probes))
+	if (!ready && !trouble && !b->pod->context.verdict && !b->pod->context.given_up &&
+	    !is_persistent(probes))
 		to = (struct moment){b->pod->context.recovered, SECOND};
 	b->pod->end_is_known = msec_known(to.at);
 	span = add_last_step(b, "ready", started,
@@ -428,14 +435,21 @@ add_ready(struct pod_builder *b, const struct kube_event *started)
 static void
 add_ending(struct pod_builder *b)
 {
-	const struct pod_history *history = &b->history;
-	const struct event_history *last =
-		history->containers.count ? history->containers.items[history->containers.count - 1]
-					  : NULL;
-	const struct kube_event *started = last ? last->of[EVENT_STARTED].first : NULL;
+	const struct event_history *last = NULL;
+	const struct kube_event *started = NULL;
 
-	if (b->pod->outcome != STEP_OK || !started || last->is_init)
+	VEC_EACH(container, &b->history.containers) {
+		const struct kube_event *its = (*container)->of[EVENT_STARTED].first;
+
+		if (!(*container)->is_init && its &&
+		    (!started || its->first.at >= started->first.at)) {
+			last = *container;
+			started = its;
+		}
+	}
+	if (b->pod->outcome != STEP_OK || !last)
 		return;
+	b->previous = last->start;
 	if (b->pod->context.is_job)
 		add_work(b, started);
 	else if (b->pod->object->state)

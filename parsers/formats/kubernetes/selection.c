@@ -106,7 +106,6 @@ is_named(const struct deploy_command *command, const struct object *object)
 	                        map_get(&command->names, name));
 }
 
-/* A Helm command that failed or is still at work has not printed its release. */
 static bool
 is_its_release(const struct deploy_command *command, const char *release)
 {
@@ -115,7 +114,11 @@ is_its_release(const struct deploy_command *command, const char *release)
 	if (command->release || !command->echo)
 		return !command->release || strcmp(command->release, release) == 0;
 	while ((word = str_take_word(&words)).len > 0) {
-		if (str_is(word, release) || str_is(word, "--generate-name") || str_is(word, "-g"))
+		if (str_is(word, "-n") || str_is(word, "--namespace") ||
+		    str_is(word, "--kube-context"))
+			str_take_word(&words);
+		else if (str_is(word, release) || str_is(word, "--generate-name") ||
+		         str_is(word, "-g"))
 			return true;
 	}
 	return false;
@@ -123,7 +126,8 @@ is_its_release(const struct deploy_command *command, const char *release)
 
 /* Helm marks what it makes, but gives a hook no release. What cannot be seen may be its own. */
 static bool
-is_of_release(const struct deploy_command *command, const struct object *object)
+is_of_release(const struct deploy_command *command, const struct object *object,
+              const struct map *releases)
 {
 	for (int up = 0; object && up < MOST_OWNERS; up++, object = object_owner(object)) {
 		const struct object_state *state = object->state;
@@ -134,7 +138,7 @@ is_of_release(const struct deploy_command *command, const struct object *object)
 			return is_its_release(command, state->release);
 		if (state->is_hook)
 			return !state->instance || is_its_release(command, state->instance) ||
-			       (command->release &&
+			       (command->release && !map_get(releases, str_of(state->instance)) &&
 			        str_has(str_of(state->instance), command->release));
 	}
 	return false;
@@ -150,17 +154,62 @@ is_unchanged(const struct object *object, msec from)
 	       top->state->progressed < from;
 }
 
-static bool
-is_deployed_by(const struct deploy_command *command, const struct object *object, msec from)
+/* What the commands of one deployment cover, so that an object is not held against each. */
+struct scope {
+	struct deploy_command named, awaited; /* only their names */
+	deploy_commands releasing;            /* Helm's, one for each release that is known */
+	struct map releases;                  /* all in the capture */
+	bool is_open;                         /* a command does not say what it deploys */
+};
+
+static void
+add_names(struct arena *arena, struct deploy_command *all, const struct deploy_command *command)
 {
-	if (is_named(command, object))
+	all->has_nameless_set |= command->has_nameless_set;
+	VEC_EACH(name, &command->name_list)
+		*map_slot_borrowed(arena, &all->names, str_of(*name)) = all;
+}
+
+static struct scope
+scope_of(const struct event_store *store, const deploy_commands *commands)
+{
+	struct scope scope = {0};
+	struct map seen = {0};
+
+	VEC_EACH(item, commands) {
+		struct deploy_command *command = *item;
+		void **slot = map_slot_borrowed(
+			store->arena, &seen,
+			str_of(command->release ? command->release : command->echo));
+
+		add_names(store->arena, &scope.named, command);
+		if (command->waited)
+			add_names(store->arena, &scope.awaited, command);
+		if (command->tool != TOOL_HELM)
+			scope.is_open |= command->names.count == 0 && !command->has_nameless_set;
+		else if (!*slot)
+			*slot = *VEC_PUSH(store->arena, &scope.releasing) = command;
+	}
+	VEC_EACH(object, &store->objects) {
+		if ((*object)->state && (*object)->state->release)
+			*map_slot_borrowed(store->arena, &scope.releases,
+			                   str_of((*object)->state->release)) = *object;
+	}
+	return scope;
+}
+
+static bool
+is_deployed(const struct scope *scope, const struct object *object, msec from)
+{
+	if (is_named(&scope->named, object))
 		return true;
 	if (is_scheduled_work(object))
 		return false;
-	if (command->tool == TOOL_HELM)
-		return is_of_release(command, object);
-	return command->names.count == 0 && !command->has_nameless_set &&
-	       !is_unchanged(object, from);
+	VEC_EACH(command, &scope->releasing) {
+		if (is_of_release(*command, object, &scope->releases))
+			return true;
+	}
+	return scope->is_open && !is_unchanged(object, from);
 }
 
 static struct str
@@ -212,23 +261,31 @@ is_new(const struct object *pod, const struct map *newest, struct window window)
 	       (born >= window.from || was_coming_up(pod, newest, window.from));
 }
 
+/* Of a workload that was changed, and by no release: a command with no output may have done it. */
+static bool
+is_ownerless_change(const struct object *pod, msec from)
+{
+	const struct object *top = object_owner(object_owner(pod));
+
+	return object_is(top, "deployment") && top->state && !top->state->release &&
+	       !is_unchanged(pod, from);
+}
+
 struct event_store
 select_by_commands(const struct event_store *store, struct window window,
                    const deploy_commands *commands)
 {
 	struct event_store chosen = {store->arena, .namespace = store->namespace};
 	struct map newest = newest_pods(store->arena, store, window.until);
+	struct scope scope = scope_of(store, commands);
 	msec earliest = msec_sub(window.from, WINDOW_SLACK);
 
 	VEC_EACH(item, &store->objects) {
 		const struct object *object = *item;
 		bool is_workload = object->is_pod || objects_reads_kind(str_of(object->kind));
-		bool deployed = !is_workload, awaited = false;
+		bool deployed = !is_workload || is_deployed(&scope, object, earliest);
+		bool awaited = is_named(&scope.awaited, object);
 
-		VEC_EACH(command, commands) {
-			deployed = deployed || is_deployed_by(*command, object, earliest);
-			awaited = awaited || ((*command)->waited && is_named(*command, object));
-		}
 		if (deployed && (!object->is_pod || is_new(object, &newest, window)))
 			add_within(&chosen, object, (struct window){earliest, window.until});
 		/* `kubectl rollout status` may begin when the rollout has. */
@@ -236,6 +293,9 @@ select_by_commands(const struct event_store *store, struct window window,
 		         pod_birth(object) < window.from && !events_find(object, EVENT_STOPPED) &&
 		         was_coming_up(object, &newest, window.from))
 			add_within(&chosen, object, (struct window){MSEC_UNKNOWN, window.until});
+		else if (!chosen.left_out && object->is_pod && is_new(object, &newest, window) &&
+		         is_ownerless_change(object, earliest))
+			chosen.left_out = object;
 	}
 	return chosen;
 }

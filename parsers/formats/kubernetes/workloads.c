@@ -158,6 +158,9 @@ read_ending(struct cluster *cluster, const struct object *owner)
 	VEC_EACH(item, &owner->events) {
 		const struct kube_event *event = *item;
 
+		/* What ended just before the command began is of the deployment before it. */
+		if (event->kind != EVENT_POD_CREATED && event->last.at < cluster->rollout->from)
+			continue;
 		if (event->kind == EVENT_POD_CREATED)
 			last_created = msec_max(last_created, event->last.at);
 		else if (event->kind == EVENT_DONE)
@@ -230,7 +233,7 @@ give_verdict(const struct cluster *cluster, struct member *member)
 		context->verdict_at = failure->first.at;
 		context->is_controllers = true;
 	} else if (command && command->outcome == RUN_FAILED && !failure &&
-	           !member->workload->done) {
+	           (!member->workload->done || (context->given_up && !context->is_job))) {
 		context->verdict = command->error ? command->error : "the command failed";
 		context->verdict_at = command->until;
 	}

@@ -78,9 +78,16 @@ recent_command(const struct command_lister *lister, size_t back)
 	return lister->recent[back] ? &lister->commands.items[lister->recent[back] - 1] : NULL;
 }
 
+/* What deploys is no part of a loop that polls, even if only a watch shows its steps. */
 static bool
 holds_step(const struct script_command *command)
 {
+	static const char *const verbs[] = {" apply", " upgrade", " set ", " restart"};
+
+	for (size_t i = 0; i < COUNT_OF(verbs); i++) {
+		if (str_has(str_of(command->mark.key), verbs[i]))
+			return true;
+	}
 	return command->tenants.count > 0 || command->mark.rank != RANK_COMMAND;
 }
 

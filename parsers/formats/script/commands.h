@@ -18,4 +18,5 @@ typedef VEC(struct script_command) script_commands;
 script_commands commands_list(struct arena *arena, const struct execution *execution, bool timed);
 
 /* How it ended, by its tools, its marks and its process. The commands must be written. */
-void commands_judge(struct job_log *job, const script_commands *commands, bool is_open);
+void commands_judge(struct job_log *job, const script_commands *commands,
+                    const struct process_facts *process, bool is_open);

@@ -38,9 +38,9 @@ find_error_trap(const script_commands *commands)
 }
 
 static struct script_ending
-find_ending(const struct job_log *job, const script_commands *commands, bool is_open)
+find_ending(const struct job_log *job, const script_commands *commands,
+            const struct process_facts *process, bool is_open)
 {
-	const struct process_facts *process = job->parse->options->process;
 	const struct script_command *end = commands->items + commands->count;
 	const struct script_command *trap = is_open ? end : find_error_trap(commands);
 	const struct mark *last = &end[-1].mark;
@@ -150,9 +150,10 @@ blame_last_command(struct job_log *job, const script_commands *commands,
 }
 
 void
-commands_judge(struct job_log *job, const script_commands *commands, bool is_open)
+commands_judge(struct job_log *job, const script_commands *commands,
+               const struct process_facts *process, bool is_open)
 {
-	struct script_ending ending = find_ending(job, commands, is_open);
+	struct script_ending ending = find_ending(job, commands, process, is_open);
 	const struct script_command *last = &commands->items[commands->count - 1];
 	bool failed = false, broke_off = false;
 

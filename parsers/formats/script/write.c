@@ -227,14 +227,29 @@ write_commands(struct script_writer *writer, script_commands *commands)
 	if (writer->execution->observed)
 		job_observe(job, writer->execution->observed);
 	relate_to_former(writer);
-	commands_judge(job, commands, is_open);
+	commands_judge(job, commands, process, is_open);
+}
+
+/* A watch's lines keep when and how the process ended. */
+static const struct process_facts *
+process_of(const struct parse *parse, const struct tenant *observed)
+{
+	const struct draft *draft = observed ? observed->draft : NULL;
+	struct process_facts kept = {""};
+
+	if (parse->options->process || !draft)
+		return parse->options->process;
+	kept.started_at = draft->start;
+	kept.ended_at = draft->process_ended ? draft->end : MSEC_UNKNOWN;
+	kept.failure = draft->process_failed ? "the command failed" : NULL;
+	return arena_copy(parse->arena, &kept, 1, sizeof(kept));
 }
 
 void
 execution_write(struct parse *parse, const struct execution *execution)
 {
 	struct script_writer writer = {
-		{parse, .now = MSEC_UNKNOWN}, execution, parse->options->process};
+		{parse, .now = MSEC_UNKNOWN}, execution, process_of(parse, execution->observed)};
 	script_commands commands;
 
 	VEC_EACH(tenant, &execution->tenants) {
