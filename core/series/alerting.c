@@ -302,8 +302,14 @@ review_level(struct hearing *hearing, struct alert *alert)
 	struct sample durations;
 	size_t back, over;
 
-	if (!follow(c, alert, course))
+	if (!follow(c, alert, course)) {
+		/* No run will ever again be like those that an earlier release merged or cut short.
+		 */
+		if (!alert->key && alert->opened_run < c->named_since &&
+		    c->event->number >= MAX(c->named_since, alert->current_run) + SETTLED_READINGS)
+			resolve(hearing, alert, c->named_since);
 		return;
+	}
 	over = alert->key ? budgets_streak(c, alert->key, true, 0, &durations) : 0;
 	note_present(
 		hearing, alert, current_time(c, alert, course),
