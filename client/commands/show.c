@@ -8,6 +8,10 @@
 #include "client/settings.h"
 #include "core/diff/threshold_flags.h"
 
+static const struct flag what_if_flag = {
+	"what-if", "KEY=TIME",
+	"the wall time if a step took -8s, +1m, 30s or 50%; may be repeated"};
+
 static int
 follow_if_asked(struct invocation *invocation, struct err *err)
 {
@@ -31,7 +35,15 @@ run_show(struct invocation *invocation, struct err *err)
 {
 	struct loaded_run loaded;
 	struct show_report report;
+	text_list wishes = {0};
 
+	VEC_EACH(use, &invocation->args.flags) {
+		if (use->flag == &what_if_flag)
+			*VEC_PUSH(invocation->arena, &wishes) = use->value;
+	}
+	if (wishes.count > 0 && !invocation->renderer->tells_what_if)
+		return err_set(err, ERR_INVALID,
+		               "--what-if goes with text, json, markdown and html");
 	invocation->anonymous = true;
 	if (follow_if_asked(invocation, err) < 0 ||
 	    load_run(invocation, invocation->args.words.items[0], &loaded, err) < 0 ||
@@ -40,14 +52,16 @@ run_show(struct invocation *invocation, struct err *err)
 	report = (struct show_report){.profile = profile_run(invocation->arena, loaded.run),
 	                              .name = loaded.name,
 	                              .runs_in_file = loaded.runs_in_file};
+	if (what_if_ask(invocation->arena, report.profile, &wishes, &report.what_if, err) < 0)
+		return -1;
 	invocation->renderer->show(&invocation->out, &report, &invocation->style);
 	return 0;
 }
 
-static const struct flag *const flags[] = {&all_steps_flag, &format_flag,      &rules_flag,
-                                           &since_flag,     &until_flag,       &max_unpacked_flag,
-                                           &follow_flag,    &series_flag,      &baseline_flag,
-                                           &label_flag,     &min_seconds_flag, NULL};
+static const struct flag *const flags[] = {
+	&all_steps_flag, &what_if_flag,      &format_flag, &rules_flag,  &since_flag,
+	&until_flag,     &max_unpacked_flag, &follow_flag, &series_flag, &baseline_flag,
+	&label_flag,     &min_seconds_flag,  NULL};
 
 static const struct flag_help own_help[] = {
 	{&follow_flag, "wait for the end of the run in a growing file"},
@@ -69,6 +83,7 @@ const struct command show_command = {
 		"--baseline, warns of steps that are far beyond their usual time.\n"
 		"\n" RUN_HELP,
 	.examples = "  lapwing show .openshift_install.log\n"
+		    "  lapwing show apply.log --what-if aws_db_instance.main=50%\n"
 		    "  terraform apply -auto-approve -json | lapwing show -\n",
 	.least_words = 1,
 	.most_words = 1,

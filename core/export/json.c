@@ -148,6 +148,14 @@ render_show(struct buffer *out, const struct show_report *report, const struct r
 	json_bool(json, "critical_path_inferred", report->profile->path_inferred);
 	write_keys(json, "critical_path", run, &report->profile->critical_path);
 	write_keys(json, "root_causes", run, &report->profile->root_causes);
+	if (report->what_if) {
+		json_begin_object(json, "what_if");
+		json_seconds(json, "duration_s", range_middle(report->what_if->wall_time));
+		json_seconds(json, "low_s", report->what_if->wall_time.low);
+		json_seconds(json, "high_s", report->what_if->wall_time.high);
+		json_text(json, "next_key", report->what_if->next_key);
+		json_end_object(json);
+	}
 	json_close(json);
 }
 
@@ -252,5 +260,8 @@ render_diff(struct buffer *out, const struct diff_report *report, const struct r
 	json_close(json);
 }
 
-const struct renderer json_renderer = {
-	.name = "json", .repeatable = true, .show = render_show, .diff = render_diff};
+const struct renderer json_renderer = {.name = "json",
+                                       .tells_what_if = true,
+                                       .repeatable = true,
+                                       .show = render_show,
+                                       .diff = render_diff};

@@ -67,4 +67,5 @@ render_diff(struct buffer *out, const struct diff_report *report, const struct r
 	             report->stored_as ? report->stored_as : report->after_name, &body);
 }
 
-const struct renderer html_renderer = {.name = "html", .show = render_show, .diff = render_diff};
+const struct renderer html_renderer = {
+	.name = "html", .tells_what_if = true, .show = render_show, .diff = render_diff};

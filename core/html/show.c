@@ -60,6 +60,7 @@ html_show_body(struct buffer *out, const struct show_report *report,
 	html_open(&html, out, options);
 	timeline = html_timeline_plan(&html, report->profile, NULL);
 	put_header(&html, report);
+	content_what_if(&html.page, report);
 	content_root_causes(&html.page, report->profile, NULL);
 	html_timeline(&html, timeline);
 	buffer_puts(out, "<div class=\"columns\">");

@@ -40,3 +40,9 @@ const char *phrase_blank_name(struct page *page, const struct run *run, const st
 /* "between KEY and KEY". */
 const char *phrase_blank_place(struct page *page, const struct run *run, const struct blank *blank);
 void content_blanks(struct page *page, const struct profile *profile);
+
+/* what_if.c */
+
+/* "2m to 3m", or one time if the two read alike. */
+const char *phrase_range(struct arena *arena, struct time_range range);
+void content_what_if(struct page *page, const struct show_report *report);

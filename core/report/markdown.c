@@ -229,5 +229,8 @@ render_diff(struct buffer *out, const struct diff_report *report, const struct r
 	arena_close(page.arena);
 }
 
-const struct renderer markdown_renderer = {
-	.name = "markdown", .alias = "md", .show = render_show, .diff = render_diff};
+const struct renderer markdown_renderer = {.name = "markdown",
+                                           .tells_what_if = true,
+                                           .alias = "md",
+                                           .show = render_show,
+                                           .diff = render_diff};

@@ -3,6 +3,7 @@
 
 #include "core/base/buffer.h"
 #include "core/diff/diff.h"
+#include "core/profile/what_if.h"
 
 struct report_style {
 	size_t width; /* of the terminal, in columns; 0 when the output is not one */
@@ -15,6 +16,7 @@ struct show_report {
 	const struct profile *profile;
 	const char *name; /* a path, or "prod@7" */
 	size_t runs_in_file;
+	const struct what_if *what_if; /* may be NULL */
 };
 
 struct diff_report {
@@ -42,7 +44,8 @@ struct renderer {
 	const char *alias; /* may be NULL */
 	enum needs needs;
 	bool draws_baseline; /* the earlier side of a diff must meet `needs` too */
-	bool repeatable;     /* several reports may follow one another on one stream */
+	bool tells_what_if;
+	bool repeatable; /* several reports may follow one another on one stream */
 	void (*show)(struct buffer *out, const struct show_report *report,
 	             const struct report_style *style);
 	void (*diff)(struct buffer *out, const struct diff_report *report,

@@ -370,6 +370,7 @@ void
 content_show(struct page *page, const struct show_report *report)
 {
 	put_headline(page, report);
+	content_what_if(page, report);
 	content_root_causes(page, report->profile, NULL);
 	put_timeline(page, report->profile);
 	content_show_lists(page, report->profile);

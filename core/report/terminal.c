@@ -307,5 +307,8 @@ render_diff(struct buffer *out, const struct diff_report *report, const struct r
 	arena_close(page.arena);
 }
 
-const struct renderer text_renderer = {
-	.name = "text", .repeatable = true, .show = render_show, .diff = render_diff};
+const struct renderer text_renderer = {.name = "text",
+                                       .tells_what_if = true,
+                                       .repeatable = true,
+                                       .show = render_show,
+                                       .diff = render_diff};
