@@ -51,6 +51,7 @@ struct command {
 	const char *examples;
 	size_t least_words;
 	size_t most_words;
+	const char *other_outputs;        /* beside text and json, as "csv, markdown"; or NULL */
 	bool any_output;                  /* it takes every --output, not only text and json */
 	bool takes_command;               /* its words follow "--" */
 	bool loads_settings;              /* itself, as it must outlive a mistake in them */
@@ -61,7 +62,14 @@ struct command {
 
 #define RUN_HELP                                                                                   \
 	"A RUN is a log file, a directory or archive of logs, - for standard input, FILE#2 for\n"  \
-	"the second run in a file, or a stored run: SERIES@7, SERIES@latest, SERIES@baseline.\n"
+	"the second run in a file, or a stored run: SERIES@7, SERIES@latest, SERIES@baseline,\n"   \
+	"SERIES@commit:4f2a9c, SERIES@pr:42 or SERIES@date:2026-03-01.\n"
+
+static inline bool
+wants_csv(const struct invocation *invocation)
+{
+	return invocation->renderer == &csv_renderer;
+}
 
 static inline bool
 wants_json(const struct invocation *invocation)

@@ -12,6 +12,7 @@ extern const struct command flush_command;
 extern const struct command series_command;
 extern const struct command runs_command;
 extern const struct command history_command;
+extern const struct command report_command;
 extern const struct command baseline_command;
 extern const struct command alerts_command;
 extern const struct command delete_command;
@@ -20,9 +21,9 @@ extern const struct command replay_command;
 extern const struct command formats_command;
 
 static const struct command *const commands[] = {
-	&show_command,   &diff_command,   &submit_command,  &run_command,      &flush_command,
-	&series_command, &runs_command,   &history_command, &baseline_command, &alerts_command,
-	&delete_command, &rename_command, &replay_command,  &formats_command,
+	&show_command,   &diff_command,   &submit_command,  &run_command,    &flush_command,
+	&series_command, &runs_command,   &history_command, &report_command, &baseline_command,
+	&alerts_command, &delete_command, &rename_command,  &replay_command, &formats_command,
 };
 
 const struct flag output_flag = {"output", "FORMAT", NULL, 'o'}; /* see describe_outputs */

@@ -25,8 +25,6 @@ struct progress {
 };
 
 #define QUIET_START SECOND
-#define INTERVAL (SECOND / 5)
-#define CLEAR_LINE "\r\033[K"
 
 /* False when standard error is no terminal, and nothing is to be shown. */
 static bool
@@ -37,7 +35,7 @@ progress_begin(struct progress *progress, const char *path)
 	*progress = (struct progress){.next_at = msec_monotonic() + QUIET_START};
 	if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
 		progress->total = (uint64_t)status.st_size;
-	return isatty(STDERR_FILENO) && !str_is(str_of(getenv("TERM")), "dumb");
+	return output_can_redraw();
 }
 
 /* `context` is the struct progress. */
@@ -49,7 +47,7 @@ progress_show(void *context, uint64_t bytes_read)
 
 	if (now < progress->next_at)
 		return;
-	progress->next_at = now + INTERVAL;
+	progress->next_at = now + REDRAW_INTERVAL;
 	progress->shown = true;
 	fprintf(stderr, CLEAR_LINE "lapwing: reading, %" PRIu64 " MiB", bytes_read / MIB(1));
 	if (progress->total >= bytes_read && progress->total > 0)
@@ -127,13 +125,17 @@ load_stored(struct invocation *invocation, struct run_name name, struct loaded_r
 
 	request->get_run = WIRE_NEW(arena, get_run);
 	request->get_run->series = wire_text(name.series);
-	WIRE_SET_IF(name.selector == SELECT_NUMBER, request->get_run, number, name.number);
+	/* A server that cannot search is asked for the run 0, so that it does not give the latest.
+	 */
+	WIRE_SET_IF(name.selector == SELECT_NUMBER || name.search, request->get_run, number,
+	            name.number);
+	request->get_run->search = wire_text(name.search);
 	WIRE_SET_IF(name.selector == SELECT_BASELINE, request->get_run, baseline, true);
 	if (rpc_call(invocation, arena, request, WIRE__RESPONSE__RESULT_STORED_RUN, &response,
 	             err) < 0 ||
 	    decode_stored(arena, response->stored_run, loaded, err) < 0)
 		return err_wrap(err, "cannot get %s", loaded->name);
-	if (name.selector == SELECT_LATEST)
+	if (name.selector != SELECT_BASELINE)
 		loaded->name = run_name_text(arena, name.series, response->stored_run->number);
 	loaded->identity = loaded->name;
 	loaded->runs_in_file = 1;

@@ -64,8 +64,11 @@ choose_output(struct invocation *invocation, const struct command *command, stru
 	if (renderer_find(name ? name : "text", &invocation->renderer, err) < 0)
 		return -1;
 	if (!command->any_output && invocation->renderer != &text_renderer &&
-	    !wants_json(invocation))
-		return err_set(err, ERR_INVALID, "%s writes text or json only", command->name);
+	    !wants_json(invocation) &&
+	    !str_has(str_of(command->other_outputs), invocation->renderer->name))
+		return err_set(err, ERR_INVALID, "%s writes %s%stext or json only", command->name,
+		               command->other_outputs ? command->other_outputs : "",
+		               command->other_outputs ? ", " : "");
 	return 0;
 }
 

@@ -83,3 +83,9 @@ output_diff_warnings(const struct diff *diff)
 		output_notice("warning: this run's format is %s, and the baseline's is %s",
 		              diff->profile->run->format, diff->baseline->usual->format);
 }
+
+bool
+output_can_redraw(void)
+{
+	return isatty(STDERR_FILENO) && !str_is(str_of(getenv("TERM")), "dumb");
+}

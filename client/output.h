@@ -20,3 +20,9 @@ void output_warnings(const char *about, const text_list *warnings);
 /* True when nothing could be compared, and the two sides are logs of different tools. */
 bool diff_mixes_formats(const struct diff *diff);
 void output_diff_warnings(const struct diff *diff);
+
+#define CLEAR_LINE "\r\033[K"
+#define REDRAW_INTERVAL (SECOND / 5)
+
+/* Whether standard error is a terminal, on which a line of progress can be drawn again. */
+bool output_can_redraw(void);

@@ -13,6 +13,8 @@ paging_from_args(const struct invocation *invocation, struct paging *page, struc
 	const struct args *args = &invocation->args;
 
 	*page = (struct paging){.limit = PAGE_DEFAULT_ITEMS};
+	if (wants_csv(invocation))
+		page->limit = PAGE_MAX_ITEMS;
 	page->last = !wants_json(invocation) && !args_get(args, &limit_flag) &&
 	             !args_get(args, &after_flag);
 	if (args_get_integer(args, &limit_flag, 1, PAGE_MAX_ITEMS, &page->limit, err) < 0)

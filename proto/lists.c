@@ -100,6 +100,7 @@ series_page_to_message(struct arena *arena, const struct series_page *page)
 		WIRE_SET(item, run_count, series->run_count);
 		WIRE_SET(item, open_alerts, series->open_alerts);
 		item->latest = summary_to_message(arena, &series->latest);
+		item->standing = summary_to_message(arena, &series->standing);
 		message->series[message->n_series++] = item;
 	}
 	return message;
@@ -112,11 +113,13 @@ series_page_from_message(struct arena *arena, const Wire__SeriesPage *message)
 
 	for (size_t i = 0; i < message->n_series; i++) {
 		const Wire__SeriesSummary *item = message->series[i];
+		const Wire__RunSummary *latest =
+			item->latest ? item->latest : WIRE_NEW(arena, run_summary);
 
 		*VEC_PUSH(arena, &page.series) = (struct series_summary){
 			required_text(arena, item->name), item->run_count, item->open_alerts,
-			summary_from_message(arena, item->latest ? item->latest
-		                                                 : WIRE_NEW(arena, run_summary))};
+			summary_from_message(arena, latest),
+			summary_from_message(arena, item->standing ? item->standing : latest)};
 	}
 	return page;
 }
@@ -202,6 +205,8 @@ alert_to_message(struct arena *arena, const struct alert *alert)
 	message->note = wire_text(alert->note);
 	WIRE_SET_TIME(message, current_ms, alert->current);
 	WIRE_SET(message, current_run, alert->current_run);
+	WIRE_SET_IF(alert->onset_at, message, onset_at_ms, alert->onset_at);
+	WIRE_SET_IF(alert->incident, message, incident, alert->incident);
 	message->entries = ARENA_ARRAY(arena, Wire__AlertEntry *, alert->entries.count);
 	VEC_EACH(entry, &alert->entries) {
 		Wire__AlertEntry *item = WIRE_NEW(arena, alert_entry);
@@ -239,6 +244,8 @@ alert_from_message(struct arena *arena, const Wire__Alert *message)
 		.note = text_from_message(arena, message->note),
 		.current = WIRE_TIME(message, current_ms),
 		.current_run = message->current_run,
+		.onset_at = message->onset_at_ms,
+		.incident = message->incident,
 	};
 
 	for (size_t i = 0; i < message->n_entries; i++) {

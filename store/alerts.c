@@ -9,7 +9,7 @@
 	"a.id, s.name, a.step_key, " state ".state, a.first_run, a.opened_run, " state             \
 	".closed_run, a.opened_at, " state ".changed_at, a.usual_time, a.slow_time, a.cost, "      \
 	"a.reason, a.good_commit, a.slow_commit, a.run_kind, " state ".note, " state               \
-	".present_time, a.present_run, a.last_slow_run"
+	".present_time, a.present_run, a.last_slow_run, a.onset_at, " ALERT_INCIDENT
 #define FROM_ALERTS " FROM alerts a JOIN series s ON s.id = a.series_id"
 
 static struct alert
@@ -36,7 +36,41 @@ alert_from_row(const struct db_value *cell)
 		.current = db_as_time(cell[17]),
 		.current_run = cell[18].integer,
 		.last_slow_run = cell[19].integer,
+		.onset_at = cell[20].integer,
+		.incident = cell[21].integer,
 	};
+}
+
+/* Onsets this close may have one cause: a change takes a day to go through every environment. */
+#define INCIDENT_WINDOW DAY
+
+/* Joins the nearest incident that began with the same step, and has not got this series yet. */
+static int
+find_incident(struct store *store, struct arena *arena, const struct series_record *series,
+              struct alert *alert, struct err *err)
+{
+	struct db_rows rows;
+
+	if (DB_QUERY(store, arena, &rows, err,
+	             "SELECT " RUN_DATE " FROM runs r WHERE r.series_id = $1 AND r.number >= $2 "
+	             "ORDER BY r.number LIMIT 1",
+	             db_int(series->id), db_int(alert->first_run)) < 0)
+		return -1;
+	alert->onset_at = rows.count ? rows.cells[0].integer : alert->opened_at;
+	alert->incident = 0;
+	if (!alert->key || strcmp(alert->key, COMMAND_KEY) == 0)
+		return 0;
+	if (DB_QUERY(store, arena, &rows, err,
+	             "SELECT b.id FROM alerts b WHERE b.incident IS NULL AND b.step_key = $2"
+	             " AND b.onset_at BETWEEN $3 AND $4 AND NOT EXISTS (SELECT 1 FROM alerts a"
+	             " WHERE a.series_id = $1 AND " ALERT_INCIDENT " = b.id)"
+	             " ORDER BY abs(b.onset_at - $5), b.id LIMIT 1",
+	             db_int(series->id), db_text(alert->key),
+	             db_int(alert->onset_at - INCIDENT_WINDOW),
+	             db_int(alert->onset_at + INCIDENT_WINDOW), db_int(alert->onset_at)) < 0)
+		return -1;
+	alert->incident = rows.count ? rows.cells[0].integer : 0;
+	return 0;
 }
 
 static int
@@ -45,21 +79,24 @@ add_alert(struct store *store, struct arena *arena, const struct series_record *
 {
 	struct db_rows rows;
 
-	if (DB_QUERY(store, arena, &rows, err,
+	if (find_incident(store, arena, series, alert, err) < 0 ||
+	    DB_QUERY(store, arena, &rows, err,
 	             "INSERT INTO alerts (series_id, step_key, state, first_run, opened_run,"
 	             " closed_run, opened_at, changed_at, usual_time, slow_time, cost, reason,"
-	             " good_commit, slow_commit, run_kind, present_time, present_run)"
+	             " good_commit, slow_commit, run_kind, present_time, present_run,"
+	             " onset_at, incident)"
 	             " VALUES ($1, $2, $3, $4, $5, $6, $7, $8,"
-	             " $9, $10, $11, $12, $13, $14, $15, $16, $17) RETURNING id",
+	             " $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19) RETURNING id",
 	             db_int(series->id), db_text(alert->key), db_int(alert->state),
 	             db_int(alert->first_run), db_int(alert->opened_run), db_int(alert->closed_run),
 	             db_time(alert->opened_at), db_time(alert->changed_at), db_time(alert->usual),
 	             db_time(alert->now), db_time(alert->cost), db_text(alert->reason),
 	             db_text(alert->good_commit), db_text(alert->slow_commit),
-	             db_int(alert->run_kind), db_time(alert->current),
-	             db_int(alert->current_run)) < 0)
+	             db_int(alert->run_kind), db_time(alert->current), db_int(alert->current_run),
+	             db_int(alert->onset_at), db_id(alert->incident)) < 0)
 		return -1;
 	alert->id = rows.cells[0].integer;
+	alert->incident = alert->incident ? alert->incident : alert->id;
 	return 0;
 }
 
@@ -147,6 +184,24 @@ store_was_announced(struct store *store, struct arena *arena, const struct alert
 }
 
 int
+store_announced_beside(struct store *store, struct arena *arena, const struct alert *alert,
+                       text_list *series, msec *first_at, struct err *err)
+{
+	struct db_rows rows;
+
+	if (DB_QUERY(store, arena, &rows, err,
+	             "SELECT s.name, a.opened_at" FROM_ALERTS " WHERE " ALERT_INCIDENT
+	             " = $1 AND a.id <> $2"
+	             " AND EXISTS (SELECT 1 FROM alert_events WHERE alert_id = a.id) ORDER BY a.id",
+	             db_int(alert->incident), db_int(alert->id)) < 0)
+		return -1;
+	*first_at = rows.count ? rows.cells[1].integer : alert->opened_at;
+	for (size_t i = 0; i < rows.count; i++)
+		*VEC_PUSH(arena, series) = db_row(&rows, i)->bytes.data;
+	return 0;
+}
+
+int
 store_find_alert(struct store *store, struct arena *arena, int64_t id, struct alert *alert,
                  struct err *err)
 {
@@ -190,14 +245,16 @@ list_between(struct store *store, struct arena *arena, struct alert_filter filte
 {
 	const struct db_value more[] = {
 		db_int(to), db_int(filter.live_only ? ALERT_ACKNOWLEDGED : ALERT_STATE_COUNT),
-		db_text(filter.series ? filter.series : ""), db_text(filter.key ? filter.key : "")};
-	const char *sql = arena_printf(
-		arena,
-		"SELECT " ALERT_COLUMNS("a") FROM_ALERTS
-		" WHERE a.state <= $4 AND %s AND ($6 = '' OR a.step_key = $6) AND %s LIMIT $2",
-		filter.series ? "s.name = $5" : "$5 = ''",
-		from < to ? "a.id > $1 AND a.id < $3 ORDER BY a.id"
-			  : "a.id < $1 AND a.id > $3 ORDER BY a.id DESC");
+		db_text(filter.series ? filter.series : ""), db_text(filter.key ? filter.key : ""),
+		db_int(filter.incident)};
+	const char *sql = arena_printf(arena,
+	                               "SELECT " ALERT_COLUMNS("a") FROM_ALERTS
+	                               " WHERE a.state <= $4 AND %s AND ($6 = '' OR a.step_key = "
+	                               "$6) AND %s AND %s LIMIT $2",
+	                               filter.series ? "s.name = $5" : "$5 = ''",
+	                               filter.incident ? ALERT_INCIDENT " = $7" : "$7 = 0",
+	                               from < to ? "a.id > $1 AND a.id < $3 ORDER BY a.id"
+	                                         : "a.id < $1 AND a.id > $3 ORDER BY a.id DESC");
 	struct db_rows rows;
 
 	*out = (struct alert_page){0};

@@ -9,6 +9,7 @@ struct alert_filter {
 	bool live_only;
 	const char *key;           /* of a step; NULL for all */
 	const text_list *patterns; /* of the series that the caller may see; NULL for all */
+	int64_t incident;          /* 0 for all */
 };
 
 /* Adds the alert if it has no id yet, setting the id, or else changes what can change. */
@@ -24,6 +25,9 @@ int store_add_event(struct store *store, const struct alert *alert, struct err *
 /* Whether its opening was logged for followers, which that of a backfill is not. */
 int store_was_announced(struct store *store, struct arena *arena, const struct alert *alert,
                         bool *announced, struct err *err);
+/* The series of the other alerts of its incident that were announced, and when the first opened. */
+int store_announced_beside(struct store *store, struct arena *arena, const struct alert *alert,
+                           text_list *series, msec *first_at, struct err *err);
 /* Fails with ERR_NOT_FOUND. */
 int store_find_alert(struct store *store, struct arena *arena, int64_t id, struct alert *alert,
                      struct err *err);

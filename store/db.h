@@ -128,6 +128,10 @@ db_row(const struct db_rows *rows, size_t index)
 	return rows->cells + index * rows->columns;
 }
 
+#define RUN_DATE "coalesce(r.started_at, r.received_at)"
+/* Of the alert `a`. */
+#define ALERT_INCIDENT "coalesce(a.incident, a.id)"
+
 /* Whether the run `r` is learned from in full: it counts, and is under no alert. */
 #define RUN_IN_BASELINE                                                                            \
 	"(r.counts = 1 AND r.excluded = 0 AND r.damaged = 0"                                       \

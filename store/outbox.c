@@ -6,12 +6,16 @@
 
 int
 store_add_notification(struct store *store, const char *receiver, const char *uid,
-                       const struct alert *alert, struct err *err)
+                       const struct alert *alert, const struct hold *digest, struct err *err)
 {
-	return DB_EXECUTE(store, err,
-	                  "INSERT INTO outbox (receiver, uid, alert_id, " ALERT_MOMENT ")"
-	                  " SELECT $1, $2, id, " ALERT_MOMENT_NOW " FROM alerts WHERE id = $3",
-	                  db_text(receiver), db_text(uid), db_int(alert->id));
+	return DB_EXECUTE(
+		store, err,
+		"INSERT INTO outbox (receiver, uid, digest, held_until, held_for, "
+		"alert_id, " ALERT_MOMENT ")"
+		" SELECT $1, $2, $4, $5, $6, id, " ALERT_MOMENT_NOW " FROM alerts WHERE id = $3",
+		db_text(receiver), db_text(uid), db_int(alert->id), db_int(digest != NULL),
+		db_int(digest ? digest->from + digest->length : 0),
+		db_int(digest ? digest->length : 0));
 }
 
 int
@@ -41,6 +45,52 @@ store_add_reminder(struct store *store, struct arena *arena, const char *receive
 	return store_add_overdue_notification(store, receiver, "", 0, now, err);
 }
 
+/* `cell` has the alert's id, and then the columns of ALERT_MOMENT. */
+static int
+load_moment(struct store *store, struct arena *arena, const struct db_value *cell,
+            struct alert *alert, struct err *err)
+{
+	if (store_find_alert(store, arena, cell[0].integer, alert, err) < 0)
+		return -1;
+	alert->state = db_as_enum(cell[1], ALERT_STATE_COUNT);
+	alert->closed_run = cell[2].integer;
+	alert->changed_at = db_as_time(cell[3]);
+	alert->note = cell[4].bytes.data;
+	alert->current = db_as_time(cell[5]);
+	return store_load_entries(store, arena, alert, cell[6].integer, err);
+}
+
+#define IN_DIGEST                                                                                  \
+	" FROM outbox WHERE receiver = $1 AND digest = 1 AND alert_id IN (SELECT a.id FROM "       \
+	"alerts a WHERE " ALERT_INCIDENT " = $2)"
+
+int
+store_gather_digest(struct store *store, struct arena *arena, const char *receiver,
+                    int64_t incident, alert_list *alerts, int64_t *last_id, struct err *err)
+{
+	struct db_rows rows;
+
+	if (DB_QUERY(store, arena, &rows, err,
+	             "SELECT id, alert_id, " ALERT_MOMENT IN_DIGEST " ORDER BY id LIMIT $3",
+	             db_text(receiver), db_int(incident), db_int(DIGEST_MAX_ALERTS)) < 0)
+		return -1;
+	for (size_t i = 0; i < rows.count; i++) {
+		*last_id = db_row(&rows, i)->integer;
+		if (load_moment(store, arena, db_row(&rows, i) + 1, VEC_PUSH(arena, alerts), err) <
+		    0)
+			return -1;
+	}
+	return 0;
+}
+
+int
+store_remove_digest(struct store *store, const char *receiver, int64_t incident, int64_t last_id,
+                    struct err *err)
+{
+	return DB_EXECUTE(store, err, "DELETE" IN_DIGEST " AND id <= $3", db_text(receiver),
+	                  db_int(incident), db_int(last_id));
+}
+
 int
 store_next_notification(struct store *store, struct arena *arena, const char *receiver, msec now,
                         struct notification *next, struct err *err)
@@ -50,8 +100,8 @@ store_next_notification(struct store *store, struct arena *arena, const char *re
 
 	*next = (struct notification){0};
 	if (DB_QUERY(store, arena, &rows, err,
-	             "SELECT id, uid, held_until, alert_id, state, closed_run, changed_at, note,"
-	             " overdue_id, present_time, last_entry FROM outbox WHERE receiver = $1"
+	             "SELECT id, uid, held_until, digest, overdue_id, alert_id, " ALERT_MOMENT
+	             " FROM outbox WHERE receiver = $1"
 	             " AND coalesce(alert_id, -overdue_id, 0) NOT IN"
 	             " (SELECT coalesce(alert_id, -overdue_id, 0) FROM outbox WHERE receiver = $1"
 	             "  AND holder = 0 AND held_until > $2) ORDER BY id LIMIT 1",
@@ -60,23 +110,15 @@ store_next_notification(struct store *store, struct arena *arena, const char *re
 	if (rows.count == 0)
 		return 0;
 	cell = rows.cells;
-	*next = (struct notification){cell[0].integer, cell[1].bytes.data, cell[2].integer};
-	if (cell[8].type != DB_NULL) {
+	*next = (struct notification){cell[0].integer, cell[1].bytes.data, cell[2].integer,
+	                              cell[3].integer};
+	if (cell[4].type != DB_NULL) {
 		struct overdue_report *report = ARENA_NEW(arena, struct overdue_report);
 
 		next->overdue = report;
-		return store_find_overdue(store, arena, cell[8].integer, report, err);
+		return store_find_overdue(store, arena, cell[4].integer, report, err);
 	}
-	if (cell[3].type == DB_NULL)
-		return 0;
-	if (store_find_alert(store, arena, cell[3].integer, &next->alert, err) < 0)
-		return -1;
-	next->alert.state = db_as_enum(cell[4], ALERT_STATE_COUNT);
-	next->alert.closed_run = cell[5].integer;
-	next->alert.changed_at = db_as_time(cell[6]);
-	next->alert.note = cell[7].bytes.data;
-	next->alert.current = db_as_time(cell[9]);
-	return store_load_entries(store, arena, &next->alert, cell[10].integer, err);
+	return cell[5].type == DB_NULL ? 0 : load_moment(store, arena, cell + 5, &next->alert, err);
 }
 
 int

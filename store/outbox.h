@@ -10,6 +10,7 @@ struct notification {
 	const char *uid;
 	/* No server may send it before this. */
 	msec held_until;
+	bool digest; /* the others of its incident that wait go with it */
 	/* As it was when it changed. With the id 0, this is a reminder of all that are firing. */
 	struct alert alert;
 	const struct overdue_report *overdue; /* unless NULL, it tells of this and of no alert */
@@ -22,9 +23,19 @@ struct outbox_backlog {
 
 typedef VEC(struct outbox_backlog) backlog_list;
 
-/* Of the alert as it is stored now. */
+struct hold {
+	int64_t holder; /* the server */
+	msec from;
+	msec length;
+};
+
+enum {
+	DIGEST_MAX_ALERTS = 200
+};
+
+/* Of the alert as it is stored now. With a `digest`, which may be NULL, it waits for others. */
 int store_add_notification(struct store *store, const char *receiver, const char *uid,
-                           const struct alert *alert, struct err *err);
+                           const struct alert *alert, const struct hold *digest, struct err *err);
 int store_add_overdue_notification(struct store *store, const char *receiver, const char *uid,
                                    int64_t overdue_id, msec now, struct err *err);
 /* Does nothing if the receiver has a reminder waiting. */
@@ -32,15 +43,14 @@ int store_add_reminder(struct store *store, struct arena *arena, const char *rec
                        struct err *err);
 int store_next_notification(struct store *store, struct arena *arena, const char *receiver,
                             msec now, struct notification *next, struct err *err);
+/* The alerts of an incident that wait for a digest, and the id of the last notification. */
+int store_gather_digest(struct store *store, struct arena *arena, const char *receiver,
+                        int64_t incident, alert_list *alerts, int64_t *last_id, struct err *err);
+int store_remove_digest(struct store *store, const char *receiver, int64_t incident,
+                        int64_t last_id, struct err *err);
 /* Reminders do not count. */
 int store_count_notifications(struct store *store, struct arena *arena, const char *receiver,
                               int64_t *count, struct err *err);
-
-struct hold {
-	int64_t holder; /* the server */
-	msec from;
-	msec length;
-};
 
 int store_take_lease(struct store *store, int64_t id, struct hold hold, struct err *err);
 /* Moves the end of a lease, unless another server has taken it over. */

@@ -19,6 +19,10 @@
 #define SELECT_USABLE SELECT_RECORDS "AND r.kind = $3 AND r.excluded = 0 AND r.damaged = 0 "
 #define LATEST_FIRST " ORDER BY r.number DESC LIMIT $2"
 
+enum {
+	STANDING_AMONG = 1000
+};
+
 int64_t
 body_checksum(struct str body)
 {
@@ -167,10 +171,14 @@ store_list_series(struct store *store, struct arena *arena, const text_list *pat
 		return -1;
 	for (size_t i = 0; i < MIN(rows.count, (size_t)page.limit); i++) {
 		const struct db_value *cell = db_row(&rows, i);
+		struct run_record *standing;
 
-		*VEC_PUSH(arena, &out->series) =
-			(struct series_summary){cell[1].bytes.data, cell[2].integer,
-		                                cell[3].integer, summary_from_row(cell + 4)};
+		if (store_standing_run(store, arena, cell[0].integer, &standing, err) < 0)
+			return -1;
+		*VEC_PUSH(arena, &out->series) = (struct series_summary){
+			cell[1].bytes.data, cell[2].integer, cell[3].integer,
+			summary_from_row(cell + 4),
+			standing ? standing->summary : summary_from_row(cell + 4)};
 		out->next = rows.count > (size_t)page.limit ? cell[0].integer : 0;
 	}
 	return 0;
@@ -257,6 +265,43 @@ store_find_run_by_uid(struct store *store, struct arena *arena, const struct ser
 	                record, err);
 }
 
+#define THE_LATEST " ORDER BY r.number DESC LIMIT 1"
+
+/* Some CI systems name a pull request by its address. */
+int
+store_search_runs(struct store *store, struct arena *arena, const struct series_record *series,
+                  enum run_search search, const char *text, msec date, struct run_record **record,
+                  struct err *err)
+{
+	static const char *const queries[] = {
+		[SEARCH_COMMIT] =
+			SELECT_RECORDS "AND substr(r.commit_id, 1, length($2)) = $2" THE_LATEST,
+		[SEARCH_PULL_REQUEST] = SELECT_RECORDS
+		"AND (r.trial = 'pr:' || $2 OR (r.trial LIKE 'pr:%' AND substr(r.trial, "
+		"length(r.trial) - length($2)) = '/' || $2))" THE_LATEST,
+		[SEARCH_BEFORE] = SELECT_RECORDS "AND " RUN_DATE " < $2 ORDER BY " RUN_DATE
+						 " DESC, r.number DESC LIMIT 1",
+	};
+
+	return find_one(store, arena, queries[search], series->id,
+	                search == SEARCH_BEFORE ? db_int(date) : db_text(text), record, err);
+}
+
+int
+store_standing_run(struct store *store, struct arena *arena, int64_t series_id,
+                   struct run_record **record, struct err *err)
+{
+	/* Among the latest only, so that a series with no deployments costs no more than another.
+	 */
+	return find_one(store, arena,
+	                SELECT_RECORDS
+	                "AND r.number = coalesce((SELECT number FROM runs WHERE series_id = $1"
+	                " AND number > (SELECT last_number FROM series WHERE id = $1) - $2"
+	                " AND trial IS NULL AND excluded = 0 AND kind = 0 ORDER BY number DESC "
+	                "LIMIT 1), (SELECT max(number) FROM runs WHERE series_id = $1))",
+	                series_id, db_int(STANDING_AMONG), record, err);
+}
+
 int
 store_runs_started_in(struct store *store, struct arena *arena, const struct series_record *series,
                       msec from, msec to, int64_t limit, record_list *records, struct err *err)
@@ -264,8 +309,8 @@ store_runs_started_in(struct store *store, struct arena *arena, const struct ser
 	struct db_rows rows;
 
 	if (DB_QUERY(store, arena, &rows, err,
-	             SELECT_RECORDS
-	             "AND r.started_at >= $2 AND r.started_at <= $3 ORDER BY r.started_at LIMIT $4",
+	             SELECT_RECORDS "AND r.started_at IS NOT NULL AND " RUN_DATE
+	                            " BETWEEN $2 AND $3 ORDER BY " RUN_DATE " LIMIT $4",
 	             db_int(series->id), db_int(from), db_int(to), db_int(limit)) < 0)
 		return -1;
 	*records = (record_list){0};

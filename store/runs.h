@@ -71,6 +71,19 @@ int store_find_run(struct store *store, struct arena *arena, const struct series
 int store_find_run_by_uid(struct store *store, struct arena *arena,
                           const struct series_record *series, const char *uid,
                           struct run_record **record, struct err *err);
+enum run_search {
+	SEARCH_COMMIT, /* by its first characters */
+	SEARCH_PULL_REQUEST,
+	SEARCH_BEFORE, /* a date */
+};
+
+/* The latest such run. `text` or `date` is used, as `search` needs. */
+int store_search_runs(struct store *store, struct arena *arena, const struct series_record *series,
+                      enum run_search search, const char *text, msec date,
+                      struct run_record **record, struct err *err);
+/* See series_summary.standing. */
+int store_standing_run(struct store *store, struct arena *arena, int64_t series_id,
+                       struct run_record **record, struct err *err);
 /* At most `limit` of those whose logs begin between the two times, earliest first. */
 int store_runs_started_in(struct store *store, struct arena *arena,
                           const struct series_record *series, msec from, msec to, int64_t limit,

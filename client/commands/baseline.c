@@ -1,5 +1,8 @@
 /* lapwing baseline: see and change the runs that a series is judged against. */
+#include <inttypes.h>
+
 #include "client/link/rpc.h"
+#include "client/output.h"
 #include "client/settings.h"
 #include "core/export/lists_json.h"
 #include "proto/lists.h"
@@ -97,6 +100,42 @@ check_verb(const char *verb, struct err *err)
 	               verb);
 }
 
+/* The runs that are pinned, where the change may drop some without being asked to. */
+static struct run_page
+pins_at_risk(struct invocation *invocation, const char *verb, const struct selection *selection)
+{
+	Wire__Response *response;
+	Wire__Request *request;
+	struct err ignored;
+
+	if ((strcmp(verb, "pin") != 0 && strcmp(verb, "exclude") != 0) ||
+	    make_request(invocation->arena, "show", &(struct selection){selection->series},
+	                 &request, &ignored) < 0 ||
+	    rpc_call(invocation, invocation->arena, request, WIRE__RESPONSE__RESULT_RUNS, &response,
+	             &ignored) < 0)
+		return (struct run_page){0};
+	return run_page_from_message(invocation->arena, response->runs);
+}
+
+static void
+warn_of_lost_pins(const struct run_page *before, const struct run_page *after)
+{
+	struct buffer lost = {0};
+
+	VEC_EACH(old, &before->runs) {
+		bool kept = !old->pinned;
+
+		VEC_EACH(run, &after->runs)
+			kept |= run->number == old->number && run->pinned;
+		if (!kept)
+			buffer_printf(&lost, " %" PRId64, old->number);
+	}
+	if (lost.len > 0)
+		output_notice("warning: these runs are no longer pinned:%.*s",
+		              STR_ARG(buffer_str(&lost)));
+	buffer_free(&lost);
+}
+
 static int
 run_baseline(struct invocation *invocation, struct err *err)
 {
@@ -105,13 +144,16 @@ run_baseline(struct invocation *invocation, struct err *err)
 	struct selection selection = {0};
 	Wire__Response *response;
 	Wire__Request *request;
-	struct run_page runs;
+	struct run_page before, runs;
 
 	if (check_verb(verb, err) < 0 || read_selection(invocation, &selection, err) < 0 ||
-	    make_request(arena, verb, &selection, &request, err) < 0 ||
-	    rpc_call(invocation, arena, request, WIRE__RESPONSE__RESULT_RUNS, &response, err) < 0)
+	    make_request(arena, verb, &selection, &request, err) < 0)
+		return -1;
+	before = pins_at_risk(invocation, verb, &selection);
+	if (rpc_call(invocation, arena, request, WIRE__RESPONSE__RESULT_RUNS, &response, err) < 0)
 		return -1;
 	runs = run_page_from_message(arena, response->runs);
+	warn_of_lost_pins(&before, &runs);
 	(wants_json(invocation) ? runs_as_json : baseline_as_text)(&invocation->out,
 	                                                           selection.series, &runs);
 	return 0;

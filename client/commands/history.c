@@ -2,6 +2,7 @@
 #include "client/link/rpc.h"
 #include "client/paging.h"
 #include "client/settings.h"
+#include "core/export/lists_csv.h"
 #include "core/export/lists_json.h"
 
 static int
@@ -28,7 +29,9 @@ run_history(struct invocation *invocation, struct err *err)
 		return -1;
 	trend = trend_from_message(arena, response->trend);
 	trend.series = series;
-	(wants_json(invocation) ? trend_as_json : trend_as_text)(&invocation->out, &trend);
+	(wants_json(invocation)  ? trend_as_json
+	 : wants_csv(invocation) ? trend_as_csv
+	                         : trend_as_text)(&invocation->out, &trend);
 	return paging_finish(invocation, page, trend.points.count, trend.next, err);
 }
 
@@ -43,6 +46,7 @@ const struct command history_command = {
 		"key, or a part that only one key has. Without it, shows the wall time.\n",
 	.examples = "  lapwing history prod-eu aws_db_instance.main\n",
 	.most_words = 2,
+	.other_outputs = "csv",
 	.flags = flags,
 	.run = run_history,
 };

@@ -2,6 +2,7 @@
 #include "client/link/rpc.h"
 #include "client/paging.h"
 #include "client/settings.h"
+#include "core/export/lists_csv.h"
 #include "core/export/lists_json.h"
 
 static int
@@ -25,7 +26,9 @@ run_runs(struct invocation *invocation, struct err *err)
 	if (rpc_call(invocation, arena, request, WIRE__RESPONSE__RESULT_RUNS, &response, err) < 0)
 		return -1;
 	list = run_page_from_message(arena, response->runs);
-	(wants_json(invocation) ? runs_as_json : runs_as_text)(&invocation->out, series, &list);
+	(wants_json(invocation)  ? runs_as_json
+	 : wants_csv(invocation) ? runs_as_csv
+	                         : runs_as_text)(&invocation->out, series, &list);
 	return paging_finish(invocation, page, list.runs.count, list.next, err);
 }
 
@@ -39,6 +42,7 @@ const struct command runs_command = {
 	.examples =
 		"  lapwing runs prod-eu\n  lapwing runs prod-eu -o json --limit 50 --after 100\n",
 	.most_words = 1,
+	.other_outputs = "csv",
 	.flags = flags,
 	.run = run_runs,
 };

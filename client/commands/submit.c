@@ -9,6 +9,28 @@
 static const struct flag all_flag = {"all", NULL, "take every run of a file, oldest first"};
 
 static int
+send_all(struct sender *sender, const loaded_runs *runs, struct err *err)
+{
+	struct invocation *invocation = sender->invocation;
+	bool is_text = invocation->renderer == &text_renderer;
+	struct batch batch = batch_begin(runs->count);
+	int result = 0;
+
+	if (is_text && runs->count > 1 && args_get(&invocation->args, &backfill_flag) &&
+	    !args_get(&invocation->args, &dry_run_flag))
+		sender->batch = &batch;
+	for (size_t i = 0; i < runs->count && result == 0; i++) {
+		if (i > 0 && is_text && !sender->batch)
+			buffer_putc(&invocation->out, '\n');
+		result = send_run(sender, &runs->items[i], err);
+	}
+	if (sender->batch)
+		batch_end(&batch, invocation->settings.series, &invocation->out);
+	sender->batch = NULL;
+	return result;
+}
+
+static int
 run_submit(struct invocation *invocation, struct err *err)
 {
 	const text_list *words = &invocation->args.words;
@@ -33,13 +55,7 @@ run_submit(struct invocation *invocation, struct err *err)
 		if (renderer_check(invocation->renderer, loaded->run, loaded->name, err) < 0)
 			return -1;
 	}
-	for (size_t i = 0; i < runs.count; i++) {
-		if (i > 0 && invocation->renderer == &text_renderer)
-			buffer_putc(&invocation->out, '\n');
-		if (send_run(&sender, &runs.items[i], err) < 0)
-			return -1;
-	}
-	return 0;
+	return send_all(&sender, &runs, err);
 }
 
 static const struct flag *const flags[] = {

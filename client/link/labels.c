@@ -91,6 +91,7 @@ ci_job_detect(struct arena *arena)
 	return (struct ci_job){0};
 }
 
+const struct flag backfill_flag = {"backfill", NULL, "old history: judge it, but notify nobody"};
 const struct flag label_flag = {"label", "KEY=VALUE", "store this with the run; may be repeated",
                                 'l'};
 
@@ -106,6 +107,9 @@ labels_add(struct arena *arena, const struct args *args, struct run *run, struct
 {
 	struct ci_job job = ci_job_detect(arena);
 
+	/* Old history is not the importing job's work, though it is of its line of development. */
+	if (args_get(args, &backfill_flag))
+		job = (struct ci_job){.branch = job.pull_request ? NULL : job.branch};
 	add_if_known(arena, run, LABEL_BRANCH, job.branch);
 	add_if_known(arena, run, LABEL_COMMIT, job.commit);
 	add_if_known(arena, run, LABEL_JOB_URL, job.url);

@@ -3,6 +3,7 @@
 
 #include "client/command.h"
 
+extern const struct flag backfill_flag;
 extern const struct flag label_flag;
 
 /* Adds the labels of the CI job, if there is one, and then those of --label. */

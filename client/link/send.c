@@ -13,7 +13,6 @@
 #include "proto/run_id.h"
 
 const struct flag id_flag = {"id", "ID", "the run's id (by default from the log and CI job)"};
-const struct flag backfill_flag = {"backfill", NULL, "old history: judge it, but notify nobody"};
 
 int
 sender_open(struct invocation *invocation, struct sender *sender, struct err *err)
@@ -210,12 +209,21 @@ send_run(struct sender *sender, const struct loaded_run *loaded, struct err *err
 		return err_wrap(err, "cannot submit %s", loaded->name);
 	if (args_get(&invocation->args, &dry_run_flag))
 		return dry_run_print(invocation, request, err);
-	if (rpc_check_size(request, err) < 0 || try_server(sender, request, &receipt, err) < 0 ||
-	    (receipt && report_receipt(invocation->arena, receipt, loaded, &report, err) < 0))
+	if (rpc_check_size(request, err) < 0 || try_server(sender, request, &receipt, err) < 0)
+		return err_wrap(err, "cannot submit %s", loaded->name);
+	if (receipt && sender->batch) {
+		batch_count(sender->batch, loaded->run, verdict_from_message(receipt->verdict),
+		            receipt->duplicate);
+		gate_apply(sender->gate, verdict_from_message(receipt->verdict),
+		           &invocation->status);
+		return 0;
+	}
+	if (receipt && report_receipt(invocation->arena, receipt, loaded, &report, err) < 0)
 		return err_wrap(err, "cannot submit %s", loaded->name);
 	if (!receipt)
 		spool_and_report(invocation, request->submit, loaded, &report);
-	invocation->renderer->diff(&invocation->out, &report, &invocation->style);
+	if (!sender->batch)
+		invocation->renderer->diff(&invocation->out, &report, &invocation->style);
 	gate_apply(sender->gate, report.judgement.verdict, &invocation->status);
 	return output_flush(invocation, err);
 }

@@ -2,16 +2,18 @@
 #pragma once
 
 #include "client/gate.h"
+#include "client/link/batch.h"
+#include "client/link/labels.h"
 #include "client/load.h"
 
 extern const struct flag id_flag;
-extern const struct flag backfill_flag;
 
 struct sender {
 	struct invocation *invocation;
 	enum gate gate;
-	bool started; /* the spool has had its turn */
-	bool outage;  /* further runs go straight to the spool */
+	bool started;        /* the spool has had its turn */
+	bool outage;         /* further runs go straight to the spool */
+	struct batch *batch; /* counts the runs, in place of a report of each; or NULL */
 };
 
 /* Checks the series, --id and --fail-on. Nothing is sent yet. */

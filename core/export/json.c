@@ -1,5 +1,6 @@
 /* The JSON of `show`, `diff` and `submit`. Fields may be added, but never changed or removed. */
 #include "core/base/json.h"
+#include "core/export/period.h"
 #include "core/report/report.h"
 
 enum {
@@ -264,4 +265,5 @@ const struct renderer json_renderer = {.name = "json",
                                        .tells_what_if = true,
                                        .repeatable = true,
                                        .show = render_show,
-                                       .diff = render_diff};
+                                       .diff = render_diff,
+                                       .period = period_as_json};

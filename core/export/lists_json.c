@@ -56,6 +56,8 @@ series_as_json(struct buffer *out, const struct series_page *page)
 			write_run(json, "latest", series->name, &series->latest);
 		else
 			json_text(json, "latest", NULL);
+		json_text(json, "verdict",
+		          series->latest.number ? verdict_name(series_verdict(series)) : NULL);
 		json_end_object(json);
 	}
 	close_list(json, page->next);
@@ -89,6 +91,7 @@ trend_as_json(struct buffer *out, const struct trend *trend)
 		json_text(json, "verdict", verdict_name(point->run.verdict));
 		json_text(json, "commit", point->run.commit);
 		json_date(json, "received_at", point->run.received_at);
+		json_date(json, "started_at", point->run.started_at);
 		json_end_object(json);
 	}
 	close_list(json, trend->next);
@@ -116,6 +119,8 @@ alert_as_json(struct json *json, const char *name, const struct alert *alert)
 	json_text(json, "slow_commit", alert->slow_commit);
 	json_text(json, "note", alert->note);
 	json_seconds(json, "current_s", alert->current);
+	json_date(json, "onset_at", alert->onset_at ? alert->onset_at : MSEC_UNKNOWN);
+	json_ordinal(json, "incident", alert->incident);
 	json_begin_array(json, "events");
 	VEC_EACH(entry, &alert->entries) {
 		json_begin_object(json, NULL);

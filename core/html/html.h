@@ -26,7 +26,8 @@ struct html_options {
 	/* Optional: the URL of a step's own page, not yet escaped for HTML; or NULL for none. */
 	const char *(*step_url)(struct arena *arena, const char *key, void *context);
 	void *context;
-	bool all_steps; /* no limit on the rows of tables and of the timeline */
+	const char *all_steps_url; /* of the same page with `all_steps`; NULL in a file */
+	bool all_steps;            /* no limit on the rows of tables and of the timeline */
 };
 
 /* A page can hold one body, as the rows of its timeline have ids. */

@@ -39,7 +39,13 @@ lay_out_table(struct page *page, const struct table *table)
 		buffer_puts(html->out, "</td></tr>\n");
 	}
 	buffer_puts(html->out, "</table>");
-	html_element(html, "p", "faint", table->footnote);
+	if (table->footnote) {
+		buffer_puts(html->out, "<p class=\"faint\">");
+		html_escape(html->out, table->footnote);
+		if (table->abridged)
+			html_offer_all_steps(html);
+		buffer_puts(html->out, "</p>");
+	}
 	buffer_puts(html->out, "</section>\n");
 }
 
@@ -91,21 +97,43 @@ put_breakable(struct html *html, const char *label)
 	html_escape(html->out, part);
 }
 
+static void
+put_link(struct html *html, const char *attributes, const char *url)
+{
+	buffer_printf(html->out, "<a %shref=\"", attributes);
+	html_escape(html->out, url);
+	buffer_puts(html->out, "\">");
+}
+
 void
 html_key(struct html *html, const char *key, const char *label, bool to_row)
 {
 	const struct html_options *options = html->options;
-	const char *id = map_get(&html->ids, str_of(key)), *url = NULL;
+	const char *id = map_get(&html->ids, str_of(key));
+	const char *page = id && options->step_url
+	                           ? options->step_url(html->arena, key, options->context)
+	                           : NULL;
+	const char *url = id && to_row ? arena_printf(html->arena, "#%s", id) : page;
 
-	if (id && options->step_url)
-		url = options->step_url(html->arena, key, options->context);
-	if (id && !url && to_row)
-		url = arena_printf(html->arena, "#%s", id);
-	buffer_puts(html->out, url ? "<a class=\"key\" href=\"" : "<span class=\"key");
-	html_escape(html->out, url);
-	buffer_puts(html->out, "\">");
+	/* The timeline is one stop for the tab key, and there Enter follows a row's link. */
+	if (url)
+		put_link(html, to_row ? "class=\"key\" " : "class=\"key\" tabindex=\"-1\" ", url);
+	else
+		buffer_puts(html->out, "<span class=\"key\">");
 	put_breakable(html, label);
 	buffer_puts(html->out, url ? "</a>" : "</span>");
+}
+
+void
+html_offer_all_steps(struct html *html)
+{
+	if (!html->options->all_steps_url) {
+		buffer_puts(html->out, " (--steps lists them)");
+		return;
+	}
+	buffer_putc(html->out, ' ');
+	put_link(html, "", html->options->all_steps_url);
+	buffer_puts(html->out, "List them all</a>");
 }
 
 void

@@ -23,8 +23,10 @@ void html_close(struct html *html);
 
 /* Nothing if `text` is NULL. `class` may be NULL. */
 void html_element(struct html *html, const char *tag, const char *class, const char *text);
-/* `label`, linked to the step's own page or else, with `to_row`, to its row in the timeline. */
+/* `label`, linked with `to_row` to its row in the timeline, and else to the step's own page. */
 void html_key(struct html *html, const char *key, const char *label, bool to_row);
+/* After a sentence about what is left out: how to get it. */
+void html_offer_all_steps(struct html *html);
 /* The key of a row, with its remarks and details under it. */
 void html_row_subject(struct html *html, const struct row *row);
 

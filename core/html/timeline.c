@@ -149,7 +149,8 @@ put_facts(struct html *html, const struct timeline *timeline, const struct lane 
 	                                : phrase_slack(&html->page, lane->timing));
 	add_fact(html, "", phrase_place(&html->page, run, step));
 	add_fact(html, "error: ", step->error);
-	if (lane->notes.count > 0)
+	if (lane->notes.count > 0 &&
+	    !str_same(str_of(step->error), str_of(lane->notes.items[0]->text)))
 		add_fact(html, "in the log: ", lane->notes.items[0]->text);
 }
 
@@ -232,6 +233,33 @@ put_blanks(struct html *html, const struct timeline *timeline, msec from, msec t
 	}
 }
 
+static size_t
+count_failures(const struct lane *parent, bool only_minor)
+{
+	size_t count = 0;
+
+	VEC_EACH(item, &parent->children) {
+		const struct lane *child = *item;
+		size_t inside = only_minor && child->notable ? 0 : count_failures(child, false);
+
+		count += inside ? inside
+		                : !(only_minor && child->notable) && child->now &&
+		                          child->now->outcome == STEP_FAILED;
+	}
+	return count;
+}
+
+/* It shows only while its fold is closed. */
+static void
+put_failures_inside(struct html *html, const struct lane *parent, bool only_minor)
+{
+	size_t count = count_failures(parent, only_minor);
+
+	if (count > 0)
+		buffer_printf(html->out,
+		              "<span class=\"badge bad inside\">%zu failed inside</span>", count);
+}
+
 static void
 put_row(struct html *html, const struct timeline *timeline, const struct lane *lane,
         const char *tag, int depth)
@@ -250,6 +278,7 @@ put_row(struct html *html, const struct timeline *timeline, const struct lane *l
 			"<span class=\"mark\" role=\"img\" aria-label=\"critical\">&#9670;</span>");
 	html_key(html, lane->key, short_name(lane), false);
 	put_badges(html, timeline, lane);
+	put_failures_inside(html, lane, false);
 	buffer_puts(html->out, "</span>");
 	put_figures(html, timeline, lane);
 	put_track(html, timeline, lane);
@@ -296,8 +325,10 @@ open_fold(struct html *html, const struct timeline *timeline, const struct lane 
 	buffer_printf(
 		html->out,
 		"<details><summary class=\"row depth-%d\"><span class=\"name faint\">%zu more "
-		"steps</span><span class=\"track\">",
+		"steps",
 		MIN(depth, DEEPEST_INDENT), count);
+	put_failures_inside(html, parent, true);
+	buffer_puts(html->out, "</span><span class=\"track\">");
 	open_strip(html, "now");
 	VEC_EACH(child, &parent->children) {
 		const struct step *step = (*child)->now;
@@ -391,23 +422,20 @@ put_overview(struct html *html, const struct timeline *timeline)
 	buffer_puts(html->out, "</svg></span></div>\n");
 }
 
-static const char *
-describe(struct html *html, const struct timeline *timeline)
+static void
+put_about(struct html *html, const struct timeline *timeline)
 {
-	const char *text = "";
-
 	if (!timeline->clock)
-		text = arena_printf(html->arena,
-		                    "%s no clock: bars show durations only, not when steps ran.",
-		                    timeline->run_has_clock ? "The baseline has" : "The log has");
+		buffer_printf(html->out,
+		              "%s no clock: bars show durations only, not when steps ran.",
+		              timeline->run_has_clock ? "The baseline has" : "The log has");
 	else if (timeline->profile->path_inferred)
-		text = "The critical path is inferred from timing.";
-	if (timeline->left_out > 0)
-		text = arena_printf(
-			html->arena,
-			"%s Left out, as least important: %s. With --steps they are drawn.", text,
-			text_count(html->arena, timeline->left_out, "step"));
-	return text;
+		buffer_puts(html->out, "The critical path is inferred from timing.");
+	if (timeline->left_out == 0)
+		return;
+	buffer_printf(html->out, " Left out, as least important: %s.",
+	              text_count(html->arena, timeline->left_out, "step"));
+	html_offer_all_steps(html);
 }
 
 void
@@ -419,8 +447,9 @@ html_timeline(struct html *html, const struct timeline *timeline)
 	             {"title", timeline->clock ? "Timeline" : "Step durations"},
 	             {"runs", timeline->before ? "pair" : "single"},
 	             {"clock", timeline->clock ? "clock" : "no-clock"},
-	             {"length", arena_printf(html->arena, "%" PRId64, timeline->scale.length)},
-	             {"about", describe(html, timeline)},
+	             {"length", arena_printf(html->arena, "%" PRId64, timeline->scale.length)});
+	put_about(html, timeline);
+	TEMPLATE_PUT(html->out, web_timeline, "legend",
 	             {"before", timeline->before ? html_baseline_word(timeline->diff) : ""},
 	             {"now", timeline->before ? "now" : "took"});
 	put_ticks(html, timeline->scale, "label", 0.5);

@@ -81,11 +81,11 @@ alert_state_name(enum alert_state state)
 bool
 alert_verb_parse(const char *verb, enum alert_state *state)
 {
-	static const char *const verbs[] = {[ALERT_ACKNOWLEDGED] = "ack",
-	                                    [ALERT_ACCEPTED] = "accept",
-	                                    [ALERT_DISMISSED] = "dismiss"};
+	static const char *const verbs[] = {"ack", "acknowledge", "accept", "dismiss", "reopen"};
+	static const enum alert_state states[] = {ALERT_ACKNOWLEDGED, ALERT_ACKNOWLEDGED,
+	                                          ALERT_ACCEPTED, ALERT_DISMISSED, ALERT_OPEN};
 	int index = str_index(str_of(verb), verbs, COUNT_OF(verbs));
 
-	*state = (enum alert_state)MAX(index, 0);
+	*state = states[MAX(index, 0)];
 	return index >= 0;
 }

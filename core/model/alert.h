@@ -48,6 +48,8 @@ struct alert {
 	int64_t last_slow_run; /* once it is resolved; known to the server only */
 	msec opened_at;
 	msec changed_at;
+	msec onset_at;    /* the date of `first_run`; 0 until it is stored */
+	int64_t incident; /* the id of the first alert with this cause; the same */
 	msec usual; /* of the step, or of the run; these three are as they were when it opened */
 	msec now;
 	msec cost;                       /* in wall time */
@@ -108,5 +110,5 @@ bool alert_has_changes(const struct alert *alert, const change_point_list *chang
 msec alert_current_cost(const struct alert *alert);
 const char *alert_action_name(enum alert_action action);
 const char *alert_state_name(enum alert_state state);
-/* The state that "ack", "accept" or "dismiss" leads to. */
+/* The state that "ack", "accept", "dismiss" or "reopen" leads to. */
 bool alert_verb_parse(const char *verb, enum alert_state *state);

@@ -4,6 +4,10 @@
 
 #include "core/base/text.h"
 
+enum {
+	SHORTEST_HASH = 32
+};
+
 static bool
 is_series_name(struct str name)
 {
@@ -35,6 +39,11 @@ run_name_parse(struct arena *arena, const char *text, struct run_name *name)
 	if (!str_take_until(&rest, "@", &series) || !is_series_name(series))
 		return false;
 	name->series = arena_str(arena, series);
+	if (str_starts(rest, "commit:") || str_starts(rest, "pr:") || str_starts(rest, "date:")) {
+		name->selector = SELECT_SEARCH;
+		name->search = arena_str(arena, rest);
+		return !str_ends(rest, ":") && rest.len <= RUN_ID_MAX_BYTES && text_is_clean(rest);
+	}
 	if (str_take(&rest, "latest"))
 		name->selector = SELECT_LATEST;
 	else if (str_take(&rest, "baseline"))
@@ -70,4 +79,22 @@ branch_pull_request(struct arena *arena, const char *branch)
 	if (str_take(&rest, "gh-readonly-queue/") && str_take_last(&rest, "/pr-", &number))
 		return arena_str(arena, str_take_until(&number, "-", &rest) ? rest : number);
 	return NULL;
+}
+
+enum verdict
+series_verdict(const struct series_summary *series)
+{
+	return series->standing.verdict == VERDICT_REGRESSED && series->open_alerts == 0
+	               ? VERDICT_OK
+	               : series->standing.verdict;
+}
+
+struct str
+commit_short(const char *commit, size_t length)
+{
+	struct str text = str_of(commit);
+
+	return text.len >= SHORTEST_HASH && str_only(text, "0123456789abcdef")
+	               ? str_first(text, length)
+	               : text;
 }

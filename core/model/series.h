@@ -38,11 +38,20 @@ struct run_summary {
 	bool excluded;
 };
 
+/* When it happened: its start, or else its arrival. */
+static inline msec
+run_date(const struct run_summary *run)
+{
+	return msec_known(run->started_at) ? run->started_at : run->received_at;
+}
+
 struct series_summary {
 	const char *name;
 	int64_t run_count;
 	int64_t open_alerts;
 	struct run_summary latest; /* its number is 0 when every run was deleted */
+	/* The latest that speaks for it: if there is one, a deployment of its own, not excluded. */
+	struct run_summary standing;
 };
 
 /* Which part of a list is wanted. Lists are in ascending order. */
@@ -89,13 +98,15 @@ enum run_selector {
 	SELECT_NUMBER,
 	SELECT_LATEST,
 	SELECT_BASELINE,
+	SELECT_SEARCH,
 };
 
-/* SERIES@7, SERIES@latest or SERIES@baseline. */
+/* SERIES@7, SERIES@latest, SERIES@baseline, or a search for the latest such run. */
 struct run_name {
 	const char *series;
 	enum run_selector selector;
 	int64_t number;
+	const char *search; /* "commit:PREFIX", "pr:42" or "date:2026-03-01" */
 };
 
 int series_check_name(const char *name, struct err *err);
@@ -104,4 +115,8 @@ bool run_name_parse(struct arena *arena, const char *text, struct run_name *name
 const char *run_name_text(struct arena *arena, const char *series, int64_t number);
 /* The number of the pull request whose merge a branch only tries, as in a merge queue; or NULL. */
 const char *branch_pull_request(struct arena *arena, const char *branch);
+/* The standing run's, unless the alert that made it `regressed` has ended. */
+enum verdict series_verdict(const struct series_summary *series);
+/* A hash is shortened, but not a number or any other label. */
+struct str commit_short(const char *commit, size_t length);
 bool baseline_action_parse(const char *verb, enum baseline_action *action);

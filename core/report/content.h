@@ -46,3 +46,14 @@ void content_blanks(struct page *page, const struct profile *profile);
 /* "2m to 3m", or one time if the two read alike. */
 const char *phrase_range(struct arena *arena, struct time_range range);
 void content_what_if(struct page *page, const struct show_report *report);
+
+/* period.c */
+
+void content_period(struct page *page, const struct period_report *report);
+/* The headline. */
+const char *phrase_period(struct arena *arena, const struct period_report *report);
+const char *phrase_failures(struct arena *arena, const struct series_figures *series);
+const char *phrase_trend(struct arena *arena, const struct series_figures *series);
+/* A copy of the report's series: by time lost, and then by time taken. */
+const struct series_figures *series_by_cost(struct arena *arena,
+                                            const struct period_report *report);

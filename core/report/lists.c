@@ -15,15 +15,6 @@ to_the_second(msec instant)
 	return msec_format_date(msec_known(instant) ? instant / SECOND * SECOND : instant);
 }
 
-/* Only a hash is shortened: a commit label may be any text. */
-static struct str
-short_commit(const char *commit)
-{
-	struct str text = str_of(commit);
-
-	return str_only(text, "0123456789abcdef") ? str_first(text, SHORT_COMMIT) : text;
-}
-
 static void
 put_list(struct page *page, const struct table *table, const char *if_empty)
 {
@@ -36,24 +27,23 @@ put_list(struct page *page, const struct table *table, const char *if_empty)
 static const char *
 commit_cell(struct page *page, const struct run_summary *run)
 {
-	return run->commit ? arena_str(page->arena, short_commit(run->commit)) : "-";
+	return run->commit ? arena_str(page->arena, commit_short(run->commit, SHORT_COMMIT)) : "-";
 }
 
 void
 series_as_text(struct buffer *out, const struct series_page *list)
 {
 	struct page page = terminal_plain_page(out);
-	struct table table = {
-		.headings = {"SERIES", "RUNS", "ALERTS", "LATEST", "TOOK", "RECEIVED"},
-		.widths = {-1, 6, 6, -9, 9, -1}};
+	struct table table = {.headings = {"SERIES", "RUNS", "ALERTS", "LATEST", "TOOK", "DATE"},
+	                      .widths = {-1, 6, 6, -9, 9, -1}};
 
 	VEC_EACH(series, &list->series)
 		TABLE_ADD_CELLS(&page, &table, series->name,
 		                text_number(page.arena, series->run_count),
 		                text_number(page.arena, series->open_alerts),
-		                series->latest.number ? verdict_name(series->latest.verdict) : "-",
-		                msec_format(series->latest.duration).text,
-		                to_the_second(series->latest.received_at).text);
+		                series->latest.number ? verdict_name(series_verdict(series)) : "-",
+		                msec_format(series->standing.duration).text,
+		                to_the_second(run_date(&series->standing)).text);
 	put_list(&page, &table,
 	         "No series yet. Begin one with `lapwing submit --series NAME LOG`.\n");
 }
@@ -71,17 +61,16 @@ void
 runs_as_text(struct buffer *out, const char *series, const struct run_page *list)
 {
 	struct page page = terminal_plain_page(out);
-	struct table table = {.headings = {"RUN", "VERDICT", "OUTCOME", "TOOK", "STEPS", "RECEIVED",
+	struct table table = {.headings = {"RUN", "VERDICT", "OUTCOME", "TOOK", "STEPS", "DATE",
 	                                   "BASELINE", "COMMIT"},
 	                      .widths = {-1, -9, -10, 9, 6, -20, -1, -1}};
 
 	VEC_EACH(run, &list->runs)
-		TABLE_ADD_CELLS(&page, &table, run_name_text(page.arena, series, run->number),
-		                verdict_name(run->verdict), run_outcome_name(run->outcome),
-		                msec_format(run->duration).text,
-		                text_number(page.arena, run->step_count),
-		                to_the_second(run->received_at).text, standing(run),
-		                commit_cell(&page, run));
+		TABLE_ADD_CELLS(
+			&page, &table, run_name_text(page.arena, series, run->number),
+			verdict_name(run->verdict), run_outcome_name(run->outcome),
+			msec_format(run->duration).text, text_number(page.arena, run->step_count),
+			to_the_second(run_date(run)).text, standing(run), commit_cell(&page, run));
 	put_list(&page, &table, "No runs.\n");
 }
 
@@ -118,8 +107,8 @@ static void
 write_bars(struct buffer *out, const struct trend *trend, msec longest)
 {
 	struct page page = terminal_plain_page(out);
-	struct table table = {.headings = {"RUN", "TOOK", "", "VERDICT", "COMMIT"},
-	                      .widths = {6, 9, -BAR_COLUMNS, -9, -1}};
+	struct table table = {.headings = {"RUN", "TOOK", "", "VERDICT", "DATE", "COMMIT"},
+	                      .widths = {6, 9, -BAR_COLUMNS, -9, -1, -1}};
 
 	VEC_EACH(point, &trend->points) {
 		char bar[BAR_COLUMNS + 1] = "";
@@ -131,7 +120,9 @@ write_bars(struct buffer *out, const struct trend *trend, msec longest)
 		                point->finished || !msec_known(point->duration)
 		                        ? bar
 		                        : "(did not finish its work)",
-		                verdict_name(point->run.verdict), commit_cell(&page, &point->run));
+		                verdict_name(point->run.verdict),
+		                to_the_second(run_date(&point->run)).text,
+		                commit_cell(&page, &point->run));
 	}
 	put_list(&page, &table, "");
 }
@@ -190,14 +181,18 @@ write_alert(struct buffer *out, const struct alert *alert)
 		buffer_printf(out, "; costs %s a run", msec_format(alert->cost).text);
 	write_present(out, alert);
 	buffer_printf(out, "\n  since %s@%" PRId64, alert->series, alert->first_run);
+	if (alert->onset_at)
+		buffer_printf(out, " of %.10s", msec_format_date(alert->onset_at).text);
 	if (alert->good_commit && alert->slow_commit)
 		buffer_printf(out, " (commits %.*s..%.*s)",
-		              STR_ARG(short_commit(alert->good_commit)),
-		              STR_ARG(short_commit(alert->slow_commit)));
+		              STR_ARG(commit_short(alert->good_commit, SHORT_COMMIT)),
+		              STR_ARG(commit_short(alert->slow_commit, SHORT_COMMIT)));
 	buffer_printf(out, ", confirmed by run %" PRId64, alert->opened_run);
 	if (alert->closed_run)
 		buffer_printf(out, ", ended at run %" PRId64, alert->closed_run);
 	buffer_printf(out, "\n  %s\n", alert->reason);
+	if (alert->incident && alert->incident != alert->id)
+		buffer_printf(out, "  part of incident %" PRId64 "\n", alert->incident);
 	VEC_EACH(entry, &alert->entries) {
 		if (entry->by || entry->note)
 			buffer_printf(out, "  %s%s%s%s%s\n", alert_action_name(entry->action),

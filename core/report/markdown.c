@@ -229,8 +229,19 @@ render_diff(struct buffer *out, const struct diff_report *report, const struct r
 	arena_close(page.arena);
 }
 
+static void
+render_period(struct buffer *out, const struct period_report *report,
+              const struct report_style *style)
+{
+	struct page page = {out, style, arena_open(), &markdown};
+
+	content_period(&page, report);
+	arena_close(page.arena);
+}
+
 const struct renderer markdown_renderer = {.name = "markdown",
                                            .tells_what_if = true,
                                            .alias = "md",
                                            .show = render_show,
-                                           .diff = render_diff};
+                                           .diff = render_diff,
+                                           .period = render_period};

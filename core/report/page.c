@@ -50,7 +50,7 @@ table_is_full(struct page *page, struct table *table, size_t limit, size_t total
 	if (page->style->all_steps || table->rows.count < limit)
 		return false;
 	table->footnote = arena_printf(page->arena, "and %zu more", total - table->rows.count);
-	return true;
+	return table->abridged = true;
 }
 
 static void

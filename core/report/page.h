@@ -43,7 +43,8 @@ struct table {
 	int widths[TABLE_CELLS]; /* the least, on a terminal; negative aligns to the left */
 	VEC(struct row) rows;
 	const char *footnote;
-	bool chart; /* its cells are drawn with characters, and need a fixed width */
+	bool abridged; /* the footnote counts the rows that are left out */
+	bool chart;    /* its cells are drawn with characters, and need a fixed width */
 };
 
 struct layout {

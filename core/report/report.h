@@ -3,6 +3,7 @@
 
 #include "core/base/buffer.h"
 #include "core/diff/diff.h"
+#include "core/model/period.h"
 #include "core/profile/what_if.h"
 
 struct report_style {
@@ -48,6 +49,9 @@ struct renderer {
 	bool repeatable; /* several reports may follow one another on one stream */
 	void (*show)(struct buffer *out, const struct show_report *report,
 	             const struct report_style *style);
+	/* May be NULL. */
+	void (*period)(struct buffer *out, const struct period_report *report,
+	               const struct report_style *style);
 	void (*diff)(struct buffer *out, const struct diff_report *report,
 	             const struct report_style *style);
 };

@@ -307,8 +307,19 @@ render_diff(struct buffer *out, const struct diff_report *report, const struct r
 	arena_close(page.arena);
 }
 
+static void
+render_period(struct buffer *out, const struct period_report *report,
+              const struct report_style *style)
+{
+	struct page page = {out, style, arena_open(), &terminal_layout};
+
+	content_period(&page, report);
+	arena_close(page.arena);
+}
+
 const struct renderer text_renderer = {.name = "text",
                                        .tells_what_if = true,
                                        .repeatable = true,
                                        .show = render_show,
-                                       .diff = render_diff};
+                                       .diff = render_diff,
+                                       .period = render_period};

@@ -82,7 +82,9 @@ apply_act(struct arena *arena, const struct series_event *event, struct transiti
 {
 	struct alert *alert = alerts_find(&t->next.alerts, event->alert_id);
 
-	if (alert_is_live(alert) && event->entry.action != ACTION_ACKNOWLEDGED)
+	if (event->entry.action == ACTION_OPENED)
+		alert->closed_run = 0;
+	else if (alert_is_live(alert) && event->entry.action != ACTION_ACKNOWLEDGED)
 		alert->closed_run = event->number;
 	alerting_add_entry(arena, t, alert, event->entry);
 }

@@ -121,6 +121,7 @@ get_run(struct call *call, struct http_exchange *exchange, struct err *err)
 
 	if (choose_renderer(exchange, &renderer, err) < 0 ||
 	    service_show(call, exchange->request.parameters[0], &report, err) < 0 ||
+	    input_what_if(call->arena, &exchange->request, &report, err) < 0 ||
 	    renderer_check(renderer, report.profile->run, report.name, err) < 0)
 		return -1;
 	renderer->show(&exchange->response.body, &report, &(struct report_style){0});
@@ -155,6 +156,9 @@ get_alerts(struct call *call, struct http_exchange *exchange, struct err *err)
 	struct paging page;
 
 	if (input_page(request, &page, err) < 0 ||
+	    (input_text(request, "incident") &&
+	     input_number(input_text(request, "incident"), "'incident'", &filter.incident, err) <
+	             0) ||
 	    service_list_alerts(call, filter, page, &list, err) < 0)
 		return -1;
 	alerts_as_json(json_body(exchange), &list);
@@ -175,20 +179,62 @@ get_alert(struct call *call, struct http_exchange *exchange, struct err *err)
 }
 
 static int
-post_alert(struct call *call, struct http_exchange *exchange, struct err *err)
+change_alerts(struct call *call, struct http_exchange *exchange, const number_list *ids,
+              int64_t incident, struct err *err)
 {
 	const struct http_request *request = &exchange->request;
+	struct alert_page list = {0};
 	enum alert_state state;
-	struct alert alert;
-	int64_t id;
 
 	if (!alert_verb_parse(request->parameters[1], &state))
-		return err_set(err, ERR_NOT_FOUND, "an alert takes ack, accept or dismiss");
-	if (input_number(request->parameters[0], "an alert's id", &id, err) < 0 ||
-	    service_change_alert(call, id, state, input_text(request, "note"),
-	                         input_text(request, "by"), &alert, err) < 0)
+		return err_set(err, ERR_NOT_FOUND, "an alert takes ack, accept, dismiss or reopen");
+	if (service_change_alerts(call, ids, incident, state, input_text(request, "note"),
+	                          input_text(request, "by"), &list.alerts, err) < 0)
 		return -1;
-	return get_alert(call, exchange, err);
+	alerts_as_json(json_body(exchange), &list);
+	return 0;
+}
+
+static int
+post_alert(struct call *call, struct http_exchange *exchange, struct err *err)
+{
+	struct str rest = str_of(exchange->request.parameters[0]);
+	number_list ids = {0};
+
+	do {
+		if (!str_take_number(&rest, VEC_PUSH(call->arena, &ids)) ||
+		    (rest.len > 0 && !str_starts(rest, ",")))
+			return err_set(err, ERR_INVALID, "an alert's id must be a whole number");
+	} while (str_take(&rest, ","));
+	return change_alerts(call, exchange, &ids, 0, err);
+}
+
+static int
+post_incident(struct call *call, struct http_exchange *exchange, struct err *err)
+{
+	int64_t id = 0;
+
+	if (input_number(exchange->request.parameters[0], "an incident's id", &id, err) < 0)
+		return -1;
+	return change_alerts(call, exchange, &(number_list){0}, id ? id : -1, err);
+}
+
+static int
+get_report(struct call *call, struct http_exchange *exchange, struct err *err)
+{
+	const struct renderer *renderer;
+	struct period_report report;
+	struct period period;
+
+	if (choose_renderer(exchange, &renderer, err) < 0 ||
+	    input_period(&exchange->request, call->now, &period, err) < 0)
+		return -1;
+	if (!renderer->period)
+		return err_set(err, ERR_INVALID, "a report is json, csv, markdown or text");
+	if (service_report(call, period, &report, err) < 0)
+		return -1;
+	renderer->period(&exchange->response.body, &report, &(struct report_style){0});
+	return 0;
 }
 
 static int
@@ -249,6 +295,8 @@ static const struct route routes[] = {
 	{HTTP_METHOD_GET, ROUTE_TOKEN, "/api/v1/alerts", get_alerts},
 	{HTTP_METHOD_GET, ROUTE_TOKEN, "/api/v1/alerts/*", get_alert},
 	{HTTP_METHOD_POST, ROUTE_TOKEN, "/api/v1/alerts/*/*", post_alert},
+	{HTTP_METHOD_POST, ROUTE_TOKEN, "/api/v1/incidents/*/*", post_incident},
+	{HTTP_METHOD_GET, ROUTE_TOKEN, "/api/v1/report", get_report, ROUTE_HEAVY},
 	{0},
 };
 

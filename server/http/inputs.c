@@ -1,5 +1,7 @@
 #include "server/http/inputs.h"
 
+#include "core/base/when.h"
+
 #include <yajl/yajl_tree.h>
 
 static const char *
@@ -82,4 +84,30 @@ input_page(const struct http_request *request, struct paging *page, struct err *
 	if (after && input_number(after, "'after'", &page->after, err) < 0)
 		return -1;
 	return limit ? input_number(limit, "'limit'", &page->limit, err) : 0;
+}
+
+int
+input_period(const struct http_request *request, msec now, struct period *period, struct err *err)
+{
+	const char *since = input_text(request, "since"), *until = input_text(request, "until");
+
+	*period = (struct period){input_text(request, "series"), MSEC_UNKNOWN, MSEC_UNKNOWN,
+	                          str_is(str_of(input_text(request, "side_by_side")), "true")};
+	if (since && when_parse(since, now, &period->since, err) < 0)
+		return err_wrap(err, "'since'");
+	return until && when_parse(until, now, &period->until, err) < 0 ? err_wrap(err, "'until'")
+	                                                                : 0;
+}
+
+int
+input_what_if(struct arena *arena, const struct http_request *request, struct show_report *report,
+              struct err *err)
+{
+	text_list wishes = {0};
+
+	VEC_EACH(parameter, &request->query) {
+		if (strcmp(parameter->name, "what_if") == 0 && parameter->value[0])
+			*VEC_PUSH(arena, &wishes) = parameter->value;
+	}
+	return what_if_ask(arena, report->profile, &wishes, &report->what_if, err);
 }

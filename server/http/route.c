@@ -107,6 +107,7 @@ route_serve(const struct route *route, struct call *call, struct http_exchange *
 	    (route->access == ROUTE_TOKEN && authenticate(call, exchange, err) < 0) ||
 	    input_read_json(call->arena, &exchange->request, err) < 0)
 		return -1;
+	exchange->token_name = arena_strdup(exchange->arena, call->caller.name);
 	return route->handle(call, exchange, err);
 }
 

@@ -40,6 +40,7 @@ struct http_exchange {
 	struct arena *arena;
 	struct http_request request;
 	struct http_response response;
+	const char *token_name; /* once a token is known to be good; or NULL */
 };
 
 enum route_access {

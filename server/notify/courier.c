@@ -33,8 +33,9 @@ struct round {
 	bool remind;
 	bool has_work;
 	int64_t pending;
-	int64_t claimed; /* the notification's id, or 0 */
-	bool stale;      /* it is no reminder, and older than LONGEST_REJECTION */
+	int64_t claimed;                 /* the notification's id, or 0 */
+	int64_t incident, last_gathered; /* of a digest; or 0 */
+	bool stale;                      /* it is no reminder, and older than LONGEST_REJECTION */
 	struct post post;
 	struct reply reply;
 };
@@ -121,14 +122,21 @@ run_claim(struct job *job, struct call *call, struct err *err)
 	if (!next.id || next.held_until > call->now)
 		return 0;
 	message.overdue = next.overdue;
-	if (next.alert.id)
+	round->incident = next.digest ? next.alert.incident : 0;
+	if (round->incident &&
+	    store_gather_digest(call->store, call->arena, courier->name, round->incident,
+	                        &message.alerts, &round->last_gathered, err) < 0)
+		return -1;
+	if (next.alert.id && !round->incident)
 		*VEC_PUSH(call->arena, &message.alerts) = next.alert;
-	else if (!next.overdue && round->receiver->type == RECEIVER_ALERTMANAGER &&
+	else if (!next.alert.id && !next.overdue &&
+	         round->receiver->type == RECEIVER_ALERTMANAGER &&
 	         firing_alerts(call, round->receiver, &message.alerts, err) < 0)
 		return -1;
 	if (message.alerts.count == 0 && !next.overdue)
 		return store_remove_notification(call->store, next.id, err);
 	message.uid = next.uid;
+	message.digest = round->incident != 0;
 	round->post = message_as_post(call->arena, &message);
 	round->claimed = next.id;
 	round->stale =
@@ -163,7 +171,10 @@ run_settle(struct job *job, struct call *call, struct err *err)
 	bool rejected = is_rejection(&round->reply);
 
 	if (round->reply.delivered || (rejected && round->stale))
-		return store_remove_notification(call->store, round->claimed, err);
+		return round->incident
+		               ? store_remove_digest(call->store, courier->name, round->incident,
+		                                     round->last_gathered, err)
+		               : store_remove_notification(call->store, round->claimed, err);
 	if (rejected)
 		return store_set_aside(
 			call->store, round->claimed,

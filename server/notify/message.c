@@ -12,6 +12,7 @@
 
 enum {
 	SLACK_SECTION_MAX = 3000,
+	LINES_IN_SECTION = 10,
 	/* Alertmanager keeps an alert through so many missed reminders. */
 	REMINDERS_TO_EXPIRY = 10,
 };
@@ -131,6 +132,44 @@ write_section(struct json *json, const char *text, bool markup)
 	json_end_object(json);
 }
 
+static void
+write_slack_digest(struct arena *arena, const struct message *message, struct buffer *out)
+{
+	const struct alert *first = message->alerts.items;
+	const char *title = arena_printf(arena, "Incident %" PRId64, first->incident);
+	const char *summary = slack_text(
+		arena, arena_printf(arena, "%s: %s, with news of %s", title, first->key,
+	                            text_count(arena, message->alerts.count, "more alert")));
+	struct json *json = json_open(out);
+	struct buffer lines = {0};
+
+	json_text(json, "text", summary);
+	json_bool(json, "mrkdwn", false);
+	json_begin_array(json, "blocks");
+	write_section(json, summary, false);
+	for (size_t i = 0; i < message->alerts.count; i++) {
+		struct alert brief = first[i];
+
+		brief.key = arena_printf(arena, "alert %" PRId64, brief.id);
+		buffer_printf(&lines, "%s%s", lines.len ? "\n" : "",
+		              summary_of(arena, message, &brief));
+		if ((i + 1) % LINES_IN_SECTION == 0 || i + 1 == message->alerts.count) {
+			write_section(json, slack_text(arena, arena_str(arena, buffer_str(&lines))),
+			              false);
+			buffer_truncate(&lines, 0);
+		}
+	}
+	if (message->public_url)
+		write_section(json,
+		              arena_printf(arena, "<%s/incidents/%" PRId64 "|%s>",
+		                           slack_text(arena, message->public_url), first->incident,
+		                           title),
+		              true);
+	json_end_array(json);
+	json_close(json);
+	buffer_free(&lines);
+}
+
 /* Text from logs goes in plain sections: markup has no way to escape `*` or `_`. */
 static void
 write_slack(struct arena *arena, const struct message *message, struct buffer *out)
@@ -194,6 +233,7 @@ write_alertmanager(struct arena *arena, const struct message *message, struct bu
 		json_text(json, "summary", summary_of(arena, message, alert));
 		json_text(json, "description", details_of(arena, alert));
 		json_text(json, "state", alert_state_name(alert->state));
+		json_text(json, "incident", text_number(arena, alert->incident));
 		json_end_object(json);
 		json_date(json, "startsAt", starts_at(message, alert->opened_at));
 		json_date(json, "endsAt", ends_at(message, alert));
@@ -317,6 +357,8 @@ message_as_post(struct arena *arena, const struct message *message)
 
 	if (message->overdue)
 		writers[message->receiver->type].overdue(arena, message, &body);
+	else if (message->digest)
+		write_slack_digest(arena, message, &body);
 	else
 		writers[message->receiver->type].alerts(arena, message, &body);
 	post.body = arena_str(arena, buffer_str(&body));

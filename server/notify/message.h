@@ -11,10 +11,11 @@ struct message {
 	const struct receiver *receiver;
 	const char *public_url; /* may be NULL */
 	const char *uid;
-	alert_list alerts; /* exactly one, except for Alertmanager */
+	alert_list alerts; /* exactly one, except for Alertmanager and in a digest */
 	bool test;
 	msec now;
 	const struct overdue_report *overdue; /* in place of `alerts`, unless NULL */
+	bool digest; /* the alerts are of one incident, which the receiver knows of */
 };
 
 /* A new random id, by which a receiver can tell a repeat. */

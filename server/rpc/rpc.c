@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "proto/lists.h"
+#include "proto/period.h"
 #include "proto/run.h"
 #include "proto/wire.h"
 #include "server/service/access.h"
@@ -114,8 +115,11 @@ serve_get_run(struct call *call, const Wire__Request *request, Wire__Response *r
               struct err *err)
 {
 	const Wire__GetRun *get = request->get_run;
-	struct run_name name = {get->series, get->has_number ? SELECT_NUMBER : SELECT_LATEST,
-	                        get->number};
+	struct run_name name = {get->series,
+	                        get->search       ? SELECT_SEARCH
+	                        : get->has_number ? SELECT_NUMBER
+	                                          : SELECT_LATEST,
+	                        get->number, get->search};
 	Wire__StoredRun *message = WIRE_NEW(call->arena, stored_run);
 	const struct baseline *baseline;
 	struct run_record *record;
@@ -177,7 +181,9 @@ serve_list_alerts(struct call *call, const Wire__Request *request, Wire__Respons
 	const Wire__ListAlerts *list = request->list_alerts;
 	struct alert_page page;
 
-	if (service_list_alerts(call, (struct alert_filter){list->series, list->live_only},
+	if (service_list_alerts(call,
+	                        (struct alert_filter){list->series, list->live_only,
+	                                              .incident = list->incident},
 	                        page_from_message(list->page), &page, err) < 0)
 		return -1;
 	response->result_case = WIRE__RESPONSE__RESULT_ALERTS;
@@ -205,10 +211,15 @@ serve_change_alert(struct call *call, const Wire__Request *request, Wire__Respon
                    struct err *err)
 {
 	const Wire__ChangeAlert *change = request->change_alert;
+	number_list ids = {change->ids, change->n_ids, change->n_ids};
 	struct alert_page page = {0};
 
-	if (service_change_alert(call, change->id, (enum alert_state)change->state, change->note,
-	                         change->by, VEC_PUSH(call->arena, &page.alerts), err) < 0)
+	if (change->n_ids == 0 && !change->incident)
+		*VEC_PUSH(call->arena, &ids) = change->id;
+	if (!change->has_state)
+		return err_set(err, ERR_INVALID, "say which state the alert is to have");
+	if (service_change_alerts(call, &ids, change->incident, (enum alert_state)change->state,
+	                          change->note, change->by, &page.alerts, err) < 0)
 		return -1;
 	response->result_case = WIRE__RESPONSE__RESULT_ALERTS;
 	response->alerts = alert_page_to_message(call->arena, &page);
@@ -244,6 +255,22 @@ serve_get_trend(struct call *call, const Wire__Request *request, Wire__Response 
 		return -1;
 	response->result_case = WIRE__RESPONSE__RESULT_TREND;
 	response->trend = trend_to_message(call->arena, &trend);
+	return 0;
+}
+
+static int
+serve_get_report(struct call *call, const Wire__Request *request, Wire__Response *response,
+                 struct err *err)
+{
+	const Wire__GetReport *get = request->get_report;
+	struct period period = {get->pattern, WIRE_TIME(get, since_ms), WIRE_TIME(get, until_ms),
+	                        get->side_by_side};
+	struct period_report report;
+
+	if (service_report(call, period, &report, err) < 0)
+		return -1;
+	response->result_case = WIRE__RESPONSE__RESULT_REPORT;
+	response->report = report_to_message(call->arena, &report);
 	return 0;
 }
 
@@ -300,6 +327,7 @@ static const struct handler {
 	{WIRE__REQUEST__CALL_CHANGE_ALERT, STORE_WRITE, serve_change_alert},
 	{WIRE__REQUEST__CALL_CHANGE_BASELINE, STORE_WRITE, serve_change_baseline},
 	{WIRE__REQUEST__CALL_GET_TREND, STORE_READ, serve_get_trend},
+	{WIRE__REQUEST__CALL_GET_REPORT, STORE_READ, serve_get_report},
 	{WIRE__REQUEST__CALL_REMOVE, STORE_WRITE, serve_remove},
 	{WIRE__REQUEST__CALL_RENAME, STORE_WRITE, serve_rename},
 	{WIRE__REQUEST__CALL_REPORT_OVERDUE, STORE_WRITE, serve_report_overdue},
@@ -351,6 +379,8 @@ rpc_series_decoded(const Wire__Request *request)
 		return request->get_run->series;
 	case WIRE__REQUEST__CALL_GET_TREND:
 		return request->get_trend->series;
+	case WIRE__REQUEST__CALL_GET_REPORT:
+		return "*";
 	default:
 		return NULL;
 	}

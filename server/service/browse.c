@@ -52,7 +52,7 @@ time_step(struct call *call, const struct series_record *series, const char *key
 		return -1;
 	*point = (struct window_point){point->run, step.duration,
 	                               step.outcome == STEP_OK && !step.lower_bound,
-	                               step.outcome == STEP_FAILED};
+	                               step.outcome == STEP_FAILED, step.key != NULL};
 	return 0;
 }
 

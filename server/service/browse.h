@@ -23,6 +23,7 @@ struct window_point {
 	msec duration; /* unknown when the run lacks the step, or a clock */
 	bool finished; /* if not, the duration says nothing of its speed */
 	bool failed;
+	bool present; /* the run has the step */
 	bool damaged;
 	bool partial;      /* set aside only because it does a small part of the work */
 	const char *aside; /* why it is not comparable with the others, or NULL */

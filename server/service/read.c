@@ -1,6 +1,8 @@
 /* The operations that only read. */
 #include <inttypes.h>
 
+#include "core/base/text.h"
+#include "core/base/when.h"
 #include "server/service/access.h"
 #include "server/service/history.h"
 
@@ -12,6 +14,46 @@ check_page(struct paging page, struct err *err)
 	return 0;
 }
 
+/* A date alone means the end of that day. */
+static int
+search_runs(struct call *call, const struct series_record *series, const char *search,
+            struct run_record **record, struct err *err)
+{
+	struct str text = str_of(search);
+	enum run_search kind = str_take(&text, "commit:") ? SEARCH_COMMIT
+	                       : str_take(&text, "pr:")   ? SEARCH_PULL_REQUEST
+	                                                  : SEARCH_BEFORE;
+	msec date = 0;
+
+	if (text.len == 0 || text.len > RUN_ID_MAX_BYTES || !text_is_clean(text) ||
+	    (kind == SEARCH_BEFORE && !str_take(&text, "date:")))
+		return err_set(err, ERR_INVALID, "search for commit:PREFIX, pr:NUMBER or date:DAY");
+	if ((kind == SEARCH_BEFORE && when_parse(text.data, call->now, &date, err) < 0) ||
+	    store_search_runs(call->store, call->arena, series, kind, text.data,
+	                      date + (text.len == strlen("2000-01-01") ? DAY : SECOND), record,
+	                      err) < 0)
+		return -1;
+	return *record ? 0
+	               : err_set(err, ERR_NOT_FOUND,
+	                         "the series '%s' has no run %s %s; see `lapwing runs %s`",
+	                         series->name,
+	                         kind == SEARCH_COMMIT   ? "of the commit"
+	                         : kind == SEARCH_BEFORE ? "by"
+	                                                 : "of the pull request",
+	                         text.data, series->name);
+}
+
+int
+service_find_standing(struct call *call, const char *name, struct run_record **record,
+                      struct err *err)
+{
+	struct series_record series;
+
+	return history_find_series(call, ROLE_READ, name, &series, err) < 0
+	               ? -1
+	               : store_standing_run(call->store, call->arena, series.id, record, err);
+}
+
 int
 service_find_run(struct call *call, struct run_name name, struct run_record **record,
                  struct err *err)
@@ -21,6 +63,8 @@ service_find_run(struct call *call, struct run_name name, struct run_record **re
 
 	if (history_find_series(call, ROLE_READ, name.series, &series, err) < 0)
 		return -1;
+	if (name.selector == SELECT_SEARCH)
+		return search_runs(call, &series, name.search, record, err);
 	if (name.selector == SELECT_NUMBER) {
 		if (store_find_run(call->store, call->arena, &series, name.number, record, err) < 0)
 			return -1;

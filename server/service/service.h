@@ -6,6 +6,7 @@
 #pragma once
 
 #include "core/model/overdue_report.h"
+#include "core/model/period.h"
 #include "core/model/token.h"
 #include "server/service/track_cache.h"
 #include "server/settings.h"
@@ -40,7 +41,10 @@ void call_log(struct call *call, const char *format, ...) PRINTF_LIKE(2, 3);
 int service_report_overdue(struct call *call, struct overdue_report report, bool pull_request,
                            struct err *err);
 
-/* `name` selects a number or the latest. */
+/* See series_summary.standing. It is NULL if the series has no runs left. */
+int service_find_standing(struct call *call, const char *name, struct run_record **record,
+                          struct err *err);
+/* `name` selects anything but the baseline. */
 int service_find_run(struct call *call, struct run_name name, struct run_record **record,
                      struct err *err);
 /* A run's steps as they were sent. Fails if they are damaged. */
@@ -58,10 +62,18 @@ int service_change_baseline(struct call *call, const char *name, enum baseline_a
 int service_get_trend(struct call *call, const char *name, const char *key, struct paging page,
                       struct trend *out, struct err *err);
 
+int service_report(struct call *call, struct period period, struct period_report *out,
+                   struct err *err);
+
 int service_get_alert(struct call *call, int64_t id, struct alert *alert, struct err *err);
-/* `note` and `by` may be NULL. A token's name is recorded in place of `by`. */
-int service_change_alert(struct call *call, int64_t id, enum alert_state state, const char *note,
-                         const char *by, struct alert *alert, struct err *err);
+
+/*
+ * All of them or, if one cannot be changed, none. With no `ids`, those of the incident that can.
+ * `note` and `by` may be NULL. A token's name is recorded in place of `by`.
+ */
+int service_change_alerts(struct call *call, const number_list *ids, int64_t incident,
+                          enum alert_state state, const char *note, const char *by,
+                          alert_list *changed, struct err *err);
 
 int service_delete_run(struct call *call, const char *name, int64_t number, struct err *err);
 int service_delete_series(struct call *call, const char *name, struct err *err);

@@ -13,7 +13,7 @@ severity(const struct series_summary *series)
 	static const int ranks[VERDICT_COUNT] = {
 		[VERDICT_REGRESSED] = 3, [VERDICT_FAILED] = 2, [VERDICT_SLOWER] = 1};
 
-	return ranks[series->latest.verdict] + (series->open_alerts > 0 ? VERDICT_COUNT : 0);
+	return ranks[series_verdict(series)] + (series->open_alerts > 0 ? VERDICT_COUNT : 0);
 }
 
 static int
@@ -36,19 +36,20 @@ put_row(struct view *view, const struct series_summary *series, const struct run
 			times[count++] = point->duration;
 	}
 	PUT(view, "overview-row", {"series", series->name},
-	    {"verdict", verdict_name(series->latest.verdict)},
+	    {"verdict", verdict_name(series_verdict(series))},
 	    {"number",
-	     series->latest.number ? text_number(view->arena, series->latest.number) : NULL},
-	    {"emptied", as_flag(!series->latest.number)},
-	    {"took", as_time(view, series->latest.duration)},
-	    {"no_clock", as_flag(series->latest.number && !msec_known(series->latest.duration))});
+	     series->standing.number ? text_number(view->arena, series->standing.number) : NULL},
+	    {"emptied", as_flag(!series->standing.number)},
+	    {"took", as_time(view, series->standing.duration)},
+	    {"no_clock",
+	     as_flag(series->standing.number && !msec_known(series->standing.duration))});
 	put_sparkline(view, times, count);
 	PUT(view, "overview-row-end", {"series", series->name},
 	    {"alerts", series->open_alerts
 	                       ? text_count(view->arena, (size_t)series->open_alerts, "open alert")
 	                       : NULL},
 	    {"runs", text_number(view->arena, series->run_count)},
-	    {"received", as_date(view, series->latest.received_at)});
+	    {"date", as_date(view, run_date(&series->standing))});
 }
 
 static void
@@ -64,6 +65,40 @@ put_headline(struct view *view, const struct series_page *all)
 	    {"troubled", troubled ? text_number(view->arena, (int64_t)troubled) : NULL},
 	    {"calm", as_flag(!troubled)},
 	    {"alerts", alerts ? text_count(view->arena, alerts, "open alert") : NULL});
+	PUT(view, "overview-search", {"q", as_input(view, "q")});
+	PUT_PLAIN(view, "overview-table");
+}
+
+static void
+keep_matching(struct series_page *all, const char *part)
+{
+	size_t kept = 0;
+
+	VEC_EACH(series, &all->series) {
+		if (!part || strcasestr(series->name, part))
+			all->series.items[kept++] = *series;
+	}
+	all->series.count = kept;
+}
+
+/* One that listens on every address is reached by the name in the browser's address. */
+static const char *
+agent_address(struct view *view)
+{
+	struct str listen = str_of(view->call->settings->url), scheme, port;
+	struct str host = str_of(label_get(&view->exchange->request.headers, "host")), web_port;
+	const char *whole = listen.data;
+
+	if (!str_take_until(&listen, "://", &scheme) || !str_take_last(&listen, ":", &port) ||
+	    !(listen.len == 0 || str_is(listen, "*") || str_is(listen, "0.0.0.0") ||
+	      str_is(listen, "[::]")))
+		return whole;
+	if (!str_ends(host, "]"))
+		str_take_last(&host, ":", &web_port);
+	return text_clean(view->arena,
+	                  str_of(arena_printf(view->arena, "%.*s://%.*s:%.*s", STR_ARG(scheme),
+	                                      STR_ARG(host), STR_ARG(port))),
+	                  TEXT_MAX_BYTES);
 }
 
 int
@@ -74,10 +109,12 @@ serve_overview(struct call *call, struct http_exchange *exchange, struct err *er
 	size_t first, count;
 	struct view view;
 	int64_t page = 1;
+	const char *part = input_text(&exchange->request, "q");
 
 	if (query_number(exchange, "page", &page, err) < 0 ||
 	    service_list_all_series(call, &all, err) < 0)
 		return -1;
+	keep_matching(&all, part);
 	if (page < 1 || (size_t)page - 1 > (MAX(all.series.count, 1) - 1) / SERIES_ON_A_PAGE)
 		return err_set(err, ERR_NOT_FOUND, "there is no such page of series");
 	VEC_SORT(&all.series, worst_first);
@@ -91,13 +128,17 @@ serve_overview(struct call *call, struct http_exchange *exchange, struct err *er
 			return -1;
 	}
 	view = view_open(call, exchange);
-	if (count == 0) {
-		PUT(&view, "overview-empty", {"token", call->caller.name});
+	if (count == 0 && part) {
+		PUT(&view, "overview-none", {"q", as_input(&view, "q")});
+		PUT(&view, "overview-search", {"q", as_input(&view, "q")});
+	} else if (count == 0) {
+		PUT(&view, "overview-empty", {"token", call->caller.name},
+		    {"server", agent_address(&view)});
 	} else {
 		put_headline(&view, &all);
 		for (size_t i = 0; i < count; i++)
 			put_row(&view, &all.series.items[first + i], &windows[i]);
-		PUT(&view, "overview-end",
+		PUT(&view, "overview-end", {"q", part ? url_encode(view.arena, part) : NULL},
 		    {"previous", page > 1 ? text_number(view.arena, page - 1) : NULL},
 		    {"next",
 		     first + count < all.series.count ? text_number(view.arena, page + 1) : NULL});

@@ -87,6 +87,9 @@ put_axes(const struct canvas *canvas)
 
 		PUT(view, "plot-number", {"x", at(canvas, x_of(canvas, (double)i))},
 		    {"number", text_number(view->arena, canvas->points[i].run.number)},
+		    {"day", arena_printf(view->arena, "%.5s",
+		                         msec_format_date(run_date(&canvas->points[i].run)).text +
+		                                 strlen("2000-"))},
 		    {"minor", as_flag(back / stride % 2)});
 	}
 }
@@ -204,7 +207,7 @@ put_point(const struct canvas *canvas, size_t i)
 	    {"above", as_flag(point->duration > canvas->top)},
 	    {"verdict", verdict_name(point->run.verdict)}, {"aside", point->aside},
 	    {"commit", as_commit(view, point->run.commit)},
-	    {"date", as_date(view, point->run.received_at)});
+	    {"date", as_date(view, run_date(&point->run))});
 }
 
 void

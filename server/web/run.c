@@ -4,12 +4,16 @@
 #include "server/service/compare.h"
 #include "server/web/pages.h"
 
+enum {
+	STEPS_OFFERED = 100
+};
+
 /* A stored run, and its place in its series. */
 struct shown_run {
 	const char *series;
 	const char *name;
 	struct run_record *record;
-	bool under_pins;          /* the series has pinned runs */
+	size_t pins;              /* how many runs of the series are pinned */
 	struct run_window window; /* of this run alone, for its neighbours */
 	int64_t history_end;      /* of a step's history that includes this run; 0 for the latest */
 };
@@ -29,7 +33,8 @@ find_subject(struct call *call, const char *text, struct shown_run *subject, str
 	            0 ||
 	    service_list_baseline(call, name.series, &baseline, err) < 0)
 		return -1;
-	subject->under_pins = baseline.runs.count > 0 && baseline.runs.items[0].pinned;
+	subject->pins =
+		baseline.runs.count > 0 && baseline.runs.items[0].pinned ? baseline.runs.count : 0;
 	number = subject->record->summary.number;
 	subject->series = name.series;
 	subject->name = run_name_text(call->arena, name.series, number);
@@ -53,7 +58,10 @@ report_options(const struct http_exchange *exchange, struct shown_run *subject)
 {
 	return (struct html_options){.step_url = link_step,
 	                             .context = subject,
-	                             .all_steps = input_text(&exchange->request, "all") != NULL};
+	                             .all_steps = input_text(&exchange->request, "all") != NULL,
+	                             .all_steps_url = arena_printf(
+					     exchange->arena, "%s%sall=1", exchange->request.target,
+					     strchr(exchange->request.target, '?') ? "&" : "?")};
 }
 
 static void
@@ -78,8 +86,8 @@ describe_standing(struct view *view, const struct shown_run *subject)
 	if (record->summary.excluded)
 		return "Excluded from the baseline.";
 	if (record->summary.in_baseline)
-		return subject->under_pins ? "Not in the baseline, which is pinned to other runs."
-		                           : "It counts towards the rolling baseline.";
+		return subject->pins ? "Not in the baseline, which is pinned to other runs."
+		                     : "It counts towards the rolling baseline.";
 	if (record->counts)
 		return "What is under an alert in it is kept out of the baseline.";
 	if (record->left_out)
@@ -100,7 +108,11 @@ put_standing(struct view *view, const struct shown_run *subject)
 		PUT(view, "run-actions", {"run", subject->name},
 		    {"pin", as_flag(good && !run->pinned && !run->excluded)},
 		    {"unpin", as_flag(run->pinned)}, {"exclude", as_flag(good && !run->excluded)},
-		    {"include", as_flag(run->excluded)});
+		    {"include", as_flag(run->excluded)},
+		    {"replaces", subject->pins > 0 && good && !run->pinned && !run->excluded
+		                         ? text_count(view->arena, subject->pins, "pinned run")
+		                         : NULL},
+		    {"last_pin", as_flag(run->pinned && subject->pins == 1)});
 	PUT_PLAIN(view, "section-end");
 }
 
@@ -110,6 +122,30 @@ has_trace(const struct run *run)
 	struct err ignored;
 
 	return renderer_check(&trace_renderer, run, "", &ignored) == 0;
+}
+
+/* A wish that makes no sense leaves the page as it is, and says why beside its form. */
+static void
+put_what_if(struct view *view, const char *run, struct show_report *report)
+{
+	const struct profile *profile = report->profile;
+	const char *step = as_input(view, "step"), *took = as_input(view, "took");
+	const char *wish =
+		step ? arena_printf(view->arena, "%s=%s", step, took ? took : "50%") : NULL;
+	struct err err;
+	int result;
+
+	if (!msec_known(profile->run->duration) || profile->longest.count == 0)
+		return;
+	result = wish ? what_if_ask(view->arena, profile, &(text_list){&wish, 1, 1},
+	                            &report->what_if, &err)
+	              : input_what_if(view->arena, &view->exchange->request, report, &err);
+	PUT(view, "what-if", {"run", run}, {"step", step}, {"took", took ? took : "50%"},
+	    {"problem", result < 0 ? http_reason_of(view->arena, &err) : NULL});
+	for (size_t i = 0; i < MIN(profile->longest.count, STEPS_OFFERED); i++)
+		PUT(view, "what-if-step",
+		    {"key", profile->run->steps.items[profile->longest.items[i]].key});
+	PUT_PLAIN(view, "what-if-end");
 }
 
 int
@@ -126,10 +162,11 @@ serve_run(struct call *call, struct http_exchange *exchange, struct err *err)
 	view = view_open(call, exchange);
 	put_trail(&view, &subject, "/runs/", false);
 	PUT(&view, "downloads", {"url", arena_printf(view.arena, "/runs/%s?", subject.name)},
-	    {"file", subject.name}, {"trace", as_flag(has_trace(report.profile->run))},
-	    {"abridged", as_flag(!options.all_steps)});
+	    {"file", subject.name}, {"trace", as_flag(has_trace(report.profile->run))});
 	put_standing(&view, &subject);
+	put_what_if(&view, subject.name, &report);
 	html_show_body(&view.body, &report, &options);
+	PUT(&view, "compare", {"series", subject.series}, {"after", subject.name});
 	view_finish(&view, TAB_NONE, subject.name);
 	return 0;
 }
@@ -137,16 +174,20 @@ serve_run(struct call *call, struct http_exchange *exchange, struct err *err)
 int
 serve_diff(struct call *call, struct http_exchange *exchange, struct err *err)
 {
-	const char *before = input_text(&exchange->request, "before"), *url;
+	const char *series = input_text(&exchange->request, "series"), *url;
+	const char *before = find_typed_run(call, series, input_text(&exchange->request, "before"));
 	struct shown_run subject;
 	struct html_options options = report_options(exchange, &subject);
 	const struct baseline *baseline;
 	struct diff_report report;
 	struct view view;
 
-	if (find_subject(call, input_text(&exchange->request, "after"), &subject, err) < 0 ||
+	if (find_subject(call,
+	                 find_typed_run(call, series, input_text(&exchange->request, "after")),
+	                 &subject, err) < 0 ||
 	    service_diff(call, before, subject.name, &report, err) < 0)
 		return -1;
+	before = report.before_name ? report.before_name : before;
 	/* Both are names of runs, which need no encoding. */
 	url = arena_printf(call->arena, "/diff?after=%s&%s", subject.name,
 	                   before ? arena_printf(call->arena, "before=%s&", before) : "");
@@ -156,10 +197,10 @@ serve_diff(struct call *call, struct http_exchange *exchange, struct err *err)
 	PUT(&view, "downloads", {"url", url},
 	    {"file", arena_printf(view.arena, "%s-diff", subject.name)},
 	    {"trace", as_flag(has_trace(report.diff->profile->run) &&
-	                      (!baseline || has_trace(baseline->usual)))},
-	    {"abridged", as_flag(!options.all_steps)});
+	                      (!baseline || has_trace(baseline->usual)))});
 	html_diff_body(&view.body, &report, &options);
-	PUT(&view, "compare", {"before", before}, {"after", subject.name});
+	PUT(&view, "compare", {"series", subject.series}, {"before", before},
+	    {"after", subject.name});
 	view_finish(&view, TAB_NONE,
 	            arena_printf(view.arena, "%s: %s", verdict_name(report.judgement.verdict),
 	                         subject.name));

@@ -64,7 +64,7 @@ put_runs(struct view *view, const struct plot *plot)
 		    {"steps", text_number(view->arena, run->step_count)},
 		    {"remark", run->pinned ? "pinned" : point->aside}, {"branch", run->branch},
 		    {"commit", as_commit(view, run->commit)},
-		    {"received", as_date(view, run->received_at)});
+		    {"date", as_date(view, run_date(run))});
 	}
 	PUT_PLAIN(view, "runs-end");
 }
@@ -85,6 +85,7 @@ serve_series(struct call *call, struct http_exchange *exchange, struct err *err)
 	const char *series = exchange->request.parameters[0];
 	struct plot plot = {{series}};
 	struct run_record *latest;
+	struct series_summary summary;
 	struct ranking ranking;
 	struct run_page any;
 	struct view view;
@@ -94,13 +95,19 @@ serve_series(struct call *call, struct http_exchange *exchange, struct err *err)
 	if (any.runs.count == 0)
 		return serve_emptied(call, exchange, series);
 	if (plot_load_asked(call, exchange, &plot, err) < 0 ||
-	    service_find_run(call, (struct run_name){series, SELECT_LATEST}, &latest, err) < 0 ||
+	    service_find_standing(call, series, &latest, err) < 0 ||
 	    service_rank_steps(call, series, plot.window.kind, &ranking, err) < 0)
 		return -1;
+	summary = (struct series_summary){.open_alerts = (int64_t)plot.live.count,
+	                                  .standing = latest->summary};
 	view = view_open(call, exchange);
-	PUT(&view, "series", {"series", series}, {"verdict", verdict_name(latest->summary.verdict)},
+	PUT(&view, "series", {"series", series},
+	    {"verdict", verdict_name(series_verdict(&summary))},
 	    {"number", text_number(view.arena, latest->summary.number)},
-	    {"took", as_time(&view, latest->summary.duration)}, {"reason", latest->reason},
+	    {"took", as_time(&view, latest->summary.duration)},
+	    {"reason", series_verdict(&summary) == latest->summary.verdict
+	                       ? latest->reason
+	                       : "the alert that it was under has ended"},
 	    {"alerts", as_flag(plot.alerts.count > 0)});
 	put_alerts(&view, &plot.live, false);
 	PUT(&view, "history", {"title", "Wall time"});
@@ -108,7 +115,9 @@ serve_series(struct call *call, struct http_exchange *exchange, struct err *err)
 	put_plot(&view, &plot);
 	PUT_PLAIN(&view, "section-end");
 	put_ranking(&view, &plot, &ranking);
+	PUT(&view, "find-run", {"series", series});
 	put_runs(&view, &plot);
+	PUT(&view, "compare", {"series", series});
 	view_finish(&view, TAB_NONE, series);
 	return 0;
 }

@@ -116,7 +116,7 @@ put_times(struct view *view, const struct plot *plot)
 		                       : NULL},
 		    {"remark", remark}, {"verdict", verdict_name(point->run.verdict)},
 		    {"commit", as_commit(view, point->run.commit)},
-		    {"received", as_date(view, point->run.received_at)});
+		    {"date", as_date(view, run_date(&point->run))});
 	}
 	PUT_PLAIN(view, "table-end");
 }
@@ -128,6 +128,7 @@ serve_step(struct call *call, struct http_exchange *exchange, struct err *err)
 		   *key = input_text(&exchange->request, "key");
 	struct plot plot = {{series, key}};
 	time_list times = {0};
+	bool known = false;
 	struct story story;
 	struct view view;
 
@@ -137,9 +138,14 @@ serve_step(struct call *call, struct http_exchange *exchange, struct err *err)
 	    service_get_story(call, series, plot.window.kind, key, &story, err) < 0)
 		return -1;
 	VEC_EACH(point, &plot.window.points) {
+		known |= point->present;
 		if (window_point_counts(point))
 			*VEC_PUSH(call->arena, &times) = point->duration;
 	}
+	/* Paging may well lead past the runs that have it. */
+	if (!known && !story.last_run && plot.alerts.count == 0 && !plot.request.last)
+		return err_set(err, ERR_NOT_FOUND, "no recent run of %s has the step '%s'", series,
+		               key);
 	view = view_open(call, exchange);
 	PUT(&view, "step", {"series", series}, {"key", key});
 	put_alerts(&view, &plot.live, false);

@@ -16,6 +16,7 @@ EMBED(template_plot, "server/web/templates/plot.html");
 EMBED(template_series, "server/web/templates/series.html");
 EMBED(template_step, "server/web/templates/step.html");
 EMBED(template_run, "server/web/templates/run.html");
+EMBED(template_report, "server/web/templates/report.html");
 EMBED(template_alerts, "server/web/templates/alerts.html");
 
 struct view
@@ -27,8 +28,8 @@ view_open(struct call *call, struct http_exchange *exchange)
 void
 view_put(struct view *view, const char *fragment, const struct label *values)
 {
-	const char *const files[] = {template_site, template_plot, template_series,
-	                             template_step, template_run,  template_alerts};
+	const char *const files[] = {template_site, template_plot,   template_series, template_step,
+	                             template_run,  template_alerts, template_report};
 	void **found = map_slot_borrowed(view->arena, &view->fragments, str_of(fragment));
 
 	for (size_t i = 0; !*found && i < COUNT_OF(files); i++) {
@@ -46,8 +47,8 @@ view_finish(struct view *view, enum tab tab, const char *title)
 
 	view->body = (struct buffer){0};
 	PUT(view, "navigation", {"series", as_flag(tab == TAB_SERIES)},
-	    {"alerts", as_flag(tab == TAB_ALERTS)},
-	    {"token", view->call ? view->call->caller.name : NULL});
+	    {"alerts", as_flag(tab == TAB_ALERTS)}, {"report", as_flag(tab == TAB_REPORT)},
+	    {"token", view->exchange->token_name});
 	html_page(&view->exchange->response.body,
 	          &(struct html_frame){.title = title,
 	                               .navigation = buffer_str(&view->body),
@@ -95,24 +96,36 @@ as_date(struct view *view, msec instant)
 	                    date.text + strlen("2000-01-01T"));
 }
 
-/* Only a hash is shortened: a commit label may be any text. */
 const char *
 as_commit(struct view *view, const char *commit)
 {
-	struct str text = str_of(commit);
+	return commit ? arena_str(view->arena, commit_short(commit, SHORT_COMMIT)) : NULL;
+}
 
-	return str_only(text, "0123456789abcdef")
-	               ? arena_str(view->arena, str_first(text, SHORT_COMMIT))
-	               : commit;
+const char *
+as_input(struct view *view, const char *name)
+{
+	const char *text = input_text(&view->exchange->request, name);
+
+	return text ? text_clean(view->arena, str_of(text), KIB(16)) : NULL;
+}
+
+const char *
+url_encode(struct arena *arena, const char *text)
+{
+	char *encoded = must_have(evhttp_uriencode(text ? text : "", -1, 0));
+	const char *copy = arena_strdup(arena, encoded);
+
+	free(encoded);
+	return copy;
 }
 
 const char *
 url_of_step(struct arena *arena, const char *series, const char *key, int64_t last)
 {
-	char *encoded = must_have(evhttp_uriencode(key, -1, 0));
-	const char *url = arena_printf(arena, "/series/%s/step?key=%s", series, encoded);
+	const char *url =
+		arena_printf(arena, "/series/%s/step?key=%s", series, url_encode(arena, key));
 
-	free(encoded);
 	return last ? arena_printf(arena, "%s&to=%" PRId64, url, last) : url;
 }
 

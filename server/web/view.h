@@ -18,6 +18,7 @@ enum tab {
 	TAB_NONE,
 	TAB_SERIES,
 	TAB_ALERTS,
+	TAB_REPORT,
 };
 
 /* Do all that can fail first: only view_finish frees the view. */
@@ -39,7 +40,11 @@ const char *as_time(struct view *view, msec duration);
 const char *as_change(struct view *view, msec change);
 const char *as_date(struct view *view, msec instant);
 const char *as_commit(struct view *view, const char *commit);
+/* What the query or form has for a field, as clean text. */
+const char *as_input(struct view *view, const char *name);
 
+/* NULL gives an empty text. */
+const char *url_encode(struct arena *arena, const char *text);
 /* `last` is the newest run to show, or 0 for the latest. */
 const char *url_of_step(struct arena *arena, const char *series, const char *key, int64_t last);
 const char *url_of_asset(struct arena *arena, const char *name);

@@ -86,7 +86,22 @@ UPDATE outbox SET last_entry = state,
     present_time = (SELECT CASE WHEN outbox.state = 2 THEN usual_time ELSE slow_time END
         FROM alerts WHERE id = outbox.alert_id);
 
-CREATE INDEX runs_by_start ON runs (series_id, started_at) WHERE started_at IS NOT NULL;
+-- A run's date is its start, or else its arrival.
+CREATE INDEX runs_by_date ON runs (series_id, (coalesce(started_at, received_at)));
+
+-- Which pull request or branch these were is not known.
+UPDATE runs SET trial = 'earlier'
+    WHERE left_out = 'it is a pull request' OR left_out LIKE '% baseline branches';
+
+-- The date of its first slow run, and the first alert of its incident, unless it is that itself.
+ALTER TABLE alerts ADD COLUMN onset_at INTEGER;
+ALTER TABLE alerts ADD COLUMN incident INTEGER;
+UPDATE alerts SET onset_at = coalesce((SELECT coalesce(started_at, received_at) FROM runs
+    WHERE series_id = alerts.series_id AND number = alerts.first_run), opened_at);
+CREATE INDEX alerts_by_onset ON alerts (onset_at);
+CREATE INDEX alerts_by_incident ON alerts ((coalesce(incident, id)));
+-- It goes out together with the others of its incident.
+ALTER TABLE outbox ADD COLUMN digest INTEGER NOT NULL DEFAULT 0;
 
 -- How long a hold was meant to last, so that it can be mended after the clock has stepped back.
 ALTER TABLE outbox ADD COLUMN held_for INTEGER NOT NULL DEFAULT 0;

@@ -18,6 +18,7 @@ MAY_INCLUDE = {
     "core/stats/": ["core/base/"],
     "core/model/": MODEL,
     "core/profile/": MODEL,
+    "core/period/": [*MODEL, "core/profile/"],
     "core/diff/": DIFF,
     "core/series/": DIFF,
     "core/report/": DIFF,

@@ -113,15 +113,16 @@
 
     return function () {
       const wanted = text.value.trim().toLowerCase(), active = wanted !== "" || critical.checked;
-      const holding = new Set();
+      const holding = new Set(), inMatch = new Set();
       let matches = 0;
 
       if (active && !openBefore) openBefore = new Set(folds.filter((fold) => fold.open));
       steps.forEach((row, i) => {
-        const match = keys[i].includes(wanted) &&
-          (!critical.checked || row.classList.contains("on-path"));
+        const named = keys[i].includes(wanted) || foldsAround(row).some((up) => inMatch.has(up));
+        const match = named && (!critical.checked || row.classList.contains("on-path"));
 
         if (row.tagName !== "SUMMARY") row.hidden = !match;
+        else if (named && wanted) inMatch.add(row.parentNode);
         if (!match) return;
         matches++;
         for (let up = row.closest("details"); up; up = up.parentNode.closest("details"))
@@ -165,8 +166,11 @@
 
       if (!row) return;
       makeCurrent(row);
-      if (row.title) inspector.textContent = row.title.split("\n").join(" \u00b7 ");
+      if (!row.title) return;
+      inspector.firstChild.textContent = row.title.split("\n").join(" \u00b7 ");
+      inspector.hidden = false;
     });
+    inspector.lastChild.addEventListener("click", () => { inspector.hidden = true; });
     timeline.querySelector(".rows").addEventListener("keydown", (event) => {
       const at = rows.indexOf(current), fold = current.tagName === "SUMMARY" && current.parentNode;
       let next = null;
@@ -174,6 +178,8 @@
       if (event.altKey || event.ctrlKey || event.metaKey) return;
       if (event.key === "ArrowDown") next = rows.slice(at + 1).find(isInSight);
       else if (event.key === "ArrowUp") next = rows.slice(0, at).reverse().find(isInSight);
+      else if (event.key === "Enter" && current.querySelector("a")) current.querySelector("a").click();
+      else if (event.key === "Escape") inspector.hidden = true;
       else if (event.key === "ArrowRight" && fold) fold.open = true;
       else if (event.key === "ArrowLeft" && fold.open) fold.open = false;
       else if (event.key === "ArrowLeft") next = foldsAround(current).map((up) => up.firstElementChild)[0];
@@ -231,8 +237,11 @@
     document.addEventListener("click", (event) => {
       if (event.target.matches("a.key")) reveal(event.target.getAttribute("href"));
     });
-    controls.hidden = timeline.querySelector(".inspector").hidden = false;
+    controls.hidden = false;
+    timeline.querySelector(".inspector").hidden = matchMedia("(max-width: 760px)").matches;
     reveal(location.hash);
+    // Going back, a browser fills the controls in again after this script has run, with no event.
+    window.addEventListener("pageshow", () => setTimeout(() => controls.dispatchEvent(new Event("input"))));
   }
 
   document.querySelectorAll(".timeline").forEach(enhance);
