@@ -10,6 +10,7 @@ pytest.register_assert_rewrite("harness", "daemon", "databases")
 from daemon import Server  # noqa: E402
 from databases import new_database  # noqa: E402
 from deployments import Deployments  # noqa: E402
+from receivers import Receiver, write_settings  # noqa: E402
 
 
 @pytest.fixture(autouse=True)
@@ -43,3 +44,29 @@ def server(make_server):
 @pytest.fixture
 def logs(tmp_path):
     return Deployments(tmp_path)
+
+
+@pytest.fixture
+def receiver():
+    made = []
+
+    def make(*answers):
+        made.append(Receiver(*answers))
+        return made[-1]
+
+    yield make
+    for each in made:
+        each.close()
+
+
+@pytest.fixture
+def config(tmp_path):
+    return tmp_path / "lapwingd.yaml"
+
+
+@pytest.fixture
+def notifying(make_server, config):
+    def start(*receivers, env=None, **more):
+        return make_server("--config", write_settings(config, *receivers, **more), env=env).start()
+
+    return start

@@ -31,17 +31,26 @@ sender_open(struct invocation *invocation, struct sender *sender, struct err *er
 	return gate_from_args(&invocation->args, &sender->gate, err);
 }
 
+/* Old history is the same whichever CI job imports it. */
+static const char *
+id_of_log_alone(struct arena *arena, const char *series, const char *identity)
+{
+	return run_id_of_log(arena, series, identity, NULL);
+}
+
 /* With the digests a server finds the run after a rename. An id of a CI job has no use for them. */
 static void
 derive_ids(struct arena *arena, const struct loaded_run *loaded, Wire__Submit *submit)
 {
+	const char *(*derive)(struct arena *, const char *, const char *) =
+		submit->backfill ? id_of_log_alone : run_id_derive;
 	const char *former = loaded->former_identity;
 
 	if (former && strcmp(former, loaded->identity) == 0)
 		former = NULL;
-	submit->id = wire_text(run_id_derive(arena, submit->series, loaded->identity));
-	submit->former_id = wire_text(former ? run_id_derive(arena, submit->series, former) : NULL);
-	if (strcmp(submit->id, run_id_of_log(arena, submit->series, loaded->identity, NULL)) == 0) {
+	submit->id = wire_text(derive(arena, submit->series, loaded->identity));
+	submit->former_id = wire_text(former ? derive(arena, submit->series, former) : NULL);
+	if (strcmp(submit->id, id_of_log_alone(arena, submit->series, loaded->identity)) == 0) {
 		submit->identity = wire_text(loaded->identity);
 		submit->former_identity = wire_text(former);
 	}
@@ -66,12 +75,12 @@ make_request(struct invocation *invocation, const struct loaded_run *loaded,
 		return -1;
 	submit->series = wire_text(series);
 	submit->id = wire_text(id);
+	WIRE_SET_IF(args_get(args, &backfill_flag), submit, backfill, true);
 	if (!id)
 		derive_ids(arena, loaded, submit);
 	submit->body_case = WIRE__SUBMIT__BODY_RUN_ZSTD;
 	submit->run_zstd = wire_bytes(frame);
 	WIRE_SET(submit, no_causes, true);
-	WIRE_SET_IF(args_get(args, &backfill_flag), submit, backfill, true);
 	WIRE_SET_IF(args_get(args, &min_percent_flag), submit, min_percent, thresholds.percent);
 	WIRE_SET_IF(args_get(args, &min_seconds_flag), submit, min_time_ms, thresholds.time);
 	*request = rpc_new_request(arena, WIRE__REQUEST__CALL_SUBMIT);

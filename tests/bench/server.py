@@ -19,7 +19,7 @@ from daemon import Server  # noqa: E402
 from peer import RECEIPT, Peer, field, request  # noqa: E402
 
 AGENTS, STEPS, WARM_RUNS, TIMED_RUNS = 16, 500, 55, 100
-MANY_SERIES = 500
+MANY_SERIES, REPORT_SERIES = 500, 300
 LANES = 10  # Terraform's workers
 WORDS = "billing search gateway orders reports network identity queue archive edge".split()
 TYPES = ("aws_iam_role_policy_attachment aws_security_group_rule aws_route53_record aws_instance "
@@ -197,6 +197,36 @@ def measure_growth(stack, folder, frames):
             f"with 1,000: {few[name]:.1f} ms", f"at most 1.5x; is {ratio:.2f}x", ratio <= 1.5)
 
 
+def measure_report(stack, folder):
+    """Runs of 100 steps, which all arrived today."""
+    def timed(action):
+        start = time.monotonic()
+        action()
+        return time.monotonic() - start
+
+    def report():
+        assert server.json("report", "--since", "30d")["savings"]
+
+    frames = [healthy_run(seed, 100) for seed in range(100)]
+    server, turn = start_server(stack, folder), -(-REPORT_SERIES // AGENTS)
+    submit_rate([server], frames, range(100 * turn),
+                lambda agent, number: f"s{agent}-{number % turn}")
+    took = statistics.median(timed(report) for _ in range(3))
+    row(f"Report of {turn * AGENTS} series, {100 * turn * AGENTS:,} runs", f"{took:.2f} s", "",
+        "at most 2 s", took <= 2)
+    with Peer(server.url) as peer, ThreadPoolExecutor(1) as reader:
+        def slowest_submit(name):
+            return 1000 * max(timed(lambda: submit(peer, "s0-0", f"{name}{number}", frame))
+                              for number, frame in enumerate(frames))
+
+        alone = slowest_submit("alone")
+        reading = reader.submit(lambda: [report() for _ in range(2)])
+        row("Slowest of 100 submits during a report", f"{slowest_submit('beside'):.0f} ms",
+            f"alone: {alone:.0f} ms", "", None)
+        reading.result()
+    server.stop()
+
+
 def measure_postgres(case, count, folder, frames):
     with ExitStack() as stack:
         cluster = Cluster()
@@ -212,6 +242,7 @@ def measure(stack, folder):
     measure_sqlite(stack, folder, frames)
     measure_many_series(stack, folder, frames)
     measure_growth(stack, folder, frames)
+    measure_report(stack, folder)
     measure_postgres("Submit, one server on PostgreSQL", 1, folder, frames)
     measure_postgres("Submit, two servers on PostgreSQL", 2, folder, frames)
     # With next to nothing to judge, what is left is the network and the database.

@@ -61,6 +61,10 @@ class Receiver:
         return [(sent.json["data"]["series"], sent.json["type"]) for sent in self.requests]
 
 
+def to(receiver, kind="webhook", **more):
+    return {"type": kind, "url": receiver.url, **more}
+
+
 def write_settings(path, *receivers, **more):
     path.write_text(json.dumps({"notify": receivers, **more}))
     return path

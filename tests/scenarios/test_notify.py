@@ -8,41 +8,11 @@ import pytest
 from databases import execute, select_numbers
 from deployments import DATABASE, USUAL
 from harness import BUILD, TIMEOUT, environment, wait_until
-from receivers import SILENCE, Receiver, recover, regress, reload, write_settings
+from receivers import SILENCE, recover, regress, reload, to, write_settings
 
 KEY = bytes(range(32))
 SECRET = "whsec_" + base64.b64encode(KEY).decode()
 LIFE = [("shop", "alert.opened"), ("shop", "alert.resolved")]
-
-
-@pytest.fixture
-def receiver():
-    made = []
-
-    def make(*answers):
-        made.append(Receiver(*answers))
-        return made[-1]
-
-    yield make
-    for each in made:
-        each.close()
-
-
-@pytest.fixture
-def config(tmp_path):
-    return tmp_path / "lapwingd.yaml"
-
-
-@pytest.fixture
-def notifying(make_server, config):
-    def start(*receivers, env=None, **more):
-        return make_server("--config", write_settings(config, *receivers, **more), env=env).start()
-
-    return start
-
-
-def to(receiver, kind="webhook", **more):
-    return {"type": kind, "url": receiver.url, **more}
 
 
 def outbox(server, column="id"):

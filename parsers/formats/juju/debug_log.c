@@ -54,14 +54,12 @@ parse_record(const struct line *line, struct line_history *history, struct debug
 	*record = (struct debug_record){.stamp = line->stamp};
 	if (str_starts(text, "unit-") || str_starts(text, "machine-") ||
 	    str_starts(text, "controller-") || str_starts(text, "application-")) {
-		struct buffer scratch = {0};
 		struct line inner;
 
 		record->entity = str_take_word(&text);
-		if (!str_take_suffix(&record->entity, ":") || str_has(text, "\033"))
+		if (!str_take_suffix(&record->entity, ":"))
 			return false;
-		line_unwrap(&inner, text, history, &scratch);
-		buffer_free(&scratch); /* unused: there is no colour to take out */
+		line_unwrap_plain(&inner, text, history);
 		record->stamp = inner.stamp;
 		text = inner.text;
 	}
