@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/model/series.h"
 #include "parsers/format.h"
+#include "parsers/jumps.h"
 #include "parsers/secrets/redact.h"
 
 /* Leaves room for the "#200000" of a repeated key. */
@@ -327,6 +328,7 @@ build_run(struct arena *arena, struct draft *draft, struct run **built, struct e
 	if (prune(draft, err) < 0)
 		return -1;
 	b.scratch = arena_open();
+	jumps_mend(b.scratch, draft);
 	add_header(&b);
 	settle_times(&b);
 	settle_extent(&b);

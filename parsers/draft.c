@@ -40,7 +40,7 @@ parse_begin_run(struct parse *parse)
 	draft->first_line = parse->line;
 	draft->outcome = RUN_INCOMPLETE;
 	draft->start = draft->end = draft->printed = draft->resolution = MSEC_UNKNOWN;
-	draft->date = MSEC_UNKNOWN;
+	draft->date = draft->last_tick = MSEC_UNKNOWN;
 	*VEC_PUSH(parse->arena, &parse->drafts) = draft;
 	if (parse->drafts.count > PARSE_MAX_RUNS)
 		parse_fail(parse, ERR_LIMIT, "it holds more than %d runs; split it",

@@ -3,6 +3,7 @@
  *
  * A parser fills in what the log says, in any order, and leaves the rest unknown. When the input
  * ends, each draft becomes a struct run by rules that are the same for all formats:
+ * - A jump of the clock is taken out, if printed durations show it; see jumps.c.
  * - A duration is `end - start` if the clock is finer than `printed` and agrees with it to within
  *   its rounding, or if nothing was printed; otherwise it is `printed`.
  * - A missing start is the end less the duration. With no clock there are no starts.
@@ -68,6 +69,7 @@ struct draft {
 	const char *error; /* set it with draft_fail */
 	msec start;
 	msec end;
+	msec last_tick;      /* the time that draft_tick had last */
 	msec date;           /* when it began, for a run whose clock does not say */
 	msec widened;        /* as in struct run, for time that no span's start tells of */
 	msec printed;        /* a wall time that the tool printed, in whole seconds */
@@ -76,6 +78,7 @@ struct draft {
 	uint32_t first_line; /* that at which it was begun, if known */
 	uint32_t last_line;  /* needed where the run can have no clock: its identity ends here */
 	bool dated;          /* the clock counts from the Unix epoch; draft_clock keeps it */
+	bool stamped_live;   /* times follow the order of lines, so any disagreement is a jump */
 	bool dropped;        /* not a run after all */
 	bool names_nothing;  /* its one step is the whole run, as with naming 0 */
 	bool observed;       /* it was watched from aside, so its lines are no command's output */
@@ -166,6 +169,7 @@ draft_tick(struct draft *draft, struct stamp stamp)
 {
 	draft->start = msec_min(draft->start, stamp.at);
 	draft->end = msec_max(draft->end, stamp.at);
+	draft->last_tick = stamp.at;
 	return draft_clock(draft, stamp);
 }
 
