@@ -41,6 +41,30 @@ take_digits(struct str *s, size_t count, int low, int high, int *value)
 	return true;
 }
 
+/* Terragrunt writes the zone's name where RFC 3339 has "T": UTC, CEST, or +03 if it has none. */
+OUT_OF_LINE static bool
+take_zone_name(struct str *s)
+{
+	struct str head = str_first(*s, sizeof("+0545hh:") - 1), name, digits;
+
+	if (!str_take_until(&head, ":", &name) || name.len < sizeof("UTChh") - 1)
+		return false;
+	digits = name = str_first(name, name.len - 2);
+	if (!(str_take(&digits, "+") || str_take(&digits, "-")
+	              ? str_only(digits, "0123456789")
+	              : str_only(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ")))
+		return false;
+	*s = str_skip(*s, name.len);
+	return true;
+}
+
+static inline bool
+take_date_separator(struct str *s)
+{
+	return (s->len > 1 && is_digit(s->data[1]) && (str_take(s, "T") || str_take(s, " "))) ||
+	       take_zone_name(s);
+}
+
 static inline bool
 take_date(struct str *s, msec *midnight)
 {
@@ -51,7 +75,7 @@ take_date(struct str *s, msec *midnight)
 	    !(str_take(&rest, "-") || str_take(&rest, "/")) ||
 	    !take_digits(&rest, 2, 1, 12, &month) ||
 	    !(str_take(&rest, "-") || str_take(&rest, "/")) ||
-	    !take_digits(&rest, 2, 1, 31, &day) || !(str_take(&rest, "T") || str_take(&rest, " ")))
+	    !take_digits(&rest, 2, 1, 31, &day) || !take_date_separator(&rest))
 		return false;
 	*midnight = stamp_midnight(year, month, day);
 	*s = rest;
@@ -179,7 +203,7 @@ scan_and_remember(struct str text, struct stamp_memo *memo, struct stamp *stamp)
 
 	if (!take_minute(&rest, &minute))
 		return 0;
-	if (memo && minute.kind == STAMP_DATED) {
+	if (memo && minute.kind == STAMP_DATED && text.len - rest.len == sizeof(memo->text)) {
 		memcpy(memo->text, text.data, sizeof(memo->text));
 		memo->at = minute.at;
 		memo->known = true;

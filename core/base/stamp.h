@@ -21,7 +21,7 @@ struct stamp {
 /*
  * Reads one of these, each with an optional fraction after "." or ",":
  *   2025-04-01T16:37:12Z   2025-04-01 16:37:12+05:30   2025/04/01 16:37:12
- *   Apr  1 16:37:12        16:37:12
+ *   Apr  1 16:37:12        16:37:12                    2025-04-01CEST16:37:12+02:00
  * Returns its length, or 0 if `text` begins with none.
  */
 size_t stamp_scan(struct str text, struct stamp *stamp);

@@ -86,10 +86,8 @@ def test_version_0_11():
     assert steps[1]["error"] == "no address is left"
 
 
-@pytest.mark.parametrize("name", ["terragrunt.log", "terragrunt-key-value.log",
-                                  "terragrunt-bare.log", "terragrunt.jsonl"])
-def test_terragrunt_presets(name):
-    shown = show(LOGS / name)
+def test_terragrunt_bare_with_prefixes():
+    shown = show(LOGS / "terragrunt-bare-prefixed.log")
     assert (shown["outcome"], int(shown["duration_s"])) == ("ok", 18)
     assert {step["key"]: int(step["duration_s"]) for step in shown["steps"]} == {
         "[north] aws_vpc.yard": 3, "[south] aws_vpc.yard": 12}
@@ -239,7 +237,8 @@ def test_json_that_a_tool_has_rewritten(name, indent, backwards):
     def timings(shown):
         return shown["duration_s"], {s["key"]: s["duration_s"] for s in shown["steps"]}
 
-    records = [json.loads(line) for line in (LOGS / name).read_text().splitlines()]
+    records = [json.loads(line) for line in (LOGS / name).read_text().splitlines()
+               if line.startswith("{")]
     text = "".join(json.dumps(dict(sorted(record.items(), reverse=backwards)), indent=indent) + "\n"
                    for record in records)
     assert timings(show("-", stdin=text.encode())) == timings(show(LOGS / name))

@@ -47,6 +47,7 @@ struct terraform_event {
 	enum action action;
 	struct address address;
 	bool deposed;
+	bool once_unnamed; /* as in struct step */
 	struct str text;
 	struct str detail;     /* of the latest error; a line of it alone is EVENT_NONE */
 	bool same_error;       /* it only places the error before it */

@@ -42,6 +42,7 @@ add_operation(struct ledger *ledger, const struct terraform_event *event, enum a
 	operation->block = arena_str(arena, str_first(event->address.local, KEY_MAX_BYTES));
 	operation->action = action;
 	operation->line = event->line;
+	operation->once_unnamed = event->once_unnamed;
 	operation->last_seen = MSEC_UNKNOWN;
 	*map_slot_borrowed(arena, &ledger->latest, str_of(operation->key)) = operation;
 	*VEC_PUSH(arena, &ledger->operations) = operation;
@@ -174,7 +175,10 @@ end(struct ledger *ledger, const struct terraform_event *event)
 	span->printed =
 		span->attempts > 1 && msec_known(span->start) ? MSEC_UNKNOWN : event->elapsed;
 	span->outcome = event->kind == EVENT_COMPLETE ? STEP_OK : STEP_FAILED;
-	ledger->completed += event->kind == EVENT_COMPLETE && is_change(event->action);
+	if (event->kind == EVENT_COMPLETE && is_change(event->action)) {
+		ledger->completed++;
+		ledger->uncounted += event->address.mode == MODE_DATA;
+	}
 	/* Terraform prints its errors when all work has ended, so that was another program's. */
 	if (ledger->errored && !ledger->error_is_sure) {
 		ledger->errored = false;
@@ -361,6 +365,7 @@ void
 ledger_retry(struct ledger *ledger)
 {
 	ledger->retries++;
+	ledger->uncounted = ledger->completed;
 	ledger->phase = PHASE_NEW;
 	ledger->errored = ledger->error_is_sure = ledger->error_has_step = false;
 	ledger->error = NULL;
@@ -393,13 +398,22 @@ ledger_is_plan(const struct ledger *ledger)
 	       (ledger->phase == PHASE_PLANNED && !ledger->will_apply);
 }
 
+bool
+ledger_exceeds_total(const struct ledger *ledger)
+{
+	return ledger->phase == PHASE_APPLIED && ledger->running == 0 &&
+	       ledger->completed - ledger->uncounted > ledger->announced;
+}
+
 enum run_outcome
 ledger_outcome(const struct ledger *ledger)
 {
 	if (ledger->errored || (ledger->error_has_step && ledger->phase != PHASE_APPLIED))
 		return RUN_FAILED;
 	if (ledger->phase == PHASE_APPLIED)
-		return ledger->completed < ledger->announced ? RUN_INCOMPLETE : RUN_OK;
+		return ledger->completed < ledger->announced || ledger_exceeds_total(ledger)
+		               ? RUN_INCOMPLETE
+		               : RUN_OK;
 	return ledger_is_plan(ledger) ? RUN_OK : RUN_INCOMPLETE;
 }
 
@@ -456,7 +470,8 @@ ledger_close(struct ledger *ledger, enum run_outcome outcome, struct str unit)
 			continue;
 		blamed |= operation->span->outcome == STEP_FAILED;
 		/* With no clock and no change, the reads alone would stand for the whole run. */
-		operation->span->once_unnamed = outcome == RUN_OK && !changed;
+		operation->span->once_unnamed =
+			operation->once_unnamed || (outcome == RUN_OK && !changed);
 		operation->span->dropped =
 			is_quick_refresh(operation) ||
 			(operation->span->once_unnamed && !msec_known(ledger->draft->start));

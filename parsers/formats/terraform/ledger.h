@@ -30,6 +30,7 @@ struct operation {
 	bool running;
 	bool deposed;
 	bool claimed;
+	bool once_unnamed;
 };
 
 /* Zero it and set `draft`. */
@@ -45,8 +46,9 @@ struct ledger {
 	size_t totals;     /* "Apply complete!" lines */
 	int64_t announced; /* the changes that they count */
 	int64_t completed;
-	bool builds;   /* a create or update was planned or begun */
-	bool destroys; /* the same for a destroy */
+	int64_t uncounted; /* of those, what a total may leave out: data, and earlier attempts */
+	bool builds;       /* a create or update was planned or begun */
+	bool destroys;     /* the same for a destroy */
 	bool no_changes;
 	bool prompted;
 	bool will_apply; /* the command is known not to be a plan */
@@ -69,6 +71,8 @@ struct span *ledger_span(const struct ledger *ledger, const struct terraform_eve
 
 /* What the command's own lines say. */
 enum run_outcome ledger_outcome(const struct ledger *ledger);
+/* More changes have completed than the command's total counts. */
+bool ledger_exceeds_total(const struct ledger *ledger);
 bool ledger_is_plan(const struct ledger *ledger);
 /* With "[UNIT] " before it, unless `unit` is empty. */
 const char *key_in_unit(struct arena *arena, struct str unit, const char *key) NEVER_NULL;

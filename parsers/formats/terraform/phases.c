@@ -9,6 +9,8 @@
  */
 #include "parsers/formats/terraform/phases.h"
 
+#include "parsers/jumps.h"
+
 /* Nobody answers sooner: the line was stamped when it was begun, and not at the answer. */
 #define QUICKEST_ANSWER (SECOND / 4)
 
@@ -97,6 +99,15 @@ phases_record(struct phases *phases, const struct terraform_event *event)
 		note_first(&phases->init_end, now);
 }
 
+/* A clock that has jumped back is left for the builder to mend. */
+static msec
+end_of(struct milestone from, struct milestone to)
+{
+	return to.line > from.line && msec_sub(from.at, to.at) >= LEAST_JUMP
+	               ? to.at
+	               : msec_max(from.at, to.at);
+}
+
 /* A phase with no end ended with the command, and in the same way. */
 static struct span *
 add_phase(const struct phase_writer *writer, const char *key, struct milestone from,
@@ -120,7 +131,7 @@ add_phase(const struct phase_writer *writer, const char *key, struct milestone f
 		span->error = ledger->error_has_step ? NULL : ledger->error;
 	}
 	to = has_come(to) ? to : writer->phases->latest;
-	span->end = msec_max(from.at, to.at);
+	span->end = end_of(from, to);
 	span->end_line = to.line;
 	draft->end = msec_max(draft->end, span->end);
 	return span;
@@ -222,7 +233,8 @@ write_plan(const struct phase_writer *writer)
 	struct span *plan;
 
 	to = saved ? first_work(ledger, false) : to;
-	if (!has_come(phases->began) || !msec_known(from.at) || (has_come(to) && to.at <= from.at))
+	if (!has_come(phases->began) || !msec_known(from.at) ||
+	    (has_come(to) && end_of(from, to) == from.at))
 		return;
 	plan = add_phase(writer, saved ? "terraform (load plan)" : "terraform (plan)", from, to);
 	plan->continuous = true;

@@ -50,6 +50,8 @@ static const struct {
 	{"ephemeral_op_progress", EVENT_PROGRESS, ACTION_OPEN},
 	{"ephemeral_op_complete", EVENT_COMPLETE, ACTION_OPEN},
 	{"ephemeral_op_errored", EVENT_ERRORED, ACTION_OPEN},
+	{"ephemeral_action_started", EVENT_START, ACTION_OPEN},
+	{"ephemeral_action_complete", EVENT_COMPLETE, ACTION_OPEN},
 	{"action_start", EVENT_START, ACTION_INVOKE},
 	{"action_complete", EVENT_COMPLETE, ACTION_INVOKE},
 	{"action_errored", EVENT_ERRORED, ACTION_INVOKE},
@@ -124,6 +126,12 @@ read_hook(const struct fields *record, struct terraform_event *event)
 		event->kind = EVENT_UNREADABLE;
 	if (!msec_take_seconds(&elapsed, &event->elapsed))
 		event->elapsed = MSEC_UNKNOWN;
+	/* OpenTofu names an ephemeral resource's action only in words. */
+	if (str_starts(record->of[FIELD_TYPE], "ephemeral_action_")) {
+		event->action =
+			MAX(wording_read_alone(record->of[FIELD_MESSAGE]).action, ACTION_OPEN);
+		event->once_unnamed = true;
+	}
 	/* This form does not say which object it destroys, so a second destroy is no surprise. */
 	event->deposed = event->action == ACTION_DESTROY;
 }

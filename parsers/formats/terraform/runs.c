@@ -12,6 +12,9 @@
 /* A clock is doubted only on the word of a step that took this long. */
 #define LEAST_TELLING_DURATION (5 * SECOND)
 
+#define CONCISE_ADVICE                                                                             \
+	"its total counts changes, but it shows none; apply without -concise, or with -json"
+
 enum {
 	MAX_UNITS = 10000
 };
@@ -29,6 +32,9 @@ struct run_tally {
 	bool has_plan_end;
 	bool has_work;
 	bool past_init;
+	bool has_init;
+	bool hid_changes;
+	bool out_of_order; /* a step's line is not where its time was stamped */
 };
 
 struct unit *
@@ -48,11 +54,23 @@ runs_unit(struct runs *runs, struct str name)
 	return unit;
 }
 
+struct str
+runs_known_name(const struct runs *runs, struct str directory)
+{
+	struct str rest = str_first(directory, KEY_MAX_BYTES), above;
+
+	while (str_starts(directory, "/") && str_take_until(&rest, "/", &above)) {
+		if (rest.len > 0 && map_get(&runs->units, rest))
+			return rest;
+	}
+	return directory;
+}
+
 /* Several units write here, and nothing says which wrote what. */
 static bool
 is_shared(const struct terraform_command *command, const struct unit *unit)
 {
-	return unit->name.len == 0 && command->units_announced > 1;
+	return unit->name.len == 0 && command->roster.listed > 1;
 }
 
 static void
@@ -149,7 +167,7 @@ runs_record(struct runs *runs, struct unit *unit, struct terraform_event *event,
 		runs->command.unreadable++;
 		return;
 	}
-	if (begins_next_run(runs, unit, event, stamp.at))
+	if (runs->command.roster.summarised || begins_next_run(runs, unit, event, stamp.at))
 		runs_end(runs);
 	if (!unit->active && !can_begin_run(event->kind))
 		return;
@@ -178,6 +196,8 @@ runs_trace(struct runs *runs, struct unit *unit, struct str message, struct stam
 {
 	struct terraform_command *command = &runs->command;
 
+	if (command->roster.summarised)
+		runs_end(runs);
 	if (unit->active && trace_is_banner(message) && !is_shared(command, unit)) {
 		bool worked = unit->trace.walks.count > 0 || unit->ledger.phase != PHASE_NEW;
 
@@ -213,7 +233,7 @@ common_directory(const struct terraform_command *command)
 		         (name.len == common.len || name.data[common.len] == '/')))
 			str_take_last(&common, "/", &last);
 	}
-	if (count == 1 && command->units_announced > 1) {
+	if (count == 1 && command->roster.listed > 1) {
 		struct str last;
 
 		str_take_last(&common, "/", &last);
@@ -221,14 +241,27 @@ common_directory(const struct terraform_command *command)
 	return common.len + 1;
 }
 
+static bool
+hides_changes(const struct ledger *ledger)
+{
+	return ledger->announced > 0 && ledger->completed == 0 && ledger->running == 0;
+}
+
 static void
 warn_of_unit(const struct terraform_command *command, const struct unit *unit)
 {
 	const struct ledger *ledger = &unit->ledger;
 
-	if (ledger->phase == PHASE_APPLIED && ledger->completed < ledger->announced)
+	if (hides_changes(ledger))
+		draft_warn(command->draft, CONCISE_ADVICE);
+	else if (ledger->phase == PHASE_APPLIED && ledger->completed < ledger->announced)
 		draft_warn(command->draft,
 		           "the log shows only %lld of the %lld changes in its total",
+		           (long long)ledger->completed, (long long)ledger->announced);
+	else if (ledger_exceeds_total(ledger))
+		draft_warn(command->draft,
+		           "the log shows %lld changes, but its total counts %lld; it may hold "
+		           "parts of several commands",
 		           (long long)ledger->completed, (long long)ledger->announced);
 	if (ledger->running > 0 && ledger_outcome(ledger) == RUN_INCOMPLETE)
 		draft_warn(command->draft, "it ends with no total and no error: it was cut off or "
@@ -237,7 +270,7 @@ warn_of_unit(const struct terraform_command *command, const struct unit *unit)
 		draft_warn(command->draft,
 		           "the lines of %zu Terragrunt units have no prefix, so equal "
 		           "addresses cannot be told apart",
-		           command->units_announced);
+		           command->roster.listed);
 }
 
 static void
@@ -249,8 +282,14 @@ close_unit(const struct terraform_command *command, struct unit *unit, struct st
 	bool only_init = phases_only_init(&unit->phases) && !ledger->errored;
 
 	trace_close(&unit->trace, ledger, &unit->phases);
+	/* A trace has no total, and repeats what the other forms say. */
+	if (msec_known(unit->trace_at))
+		ledger->uncounted = ledger->completed;
 	outcome = only_init && unit->phases.init_end.line > 0 ? RUN_OK : ledger_outcome(ledger);
 	warn_of_unit(command, unit);
+	tally->hid_changes |= hides_changes(ledger);
+	tally->has_init |= unit->phases.init_end.line > 0;
+	tally->out_of_order |= msec_known(unit->trace_at) || ledger->retries > 0;
 	ledger_close(ledger, outcome, name);
 	phases_write(&unit->phases, ledger, outcome, name);
 	unit->active = false;
@@ -273,19 +312,55 @@ close_unit(const struct terraform_command *command, struct unit *unit, struct st
 	tally->has_work |= ledger->operations.count > 0 && !ledger->no_changes;
 }
 
+/* All units run one command, so beside one that applies, a plan is an apply that was cut off. */
+static void
+share_verb(const struct terraform_command *command)
+{
+	bool applies = false;
+
+	VEC_EACH(unit, &command->units)
+		applies |= (*unit)->ledger.phase == PHASE_APPLYING ||
+		           (*unit)->ledger.phase == PHASE_APPLIED;
+	VEC_EACH(unit, &command->units)
+		(*unit)->ledger.will_apply |= applies && (*unit)->name.len > 0;
+}
+
+/* Terragrunt's own account is a check on what its units have shown. */
+static void
+check_against_wrapper(const struct terraform_command *command, const struct run_tally *tally)
+{
+	const struct roster *roster = &command->roster;
+	struct draft *draft = command->draft;
+	bool counted = roster->succeeded + roster->failed > 0;
+	size_t expected = counted ? (size_t)roster->succeeded : roster->listed;
+	bool units_missing = tally->past_init && tally->finished < expected;
+
+	if (counted && roster->failed == 0 && draft->outcome == RUN_FAILED) {
+		draft_warn(draft, "Terragrunt's summary counts no failed unit; it may have been "
+		                  "told to ignore the error");
+	} else if (roster->failed > 0 || (command->wrapper_gave_up && tally->applies) ||
+	           (command->wrapper_error && !counted &&
+	            (draft->outcome != RUN_OK || units_missing))) {
+		draft->outcome = RUN_FAILED;
+	} else if (units_missing && draft->outcome != RUN_FAILED) {
+		draft->outcome = RUN_INCOMPLETE;
+		draft_warn(draft,
+		           "the log shows the end of only %zu of the %zu units in Terragrunt's %s",
+		           tally->finished, expected, counted ? "summary" : "list");
+	}
+}
+
 static void
 settle_outcome(const struct terraform_command *command, const struct run_tally *tally)
 {
 	struct draft *draft = command->draft;
-	bool units_missing = tally->applies && tally->finished < command->units_announced;
 
 	draft->outcome = tally->outcome;
-	if (draft->outcome == RUN_OK && units_missing && !command->summarised)
-		draft->outcome = RUN_INCOMPLETE;
-	if (command->wrapper_error && (draft->outcome != RUN_OK || units_missing))
-		draft->outcome = RUN_FAILED;
+	check_against_wrapper(command, tally);
 	if (draft->outcome == RUN_FAILED && !tally->blamed)
 		draft->error = tally->error ? tally->error : command->wrapper_error;
+	if (!draft->error && !tally->blamed && command->roster.failed > 0)
+		draft->error = "Terragrunt's summary counts failed units";
 }
 
 static void
@@ -293,7 +368,7 @@ settle_kind(const struct terraform_command *command, const struct run_tally *tal
 {
 	struct draft *draft = command->draft;
 
-	if (!tally->past_init) {
+	if (!tally->past_init && draft->outcome != RUN_FAILED) {
 		draft->kind = RUN_AUXILIARY;
 		draft->title = "init";
 		draft->preparatory = true;
@@ -328,7 +403,7 @@ drop_false_clock(struct draft *draft)
 		if (span->once_unnamed)
 			continue;
 		first = msec_min(first, msec_min(span->start, span->end));
-		last = msec_max(last, span->end);
+		last = msec_max(last, msec_max(span->start, span->end));
 		if (msec_known(span->start) && msec_known(span->end))
 			longest = msec_max(longest, span->printed);
 	}
@@ -353,6 +428,7 @@ runs_end(struct runs *runs)
 	struct run_tally tally = {.outcome = RUN_OK};
 	size_t common = common_directory(command);
 
+	share_verb(command);
 	VEC_EACH(unit, &command->units) {
 		struct str name = (*unit)->name;
 
@@ -363,6 +439,11 @@ runs_end(struct runs *runs)
 		settle_outcome(command, &tally);
 		settle_kind(command, &tally);
 		drop_false_clock(command->draft);
+		command->draft->stamped_live = !tally.out_of_order;
+		runs->hid_changes |= tally.hid_changes;
+		if (command->draft->idle && !command->draft->preparatory &&
+		    !(command->draft->outcome == RUN_FAILED && tally.has_init))
+			*VEC_PUSH(runs->parse->arena, &runs->checks) = command->draft;
 		if (command->unreadable > 0)
 			draft_warn(command->draft, "lines that could not be read: %zu",
 			           command->unreadable);
@@ -374,18 +455,26 @@ runs_end(struct runs *runs)
 	*command = (struct terraform_command){0};
 }
 
-/* Beside a real run, "No changes" is a drift check and a lone error is some other command's. */
+/* Beside a real run, "No changes" is a drift check and an error with no init is another command's.
+ */
 void
 runs_finish(struct runs *runs)
 {
-	bool has_real_run = false;
+	bool has_real_run = false, has_steps = false;
 
 	runs_end(runs);
-	VEC_EACH(draft, &runs->parse->drafts)
-		has_real_run |=
-			!(*draft)->dropped && (*draft)->kind != RUN_AUXILIARY && !(*draft)->idle;
-	VEC_EACH(draft, &runs->parse->drafts) {
-		if (has_real_run && (*draft)->idle && !(*draft)->preparatory)
+	VEC_EACH(item, &runs->parse->drafts) {
+		const struct draft *draft = *item;
+
+		has_real_run |= !draft->dropped && draft->kind != RUN_AUXILIARY && !draft->idle;
+		has_steps |= draft->outcome == RUN_FAILED;
+		VEC_EACH(span, &draft->spans)
+			has_steps |= !(*span)->dropped && (*span)->outcome != STEP_SKIPPED;
+	}
+	VEC_EACH(draft, &runs->checks) {
+		if (has_real_run)
 			(*draft)->kind = RUN_AUXILIARY;
 	}
+	if (runs->hid_changes && !has_steps)
+		parse_fail(runs->parse, ERR_INVALID, CONCISE_ADVICE);
 }

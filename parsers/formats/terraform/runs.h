@@ -2,6 +2,7 @@
 #pragma once
 
 #include "parsers/formats/terraform/phases.h"
+#include "parsers/formats/terraform/roster.h"
 #include "parsers/formats/terraform/trace.h"
 #include "parsers/formats/terraform/wording.h"
 
@@ -16,7 +17,8 @@ enum verb {
 struct unit {
 	struct str name;
 	struct wording wording;
-	bool wrapped; /* its latest line had one of Terragrunt's prefixes */
+	bool wrapped;        /* its latest line had one of Terragrunt's prefixes */
+	bool from_terraform; /* and that prefix named the program */
 	/* These are for the run under way. */
 	struct ledger ledger;
 	struct phases phases;
@@ -35,10 +37,10 @@ struct terraform_command {
 	struct stamp wrapper_opening; /* of the first line that may be Terragrunt's */
 	enum verb verb;
 	struct milestone echo; /* of the command, if `verb` is known */
-	size_t units_announced;
+	struct roster roster;
 	size_t unreadable;
 	const char *wrapper_error;
-	bool summarised; /* Terragrunt has said that all units are done */
+	bool wrapper_gave_up; /* Terragrunt has listed the errors that it ends with */
 };
 
 /* Zero it and set `parse`. */
@@ -46,9 +48,13 @@ struct runs {
 	struct parse *parse;
 	struct map units;
 	struct terraform_command command;
+	VEC(struct draft *) checks; /* runs that are auxiliary if the log has a real one */
+	bool hid_changes;           /* a run counted changes and showed none */
 };
 
 struct unit *runs_unit(struct runs *runs, struct str name) NEVER_NULL;
+/* The name under which the unit in this absolute directory is known already, or else that. */
+struct str runs_known_name(const struct runs *runs, struct str directory);
 /* Begins a run if the event needs one. */
 void runs_record(struct runs *runs, struct unit *unit, struct terraform_event *event,
                  struct stamp stamp);

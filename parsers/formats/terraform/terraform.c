@@ -25,6 +25,7 @@ struct reader {
 	struct unit *unnamed;
 	struct fields record;
 	struct fields wrapper_record;
+	bool in_error_list; /* Terragrunt's, which quotes what its units have written already */
 };
 
 static inline bool
@@ -69,6 +70,16 @@ is_wrapper_record(struct str text)
 {
 	return str_starts(text, "{\"") && !is_record(text) && str_has(text, "\"msg\":") &&
 	       (str_has(text, "\"working-dir\":") || str_has(text, "\"tf-path\":"));
+}
+
+/* Messages about the whole command name no directory, so they look like any program's. */
+static bool
+is_command_record(const struct reader *reader, struct str text)
+{
+	return str_starts(text, "{\"time\":") &&
+	       (str_has(text, "\"msg\":\"- Unit ") ||
+	        str_has(text, "\"msg\":\"The following units ") ||
+	        (reader->wrapper_record.of[FIELD_LEVEL].len > 0 && str_has(text, " occurred:\\n")));
 }
 
 /* Takes the first line of a JSON string. */
@@ -213,7 +224,8 @@ read_echo(struct runs *runs, const struct line *line)
 	    !str_take(&rest, "[command]"))
 		return;
 	verb = verb_of_command(rest);
-	if (verb == VERB_UNKNOWN && runs->command.draft && !new_job_step)
+	if (verb == VERB_UNKNOWN && runs->command.draft && !runs->command.roster.summarised &&
+	    !new_job_step)
 		return;
 	runs_end(runs);
 	runs->command.verb = verb;
@@ -223,37 +235,63 @@ read_echo(struct runs *runs, const struct line *line)
 		runs->command.opening = line->stamp;
 }
 
-/* Terragrunt lists its units before it runs them, and sums them up afterwards. */
-static void
-read_unit_list(struct runs *runs, struct str text)
-{
-	if (str_starts(text, "- Unit ") || str_starts(text, "- Module ")) {
-		if (runs->command.draft)
-			runs_end(runs);
-		runs->command.units_announced++;
-	} else if (str_starts(text, "❯❯ Run Summary")) {
-		runs->command.summarised = true;
-		runs_end(runs);
-	}
-}
-
-static void
-read_wrapper_message(struct runs *runs, struct unit *unit, const struct wrapped *wrapped,
-                     struct str text)
+static bool
+read_roster(struct runs *runs, struct str text)
 {
 	struct terraform_command *command = &runs->command;
 
-	read_unit_list(runs, text);
+	if (roster_is_listing(text) && (command->draft || command->roster.summarised))
+		runs_end(runs);
+	return roster_read(runs->parse->arena, &command->roster, text);
+}
+
+static void
+read_wrapper_message(struct reader *reader, struct unit *unit, const struct wrapped *wrapped,
+                     struct str text)
+{
+	struct terraform_command *command = &reader->runs.command;
+	bool is_error =
+		!wrapped->from_terraform && str_is_nocase(str_first(wrapped->level, 4), "erro");
+
+	if (read_roster(&reader->runs, text) && command->draft)
+		return;
+	/* Only errors and tips follow a summary, so this is the next command. */
+	if (command->roster.summarised && !is_error && !str_starts(text, "TIP ") && text.len > 0 &&
+	    !wrapped->from_terraform &&
+	    (wrapped->unit.len > 0 || str_is_nocase(wrapped->level, "info")))
+		runs_end(&reader->runs);
 	if (!command->draft && command->wrapper_opening.kind == STAMP_NONE)
 		command->wrapper_opening = wrapped->stamp;
 	if (!command->draft || wrapped->from_terraform)
 		return;
-	if (unit->active && str_starts(text, "Encountered an error eligible for retrying")) {
-		ledger_retry(&unit->ledger);
+	if (str_starts(text, "Encountered an error eligible for retrying") ||
+	    str_starts(text, "Encountered retryable error")) {
+		/* In the bare preset, only Terragrunt's own lines name their unit. */
+		unit = unit->active ? unit : reader->unnamed;
+		if (unit->active)
+			ledger_retry(&unit->ledger);
 		command->wrapper_error = NULL;
-	} else if (!command->wrapper_error && str_is_nocase(str_first(wrapped->level, 4), "erro")) {
+	} else if (is_error &&
+	           (str_ends(text, "error occurred:") || str_ends(text, "errors occurred:"))) {
+		reader->in_error_list = command->wrapper_gave_up = true;
+	} else if (is_error && !command->wrapper_error) {
 		command->wrapper_error = draft_excerpt(command->draft, text);
 	}
+}
+
+/* False when the list has ended. A unit that never ran is listed too, but is no cause. */
+static bool
+read_error_list(struct reader *reader, const struct line *line)
+{
+	struct terraform_command *command = &reader->runs.command;
+	struct str text = line->text;
+
+	if (!str_take(&text, "* "))
+		reader->in_error_list = text.len == 0 || text.len < line->indented.len;
+	else if (command->draft && !command->wrapper_error &&
+	         !str_has(text, " did not run due to "))
+		command->wrapper_error = draft_excerpt(command->draft, text);
+	return reader->in_error_list;
 }
 
 OUT_OF_LINE static void
@@ -264,11 +302,19 @@ read_wrapped(struct reader *reader, const struct wrapped *wrapped, const struct 
 	struct line inner = *line;
 
 	inner.stamp = wrapped->stamp;
+	/* What Terragrunt says next is no part of Terraform's error. */
+	if (unit->from_terraform && !wrapped->from_terraform)
+		unit->wording.detail = DETAIL_NONE;
+	unit->from_terraform = wrapped->from_terraform;
+	/* Older versions wrap each line of the list. */
+	reader->in_error_list &= !wrapped->from_terraform;
 	while (rest.len > 0) {
 		inner.whole = inner.indented = take_line(&rest);
 		inner.text = str_trim_left(inner.indented);
+		if (reader->in_error_list && read_error_list(reader, &inner))
+			continue;
 		if (!read_output(reader, unit, &inner, true))
-			read_wrapper_message(&reader->runs, unit, wrapped, inner.indented);
+			read_wrapper_message(reader, unit, wrapped, inner.indented);
 	}
 }
 
@@ -277,7 +323,7 @@ unwrap_record(struct reader *reader, const struct line *line, struct wrapped *wr
 {
 	const struct str *fields = reader->wrapper_record.of;
 
-	if (!is_wrapper_record(line->text))
+	if (!is_wrapper_record(line->text) && !is_command_record(reader, line->text))
 		return false;
 	if (!record_read(reader->runs.parse->arena, &reader->wrapper_record, line)) {
 		reader->runs.command.unreadable++;
@@ -290,6 +336,9 @@ unwrap_record(struct reader *reader, const struct line *line, struct wrapped *wr
 		.stamp = stamp_parse(fields[FIELD_TIME]),
 		.from_terraform = str_has(line->text, "\"tf-path\":"),
 	};
+	/* A unit's init is logged under its absolute directory, and the rest under its name. */
+	if (str_is(wrapped->level, "info"))
+		wrapped->unit = runs_known_name(&reader->runs, terragrunt_unit(wrapped->unit));
 	return true;
 }
 
@@ -299,7 +348,7 @@ unwrap_module_prefix(const struct reader *reader, const struct line *line, struc
 {
 	struct str rest = line->text, probe = rest, unit;
 
-	if (!(str_starts(rest, "[/") || reader->runs.command.units_announced > 0) ||
+	if (!(str_starts(rest, "[/") || reader->runs.command.roster.listed > 0) ||
 	    trace_take_level(&probe) || !str_take(&rest, "[") ||
 	    !str_take_until(&rest, "] ", &unit))
 		return false;
@@ -339,9 +388,11 @@ read_any_line(struct parse *parse, struct reader *reader, const struct line *lin
 	if ((terragrunt_may_wrap(line->text) && terragrunt_unwrap(line, &wrapped)) ||
 	    unwrap_record(reader, line, &wrapped) || unwrap_module_prefix(reader, line, &wrapped)) {
 		read_wrapped(reader, &wrapped, line);
+	} else if (reader->in_error_list && read_error_list(reader, line)) {
+		return;
 	} else if (!read_output(reader, reader->unnamed, line, false)) {
 		read_echo(&reader->runs, line);
-		read_unit_list(&reader->runs, line->indented);
+		read_roster(&reader->runs, line->indented);
 	}
 }
 
