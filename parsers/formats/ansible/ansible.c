@@ -1,5 +1,5 @@
 /*
- * The output of ansible-playbook 2.0 and later, split into runs:
+ * The output of ansible-playbook, split into runs:
  *
  *   PLAY [Deploy] ****
  *   TASK [app : Unpack] ****
@@ -8,9 +8,13 @@
  *   PLAY RECAP ****
  *   web1 : ok=1 changed=1 unreachable=0 failed=0
  *
+ * Before 2.0 a banner is "TASK: [app | Unpack]", and with cowsay "< TASK [app : Unpack] >".
  * In a log_path file, each message begins "2020-12-04 19:28:59,892 p=92 u=root n=ansible | ".
  */
+#include <stdlib.h>
+
 #include "parsers/format.h"
+#include "parsers/formats/ansible/cowsay.h"
 #include "parsers/formats/ansible/results.h"
 
 /* A play follows the last result at once. After such a silence, it is another command's. */
@@ -22,6 +26,7 @@
 /* One writer to the log: a pid of a log_path file, or the terminal. */
 struct process {
 	struct playbook *playbook; /* NULL between runs */
+	struct playbook *latest;   /* which may have ended */
 	struct play *untimed_play; /* the first since the last time line */
 	struct failure *detailed;  /* the lines that follow are its result */
 	size_t margin;             /* banners that are indented further are quoted in a result */
@@ -33,6 +38,8 @@ struct reader {
 	struct map processes;
 	struct process *writer; /* of the last line with log_path's prefix */
 	VEC(struct playbook *) playbooks;
+	struct stamp writer_stamp;
+	struct bubble bubble;
 	struct stamp echo; /* of a command that has not begun its run yet */
 	uint32_t echo_line;
 	uint32_t stillborn_line; /* of an error that no run has followed */
@@ -58,9 +65,11 @@ begin_playbook(struct parse *parse, struct reader *reader, struct process *proce
 	playbook->echo_line = reader->echo_line;
 	reader->echo = NO_STAMP;
 	playbook->latest = NO_MOMENT;
-	playbook->origin = playbook->hidden_start = MSEC_UNKNOWN;
+	playbook->origin = playbook->hidden_start = playbook->resumed_at = MSEC_UNKNOWN;
+	playbook->previous = process->latest;
+	playbook->has_pid = process != &reader->terminal;
 	*VEC_PUSH(parse->arena, &reader->playbooks) = playbook;
-	*process = (struct process){playbook, .margin = process->margin};
+	*process = (struct process){playbook, playbook, .margin = process->margin};
 	reader->stillborn_line = 0;
 	return playbook;
 }
@@ -165,6 +174,8 @@ add_time(struct playbook *playbook, const struct ansible_message *message, msec 
 	bool silent = task && !task->worked && !task->skipped;
 	size_t count = playbook->tasks.count;
 
+	if (!msec_known(playbook->resumed_at))
+		playbook->resumed_at = message->elapsed - message->previous;
 	if (playbook->recapped) {
 		if (task && msec_known(task->end.elapsed) && !msec_known(playbook->hidden_start))
 			return;
@@ -205,13 +216,13 @@ read_after_recap(struct process *process, struct str text, uint32_t number)
 	struct arena *arena = playbook->draft->parse->arena;
 	struct summary_row row = {.line = number};
 	struct str name;
-	int64_t failures;
+	struct recap_counts counts;
 
 	if (process->in_summary && message_read_summary(text, &name, &row.duration)) {
 		row.name = arena_str(arena, name);
 		*VEC_PUSH(arena, &playbook->summary) = row;
-	} else if (message_read_tally(text, &name, &failures)) {
-		results_tally(playbook, name, failures);
+	} else if (message_read_tally(text, &name, &counts)) {
+		results_tally(playbook, name, counts);
 	} else {
 		/* With -v, a task's path follows its row. */
 		if (!str_starts(text, "/"))
@@ -229,8 +240,7 @@ note_activity(struct playbook *playbook, const struct line *line)
 		return;
 	if (playbook->first_stamp.kind == STAMP_NONE)
 		playbook->first_stamp = line->stamp;
-	playbook->clock_went_back |= msec_known(playbook->latest.stamp) &&
-	                             line->stamp.at < playbook->latest.stamp - SECOND;
+	playbook->clock_went_back |= msec_sub(playbook->latest.stamp, line->stamp.at) > SECOND;
 	playbook->latest.stamp = line->stamp.at;
 }
 
@@ -313,7 +323,7 @@ read_message(struct parse *parse, struct reader *reader, struct process *process
 
 	if (message.kind == MESSAGE_OTHER || (running && indent > process->margin + 1)) {
 		if (running && process->detailed)
-			results_add_detail(playbook->draft, process->detailed, line->text);
+			reason_add_line(playbook->draft, &playbook->reasons, line);
 		else if (playbook && !running)
 			read_after_recap(process, line->text, line->number);
 		else if (running)
@@ -329,7 +339,7 @@ read_message(struct parse *parse, struct reader *reader, struct process *process
 		running = true;
 	}
 	if (message.kind == MESSAGE_VERSION)
-		process->playbook = NULL;
+		process->playbook = process->latest = NULL;
 	else if (playbook && message.kind == MESSAGE_TIME)
 		read_time(reader, process, &message, line);
 	else if (running)
@@ -353,14 +363,56 @@ read_line(struct parse *parse, void *state, const struct line *line)
 		if (!*slot)
 			*slot = ARENA_NEW(parse->arena, struct process);
 		reader->writer = *slot;
+		reader->writer_stamp = line->stamp;
 		bare.indented = bare.text;
 		read_message(parse, reader, reader->writer, &bare);
+	} else if (cowsay_read(&reader->bubble, line->text, &bare.text)) {
+		bare.indented = bare.text;
+		bare.stamp = reader->writer ? reader->writer_stamp : line->stamp;
+		if (bare.text.len > 0)
+			read_message(parse, reader,
+			             reader->writer ? reader->writer : &reader->terminal, &bare);
 	} else if (!reader->writer) {
 		read_message(parse, reader, &reader->terminal, line);
 	} else if (reader->writer->playbook && reader->writer->detailed) {
 		/* The rest of a message, which can quote anything. */
-		results_add_detail(reader->writer->playbook->draft, reader->writer->detailed,
-		                   line->text);
+		reason_add_line(reader->writer->playbook->draft, &reader->writer->playbook->reasons,
+		                line);
+	}
+}
+
+/* `ansible-playbook a.yml b.yml` has a recap after each, but its clock and its counts go on. */
+static bool
+is_same_command(const struct playbook *before, const struct playbook *next)
+{
+	msec silence = msec_sub(next->first_stamp.at, before->latest.stamp);
+	int64_t unexplained = next->recap.ok - before->recap.ok - next->shown.ok;
+
+	if (!before->recapped || before->recap.failures > 0 || msec_known(next->echoed_at))
+		return false;
+	if (msec_known(before->latest.elapsed) && msec_known(next->resumed_at))
+		return next->resumed_at > PLUGIN_SKEW &&
+		       llabs(next->resumed_at - before->latest.elapsed) <= PLUGIN_SKEW;
+	if (!msec_known(silence) || silence < 0 || silence > SILENCE_AFTER_RESULT)
+		return false;
+	if (next->has_pid && silence < SECOND)
+		return next->tallies == 0 || unexplained >= 0;
+	return next->shown.ok > 0 && before->recap.ok > next->shown.perhaps_ok &&
+	       unexplained >= 0 && unexplained <= next->shown.perhaps_ok;
+}
+
+static void
+join_playbooks(const struct reader *reader)
+{
+	VEC_EACH(item, &reader->playbooks) {
+		struct playbook *playbook = *item, *first = playbook->previous;
+
+		reason_end(playbook->draft, &playbook->reasons);
+		if (first && first->draft->dropped)
+			first = first->previous;
+		playbook->previous = first;
+		if (first && is_same_command(first, playbook))
+			playbook_append(first, playbook);
 	}
 }
 
@@ -371,11 +423,15 @@ finish(struct parse *parse, void *state)
 			     "ANSIBLE_CALLBACKS_ENABLED=ansible.posix.profile_tasks or "
 			     "ANSIBLE_LOG_PATH=FILE, or run the playbook under `lapwing run`";
 	struct reader *reader = state;
-	size_t timed = 0, untimed = 0;
+	size_t timed = 0, untimed = 0, unread = 0;
 
+	join_playbooks(reader);
 	VEC_EACH(item, &reader->playbooks) {
 		struct playbook *playbook = *item;
 
+		if (playbook->draft->dropped)
+			continue;
+		unread += playbook_lacks_tasks(playbook) && playbook->recap.failures == 0;
 		if (playbook_write(playbook)) {
 			timed += playbook->draft->spans.count > 0;
 		} else {
@@ -385,6 +441,10 @@ finish(struct parse *parse, void *state)
 	}
 	if (untimed > 0 && timed == 0)
 		parse_fail(parse, ERR_INVALID, "%s", advice);
+	if (unread > 0 && timed == 0)
+		parse_fail(parse, ERR_INVALID,
+		           "the recap counts changes, but no task is shown; set "
+		           "ANSIBLE_STDOUT_CALLBACK=default and ANSIBLE_NOCOWS=1");
 	if (reader->stillborn_line)
 		parse_warn(parse,
 		           "the last command failed before any play (line %u), and is not a run",
@@ -397,6 +457,8 @@ bid_on_output(const struct line *line)
 {
 	enum message_kind kind;
 
+	if (str_starts(line->text, "< PLAY ") && str_ends(line->text, " >"))
+		return BID_SURE;
 	if (!str_ends(line->text, "*"))
 		return BID_NONE;
 	kind = message_read(line->text).kind;

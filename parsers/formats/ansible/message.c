@@ -52,7 +52,12 @@ read_starred(struct str text, struct ansible_message *message)
 
 	if (str_is(text, "PLAY RECAP"))
 		return MESSAGE_RECAP;
-	if (str_take(&text, "TASK [") || str_take(&text, "RUNNING HANDLER ["))
+	if (str_is(text, "GATHERING FACTS")) {
+		message->name = str_of("Gathering Facts");
+		return MESSAGE_TASK;
+	}
+	if (str_take(&text, "TASK [") || str_take(&text, "RUNNING HANDLER [") ||
+	    str_take(&text, "TASK: [") || str_take(&text, "NOTIFIED: ["))
 		kind = MESSAGE_TASK;
 	else if (str_take(&text, "PLAY [") || str_is(text, "PLAY"))
 		kind = MESSAGE_PLAY;
@@ -82,14 +87,17 @@ read_result(enum message_kind kind, struct str text, struct ansible_message *mes
 static enum message_kind
 read_kind(struct str text, struct ansible_message *message)
 {
-	if (str_take(&text, "ok: [") || str_take(&text, "changed: ["))
+	message->changed = str_take(&text, "changed: [");
+	if (message->changed || str_take(&text, "ok: ["))
 		return read_result(MESSAGE_DONE, text, message);
 	if (str_take(&text, "skipping: ["))
 		return read_result(MESSAGE_SKIPPED, text, message);
 	if (str_take(&text, "fatal: [") || str_take(&text, "failed: ["))
 		return read_result(MESSAGE_FAILED, text, message);
-	if (str_starts(text, "included: "))
+	if (str_starts(text, "included: ")) {
+		str_take_last(&text, " for ", &message->rest);
 		return MESSAGE_DONE;
+	}
 	if (str_is(text, "...ignoring"))
 		return MESSAGE_IGNORING;
 	if (str_take(&text, "FAILED - RETRYING: "))
@@ -131,18 +139,20 @@ message_take_process(struct str *text, struct str *pid)
 }
 
 bool
-message_read_tally(struct str text, struct str *host, int64_t *failures)
+message_read_tally(struct str text, struct str *host, struct recap_counts *counts)
 {
 	struct str passed;
-	int64_t unreachable, failed;
+	int64_t ok, changed, unreachable, failed;
 
-	if (!str_take_until(&text, " : ok=", host) ||
+	if (!str_take_until(&text, " : ok=", host) || !str_take_number(&text, &ok) ||
+	    !str_take_until(&text, " changed=", &passed) || !str_take_number(&text, &changed) ||
 	    !str_take_until(&text, " unreachable=", &passed) ||
 	    !str_take_number(&text, &unreachable) || !str_take_until(&text, " failed=", &passed) ||
 	    !str_take_number(&text, &failed))
 		return false;
 	*host = str_trim_right(*host);
-	*failures = unreachable + failed;
+	*counts = (struct recap_counts){MIN(ok, UINT32_MAX), MIN(changed, UINT32_MAX),
+	                                MIN(unreachable, UINT32_MAX) + MIN(failed, UINT32_MAX)};
 	return true;
 }
 

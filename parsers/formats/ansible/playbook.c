@@ -1,6 +1,8 @@
 /* Turns a playbook's tasks into spans: chooses the clock, the keys and the failures that count. */
 #include "parsers/formats/ansible/playbook.h"
 
+#include "parsers/jumps.h"
+
 #define SUMMARY_RESOLUTION ((msec)10)
 
 /* profile_tasks' clock wins, as no buffer delays it. It is set to the stamps if there are any. */
@@ -24,6 +26,7 @@ write_extent(struct playbook *playbook)
 	if (!playbook->profiled) {
 		draft->start = playbook->first_stamp.at;
 		draft->end = end.stamp;
+		draft->stamped_live = true;
 		return;
 	}
 	draft->resolution = 1;
@@ -100,11 +103,8 @@ write_init(const struct playbook *playbook)
 static struct str
 describe(struct arena *arena, const struct failure *failure, const char *lead)
 {
-	const char *message = failure->message ? failure->message : "failed";
-	const char *more = failure->standard_error ? failure->standard_error : "";
-
-	return str_of(arena_printf(arena, "%s%s: %s%s%s", lead, failure->host->name, message,
-	                           more[0] ? ": " : "", more));
+	return str_of(arena_printf(arena, "%s%s: %s", lead, failure->host->name,
+	                           reason_text(arena, &failure->reason)));
 }
 
 /* The recap says which failures were fatal. Without it, those after which a host fell silent. */
@@ -136,7 +136,7 @@ write_failures(struct playbook *playbook)
 			                        failure->ignored ? "ignored on " : "rescued on "));
 		}
 	}
-	if (playbook->recapped && (blamed || playbook->failed))
+	if (playbook->recapped && (blamed || playbook->recap.failures > 0))
 		draft_fail(draft, str_of(blamed ? "" : "the recap counts failed hosts"));
 	else if (playbook->error)
 		draft_fail(draft, str_of(playbook->error));
@@ -179,13 +179,40 @@ playbook_holds_banners(const struct playbook *playbook)
 	return playbook->answered_now * 2 > playbook->answered;
 }
 
+bool
+playbook_lacks_tasks(const struct playbook *playbook)
+{
+	return playbook->recap.changed > playbook->shown.changed &&
+	       (playbook->tasks.count > 0 || playbook->summary.count == 0);
+}
+
+/* The builder mends a jump that a task's times show, and names it. */
+static bool
+shows_jump(const struct playbook *playbook)
+{
+	VEC_EACH(task, &playbook->tasks) {
+		if (msec_sub((*task)->start.stamp, (*task)->end.stamp) >= LEAST_JUMP)
+			return true;
+	}
+	return false;
+}
+
 static void
 warn_of_doubts(const struct playbook *playbook)
 {
 	struct draft *draft = playbook->draft;
 	msec duration = msec_sub(draft->end, draft->start);
 
-	if (playbook->tasks.count == 0 && playbook->summary.count == 0 && playbook->recapped)
+	if (playbook_lacks_tasks(playbook))
+		draft_warn(draft,
+		           "the recap counts %lld changes, but the log shows only %lld, so tasks "
+		           "are missing",
+		           (long long)playbook->recap.changed, (long long)playbook->shown.changed);
+	else if (playbook->tasks.count == 0 && playbook->recap.ok > 0 &&
+	         playbook->summary.count == 0)
+		draft_warn(draft,
+		           "the recap counts tasks, but none is shown; check display_ok_hosts");
+	else if (playbook->tasks.count == 0 && playbook->summary.count == 0 && playbook->recapped)
 		draft_warn(draft, "no task is shown; check that the plays matched hosts");
 	if (playbook->tasks.count > 0 && !playbook->first_play)
 		draft_warn(draft, "the log begins inside a play, so earlier tasks are missing");
@@ -195,7 +222,7 @@ warn_of_doubts(const struct playbook *playbook)
 		           "free strategy a task's time is not its own");
 	if (playbook->profiled || !msec_known(duration))
 		return;
-	if (playbook->clock_went_back)
+	if (playbook->clock_went_back && !shows_jump(playbook))
 		draft_warn(draft, "the clock goes back during the run, so some times are wrong");
 	if (playbook->answered > 1 && playbook_holds_banners(playbook) &&
 	    (draft->resolution < SECOND || duration > (msec)playbook->answered * SECOND))
@@ -203,6 +230,41 @@ warn_of_doubts(const struct playbook *playbook)
 		           "results have the times of their banners, so task times are not "
 		           "to be trusted (hidden hosts, the free strategy, or a log printed "
 		           "afterwards); enable profile_tasks");
+}
+
+/* The recap, the summary and profile_tasks' clock all count from the start of the command. */
+void
+playbook_append(struct playbook *playbook, const struct playbook *next)
+{
+	struct draft *draft = playbook->draft;
+	struct arena *arena = draft->parse->arena;
+
+	VEC_EACH(task, &next->tasks)
+		*VEC_PUSH(arena, &playbook->tasks) = *task;
+	VEC_EACH(failure, &next->failures)
+		*VEC_PUSH(arena, &playbook->failures) = *failure;
+	VEC_EACH(warning, &next->draft->warnings)
+		draft_warn(draft, "%s", *warning);
+	playbook->shown.ok += next->shown.ok;
+	playbook->shown.perhaps_ok += next->shown.perhaps_ok;
+	playbook->shown.changed += next->shown.changed;
+	playbook->answered += next->answered;
+	playbook->answered_now += next->answered_now;
+	playbook->profiled |= next->profiled;
+	playbook->late_banners |= next->late_banners;
+	playbook->clock_went_back |= next->clock_went_back;
+	playbook->origin = msec_min(playbook->origin, next->origin);
+	playbook->latest.stamp = next->latest.stamp;
+	playbook->latest.elapsed = msec_max(playbook->latest.elapsed, next->latest.elapsed);
+	playbook->summary = next->summary;
+	playbook->hosts = next->hosts;
+	playbook->recap = next->recap;
+	playbook->tallies = next->tallies;
+	playbook->recapped = next->recapped;
+	playbook->error = next->error;
+	draft->printed = next->draft->printed;
+	draft->last_line = next->draft->last_line;
+	next->draft->dropped = true;
 }
 
 bool
@@ -218,6 +280,7 @@ playbook_write(struct playbook *playbook)
 	last = playbook->tasks.count ? playbook->tasks.items[playbook->tasks.count - 1] : NULL;
 	/* A log that is cut inside the recap may have lost a failed host, or the last time. */
 	if (playbook->recapped && playbook->tallies >= MIN(playbook->hosts.count, 1) &&
+	    !playbook_lacks_tasks(playbook) &&
 	    !(last && playbook->profiled && !msec_known(last->span->end)))
 		draft->outcome = RUN_OK;
 	write_failures(playbook);

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "parsers/draft.h"
+#include "parsers/formats/ansible/message.h"
+#include "parsers/formats/ansible/reason.h"
 
 /* One moment on the two clocks that a log can have. */
 struct task_moment {
@@ -40,9 +42,7 @@ struct failure {
 	struct task *task;
 	struct host *host;
 	struct failure *earlier; /* of the same host */
-	const char *message;
-	const char *standard_error;
-	const char *block; /* the field whose YAML text begins on the next line */
+	struct reason reason;
 	uint32_t line;
 	bool ignored;
 	bool fatal;
@@ -52,6 +52,8 @@ struct host {
 	const char *name;
 	struct task *task; /* the last that it reported on */
 	struct failure *failure;
+	struct task *passed;  /* the last in which it was ok or changed */
+	struct task *changed; /* the last that may have changed it */
 	struct task *retried;
 	uint32_t retries;
 	bool tallied; /* the recap has its row */
@@ -63,8 +65,21 @@ struct summary_row {
 	uint32_t line;
 };
 
+/* What the results add up to, for comparing with a recap. */
+struct shown_counts {
+	int64_t ok;
+	int64_t perhaps_ok; /* includes and failures, which a recap may count as ok too */
+	int64_t changed;    /* failures too */
+};
+
 struct playbook {
 	struct draft *draft;
+	struct playbook *previous; /* of the same writer; then the first of that one's command */
+	struct reason_reader reasons;
+	struct shown_counts shown;
+	struct recap_counts recap;
+	msec resumed_at; /* what profile_tasks' clock read before its first time line here */
+	bool has_pid;
 	VEC(struct task *) tasks;
 	VEC(struct failure *) failures;
 	VEC(struct summary_row) summary;
@@ -86,10 +101,13 @@ struct playbook {
 	bool late_banners;
 	bool clock_went_back;
 	bool recapped;
-	bool failed;
 };
 
 /* Whether the stamps show that banners were held back until a host had finished. */
 bool playbook_holds_banners(const struct playbook *playbook);
+/* Adds the playbook that the same command ran next, and drops that one's draft. */
+void playbook_append(struct playbook *playbook, const struct playbook *next);
+/* Whether the recap counts changes that no task shows. */
+bool playbook_lacks_tasks(const struct playbook *playbook);
 /* Fills the draft. False if it has tasks, but nothing says how long they took. */
 bool playbook_write(struct playbook *playbook);

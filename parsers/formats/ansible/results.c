@@ -1,14 +1,7 @@
 #include "parsers/formats/ansible/results.h"
 
-#include "parsers/input/document.h"
-
 /* No task is this quick, so the banner was held back until its result. */
 #define AT_ONCE ((msec)5)
-
-struct result_reader {
-	struct draft *draft;
-	struct failure *failure;
-};
 
 static struct host *
 host_named(struct playbook *playbook, struct str name)
@@ -24,70 +17,49 @@ host_named(struct playbook *playbook, struct str name)
 	return host;
 }
 
-static void
-keep_field(struct draft *draft, struct failure *failure, struct str name, struct str value)
-{
-	if (value.len > 0 && str_is(name, "msg") && !failure->message)
-		failure->message = draft_excerpt(draft, value);
-	else if (value.len > 0 && str_is(name, "stderr") && !failure->standard_error)
-		failure->standard_error = draft_excerpt(draft, value);
-}
-
-static bool
-read_field(void *context, const struct node *node)
-{
-	const struct result_reader *reader = context;
-
-	if (node->kind == NODE_SCALAR && node->depth == 1)
-		keep_field(reader->draft, reader->failure, node->key, node->value);
-	return true;
-}
-
-static struct str
-unquoted(struct str text)
-{
-	if (str_take(&text, "\""))
-		str_take_suffix(&text, "\"");
-	else if (str_take(&text, "'"))
-		str_take_suffix(&text, "'");
-	return text;
-}
-
-void
-results_add_detail(struct draft *draft, struct failure *failure, struct str text)
-{
-	struct str name;
-
-	if (failure->block)
-		keep_field(draft, failure, str_of(failure->block), text);
-	failure->block = NULL;
-	str_take_suffix(&text, ",");
-	if (!str_take_until(&text, ": ", &name))
-		return;
-	if (!str_only(text, "|>-+2"))
-		keep_field(draft, failure, unquoted(name), unquoted(text));
-	else if (str_is(name, "msg") || str_is(name, "stderr"))
-		failure->block = str_is(name, "msg") ? "msg" : "stderr";
-}
-
 static struct failure *
 add_failure(struct playbook *playbook, struct host *host, struct str result,
             const struct line *line)
 {
 	struct arena *arena = playbook->draft->parse->arena;
 	struct failure *failure = ARENA_NEW(arena, struct failure);
-	struct result_reader reader = {playbook->draft, failure};
-	struct line json = *line;
-	struct str before;
 
 	*failure = (struct failure){host->task, host, host->failure, .line = line->number};
 	host->failure = *VEC_PUSH(arena, &playbook->failures) = failure;
 	playbook->unignored = playbook->failures.count;
-	if (!str_take_until(&result, " => ", &before))
-		return failure;
-	json.text = json.indented = json.whole = result;
-	return document_read_json_line(&json, (struct node_handler){read_field, &reader}) ? NULL
-	                                                                                  : failure;
+	return reason_begin(playbook->draft, &playbook->reasons, &failure->reason, result, line)
+	               ? failure
+	               : NULL;
+}
+
+/* A loop has a line for each item, and counts once. */
+static void
+count_result(struct shown_counts *shown, struct host *host, const struct ansible_message *message)
+{
+	bool is_item =
+		str_starts(message->rest, " => (item=") || str_starts(message->rest, " (item=");
+
+	if (message->kind == MESSAGE_DONE && host->passed != host->task) {
+		host->passed = host->task;
+		shown->ok++;
+	}
+	if ((message->changed || message->kind == MESSAGE_FAILED) &&
+	    (!is_item || host->changed != host->task)) {
+		host->changed = host->task;
+		shown->changed++;
+	}
+	shown->perhaps_ok += message->kind == MESSAGE_FAILED;
+}
+
+static int64_t
+count_hosts(struct str list)
+{
+	struct str host;
+	int64_t count = 1;
+
+	while (str_take_until(&list, ", ", &host))
+		count++;
+	return count;
 }
 
 struct failure *
@@ -104,10 +76,13 @@ results_add(struct playbook *playbook, struct task *task, const struct ansible_m
 	}
 	task->skipped |= message->kind == MESSAGE_SKIPPED;
 	task->worked |= message->kind != MESSAGE_SKIPPED;
-	if (message->name.len == 0)
+	if (message->name.len == 0) {
+		playbook->shown.perhaps_ok += count_hosts(message->rest);
 		return NULL;
+	}
 	host = host_named(playbook, message->name);
 	host->task = task;
+	count_result(&playbook->shown, host, message);
 	if (message->kind != MESSAGE_FAILED || (host->failure && host->failure->task == task))
 		return NULL;
 	return add_failure(playbook, host, message->rest, line);
@@ -146,15 +121,18 @@ results_retry(struct playbook *playbook, struct task *task, struct str name)
 
 /* A host stops at a fatal failure, so those are its last; any before them were rescued. */
 void
-results_tally(struct playbook *playbook, struct str name, int64_t failures)
+results_tally(struct playbook *playbook, struct str name, struct recap_counts counts)
 {
 	struct host *host = host_named(playbook, name);
+	int64_t failures = counts.failures;
 
 	if (host->tallied)
 		return;
 	host->tallied = true;
 	playbook->tallies++;
-	playbook->failed |= failures > 0;
+	playbook->recap.ok += counts.ok;
+	playbook->recap.changed += counts.changed;
+	playbook->recap.failures += failures;
 	for (struct failure *each = host->failure; each && failures > 0; each = each->earlier) {
 		each->fatal = !each->ignored;
 		failures -= each->fatal;

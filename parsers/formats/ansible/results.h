@@ -7,8 +7,6 @@
 /* Returns the failure if the lines that follow may hold its text, and otherwise NULL. */
 struct failure *results_add(struct playbook *playbook, struct task *task,
                             const struct ansible_message *message, const struct line *line);
-/* Looks for a failure's text in a line of a result that was printed over several. */
-void results_add_detail(struct draft *draft, struct failure *failure, struct str text);
 void results_ignore(struct playbook *playbook, const struct task *task);
 void results_retry(struct playbook *playbook, struct task *task, struct str name);
-void results_tally(struct playbook *playbook, struct str name, int64_t failures);
+void results_tally(struct playbook *playbook, struct str name, struct recap_counts counts);
