@@ -27,6 +27,12 @@ def test_an_apply_with_nothing_to_do_is_judged_by_its_plan(tmp_path):
             for cause in diff(tmp_path, before, after, status=1)["causes"]] == [(PLAN, 30)]
 
 
+def test_a_slow_plan_is_the_cause_of_a_slow_apply(tmp_path):
+    before, after = (Transcript().plan(seconds).create() for seconds in (8, 190))
+    assert [(cause["key"], cause["delta_s"])
+            for cause in diff(tmp_path, before, after, status=1)["causes"]] == [(PLAN, 182)]
+
+
 def test_waiting_for_the_lock_is_waiting(tmp_path):
     before, after = (Transcript().say("Acquiring state lock. This may take a few moments...",
                                       seconds).apply() for seconds in (1, 91))

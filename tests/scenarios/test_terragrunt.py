@@ -59,6 +59,19 @@ def test_a_retry_is_an_attempt():
     assert web["attempts"] == 2 and web["error"].endswith("Output: throttled")
 
 
+def test_colours_inside_json():
+    text = text_of("terragrunt.jsonl").replace('"msg":"terraform_', r'"msg":"\u001b[1mterraform_')
+    assert steps_of(read(text)) == steps_of(show(LOGS / "terragrunt.jsonl"))
+
+
+@pytest.mark.parametrize("name", ["retry", "failed", "hook"])
+def test_terragrunts_own_lines_behind_a_jobs_timestamps(name):
+    text = text_of(f"terragrunt-{name}.log")
+    plain, stamped = read(text), read(re.sub("(?m)^", "2026-01-01T04:00:00.0000000Z ", text))
+    for field in ("outcome", "error", "runs_in_file", "duration_s"):
+        assert stamped[field] == plain[field]
+
+
 def test_the_closing_list_of_errors_is_no_run():
     shown = show(LOGS / "terragrunt-failed.log")
     assert (shown["outcome"], shown["runs_in_file"]) == ("failed", 1)

@@ -9,7 +9,7 @@
 #define PLAN_PAUSE MINUTE
 /* An init that is followed by so long a silence prepared some other command. */
 #define INIT_PAUSE (10 * MINUTE)
-/* A clock is doubted only on the word of a step that took this long. */
+/* A clock is doubted only on the word of a step that took this long, unless it stands still. */
 #define LEAST_TELLING_DURATION (5 * SECOND)
 
 #define CONCISE_ADVICE                                                                             \
@@ -407,7 +407,8 @@ drop_false_clock(struct draft *draft)
 		if (msec_known(span->start) && msec_known(span->end))
 			longest = msec_max(longest, span->printed);
 	}
-	if (longest < LEAST_TELLING_DURATION || 2 * (last - first) >= longest)
+	if (longest < (last == first ? 2 * SECOND : LEAST_TELLING_DURATION) ||
+	    2 * (last - first) >= longest)
 		return;
 	draft_warn(draft,
 	           "its timestamps are ignored: they put a step of %s within %s, as when a "

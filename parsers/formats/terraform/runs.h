@@ -49,6 +49,7 @@ struct runs {
 	struct map units;
 	struct terraform_command command;
 	VEC(struct draft *) checks; /* runs that are auxiliary if the log has a real one */
+	bool in_error_list;         /* Terragrunt's, which quotes what its units have written */
 	bool hid_changes;           /* a run counted changes and showed none */
 };
 

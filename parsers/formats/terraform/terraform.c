@@ -8,8 +8,8 @@
  */
 #include "parsers/format.h"
 #include "parsers/formats/terraform/record.h"
-#include "parsers/formats/terraform/runs.h"
-#include "parsers/formats/terraform/terragrunt.h"
+#include "parsers/formats/terraform/wrapper.h"
+#include "parsers/input/escapes.h"
 
 /* An object that a JSON tool has spread over several lines. */
 struct spread_record {
@@ -25,7 +25,6 @@ struct reader {
 	struct unit *unnamed;
 	struct fields record;
 	struct fields wrapper_record;
-	bool in_error_list; /* Terragrunt's, which quotes what its units have written already */
 };
 
 static inline bool
@@ -235,71 +234,13 @@ read_echo(struct runs *runs, const struct line *line)
 		runs->command.opening = line->stamp;
 }
 
-static bool
-read_roster(struct runs *runs, struct str text)
-{
-	struct terraform_command *command = &runs->command;
-
-	if (roster_is_listing(text) && (command->draft || command->roster.summarised))
-		runs_end(runs);
-	return roster_read(runs->parse->arena, &command->roster, text);
-}
-
-static void
-read_wrapper_message(struct reader *reader, struct unit *unit, const struct wrapped *wrapped,
-                     struct str text)
-{
-	struct terraform_command *command = &reader->runs.command;
-	bool is_error =
-		!wrapped->from_terraform && str_is_nocase(str_first(wrapped->level, 4), "erro");
-
-	if (read_roster(&reader->runs, text) && command->draft)
-		return;
-	/* Only errors and tips follow a summary, so this is the next command. */
-	if (command->roster.summarised && !is_error && !str_starts(text, "TIP ") && text.len > 0 &&
-	    !wrapped->from_terraform &&
-	    (wrapped->unit.len > 0 || str_is_nocase(wrapped->level, "info")))
-		runs_end(&reader->runs);
-	if (!command->draft && command->wrapper_opening.kind == STAMP_NONE)
-		command->wrapper_opening = wrapped->stamp;
-	if (!command->draft || wrapped->from_terraform)
-		return;
-	if (str_starts(text, "Encountered an error eligible for retrying") ||
-	    str_starts(text, "Encountered retryable error")) {
-		/* In the bare preset, only Terragrunt's own lines name their unit. */
-		unit = unit->active ? unit : reader->unnamed;
-		if (unit->active)
-			ledger_retry(&unit->ledger);
-		command->wrapper_error = NULL;
-	} else if (is_error &&
-	           (str_ends(text, "error occurred:") || str_ends(text, "errors occurred:"))) {
-		reader->in_error_list = command->wrapper_gave_up = true;
-	} else if (is_error && !command->wrapper_error) {
-		command->wrapper_error = draft_excerpt(command->draft, text);
-	}
-}
-
-/* False when the list has ended. A unit that never ran is listed too, but is no cause. */
-static bool
-read_error_list(struct reader *reader, const struct line *line)
-{
-	struct terraform_command *command = &reader->runs.command;
-	struct str text = line->text;
-
-	if (!str_take(&text, "* "))
-		reader->in_error_list = text.len == 0 || text.len < line->indented.len;
-	else if (command->draft && !command->wrapper_error &&
-	         !str_has(text, " did not run due to "))
-		command->wrapper_error = draft_excerpt(command->draft, text);
-	return reader->in_error_list;
-}
-
 OUT_OF_LINE static void
 read_wrapped(struct reader *reader, const struct wrapped *wrapped, const struct line *line)
 {
 	struct unit *unit = runs_unit(&reader->runs, terragrunt_unit(wrapped->unit));
 	struct str rest = wrapped->text;
 	struct line inner = *line;
+	struct buffer scratch = {0};
 
 	inner.stamp = wrapped->stamp;
 	/* What Terragrunt says next is no part of Terraform's error. */
@@ -307,15 +248,20 @@ read_wrapped(struct reader *reader, const struct wrapped *wrapped, const struct 
 		unit->wording.detail = DETAIL_NONE;
 	unit->from_terraform = wrapped->from_terraform;
 	/* Older versions wrap each line of the list. */
-	reader->in_error_list &= !wrapped->from_terraform;
+	reader->runs.in_error_list &= !wrapped->from_terraform;
 	while (rest.len > 0) {
-		inner.whole = inner.indented = take_line(&rest);
+		inner.whole = take_line(&rest);
+		/* Inside a JSON string, colours are out of the input layer's reach. */
+		if (memchr(inner.whole.data, ESCAPE, inner.whole.len))
+			inner.whole = str_trim_right(without_escapes(inner.whole, &scratch));
+		inner.indented = inner.whole;
 		inner.text = str_trim_left(inner.indented);
-		if (reader->in_error_list && read_error_list(reader, &inner))
+		if (reader->runs.in_error_list && wrapper_read_errors(&reader->runs, &inner))
 			continue;
 		if (!read_output(reader, unit, &inner, true))
-			read_wrapper_message(reader, unit, wrapped, inner.indented);
+			wrapper_read_message(&reader->runs, unit, wrapped, inner.indented);
 	}
+	buffer_free(&scratch);
 }
 
 static bool
@@ -388,11 +334,11 @@ read_any_line(struct parse *parse, struct reader *reader, const struct line *lin
 	if ((terragrunt_may_wrap(line->text) && terragrunt_unwrap(line, &wrapped)) ||
 	    unwrap_record(reader, line, &wrapped) || unwrap_module_prefix(reader, line, &wrapped)) {
 		read_wrapped(reader, &wrapped, line);
-	} else if (reader->in_error_list && read_error_list(reader, line)) {
+	} else if (reader->runs.in_error_list && wrapper_read_errors(&reader->runs, line)) {
 		return;
 	} else if (!read_output(reader, reader->unnamed, line, false)) {
 		read_echo(&reader->runs, line);
-		read_roster(&reader->runs, line->indented);
+		wrapper_read_roster(&reader->runs, line->indented);
 	}
 }
 

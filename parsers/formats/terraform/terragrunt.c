@@ -9,6 +9,10 @@
 #include "core/base/attributes.h"
 #include "parsers/formats/terraform/address.h"
 
+enum {
+	LEVEL_WIDTH = 6 /* the pretty preset pads its level to this */
+};
+
 static bool
 take_program(struct str *s)
 {
@@ -25,11 +29,28 @@ take_program(struct str *s)
 	return true;
 }
 
+/* Behind a CI job's prefix the stamp has gained a date, so this looks at how it was written. */
 static bool
-unwrap_pretty(struct str rest, struct wrapped *wrapped)
+has_pretty_prefix(const struct line *line)
+{
+	const size_t time_len = sizeof("11:31:27.903") - 1, date_len = sizeof("2025-04-01 ") - 1;
+	struct str before = str_trim_right(
+		str_first(line->whole, (size_t)(line->text.data - line->whole.data)));
+	struct str time = str_skip(before, before.len - MIN(before.len, time_len));
+	struct str dated = str_skip(before, before.len - MIN(before.len, time_len + date_len));
+
+	if (line->stamp.kind == STAMP_TIME_OF_DAY)
+		return true;
+	return line->text.len > LEVEL_WIDTH && line->text.data[LEVEL_WIDTH] == ' ' &&
+	       stamp_parse(time).kind == STAMP_TIME_OF_DAY && stamp_parse(dated).kind == STAMP_NONE;
+}
+
+static bool
+unwrap_pretty(const struct line *line, struct wrapped *wrapped)
 {
 	static const char *const levels[] = {"STDOUT", "STDERR", "INFO", "WARN",
 	                                     "ERROR",  "DEBUG",  "TRACE"};
+	struct str rest = line->text;
 
 	wrapped->level = str_take_word(&rest);
 	if (str_index(wrapped->level, levels, COUNT_OF(levels)) < 0)
@@ -39,7 +60,7 @@ unwrap_pretty(struct str rest, struct wrapped *wrapped)
 		return false;
 	wrapped->from_terraform = take_program(&rest);
 	wrapped->text = rest;
-	return wrapped->from_terraform || wrapped->stamp.kind == STAMP_TIME_OF_DAY;
+	return wrapped->from_terraform || has_pretty_prefix(line);
 }
 
 /* Before version 0.67 the unit follows the message, as in the bare preset. */
@@ -98,7 +119,7 @@ terragrunt_unwrap(const struct line *line, struct wrapped *wrapped)
 	*wrapped = (struct wrapped){.stamp = line->stamp};
 	if (str_take(&text, "time="))
 		return unwrap_key_value(text, wrapped);
-	return text.data[4] == '[' ? unwrap_bare(text, wrapped) : unwrap_pretty(text, wrapped);
+	return text.data[4] == '[' ? unwrap_bare(text, wrapped) : unwrap_pretty(line, wrapped);
 }
 
 struct str
