@@ -46,6 +46,7 @@ with_links(struct server *server, const struct settings *given)
 	struct settings *settings = arena_copy(server->arena, given, 1, sizeof(*given));
 	const char *url = server->http ? http_front_url(server->http) : NULL;
 
+	settings->bound_url = arena_strdup(server->arena, rpc_front_url(server->nng));
 	if (url && !settings->notify.public_url && !strstr(url, "//0.0.0.0:") &&
 	    !strstr(url, "//[::]:") && !strstr(url, "//:"))
 		settings->notify.public_url = arena_strdup(server->arena, url);

@@ -23,7 +23,8 @@ struct settings {
 	const char *database;
 	bool default_database; /* nobody named it, so its folder may not exist yet */
 	const char *url;
-	const char *http; /* NULL when it is off */
+	const char *bound_url; /* the same with the port that it got, once it listens */
+	const char *http;      /* NULL when it is off */
 	bool default_http;
 	msec http_timeout;
 	bool allow_anonymous;

@@ -56,8 +56,7 @@ series_as_json(struct buffer *out, const struct series_page *page)
 			write_run(json, "latest", series->name, &series->latest);
 		else
 			json_text(json, "latest", NULL);
-		json_text(json, "verdict",
-		          series->latest.number ? verdict_name(series_verdict(series)) : NULL);
+
 		json_end_object(json);
 	}
 	close_list(json, page->next);

@@ -335,7 +335,8 @@ settle_steps(struct tracked_run *run)
 			draft_add_note(draft,
 			               (struct span_note){span, NULL, MSEC_UNKNOWN, span->line},
 			               str_of((*step)->note));
-		if (msec_known(span->end) && span->end < span->start) {
+		if (!msec_known(span->printed) && msec_known(span->end) &&
+		    span->end < span->start) {
 			span->start = MSEC_UNKNOWN;
 			backwards++;
 		}

@@ -85,7 +85,7 @@ keep_matching(struct series_page *all, const char *part)
 static const char *
 agent_address(struct view *view)
 {
-	struct str listen = str_of(view->call->settings->url), scheme, port;
+	struct str listen = str_of(view->call->settings->bound_url), scheme, port;
 	struct str host = str_of(label_get(&view->exchange->request.headers, "host")), web_port;
 	const char *whole = listen.data;
 

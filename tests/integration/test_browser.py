@@ -152,10 +152,8 @@ def test_no_page_is_wider_than_a_phone(browser, hostile_pages):
             "return document.documentElement.scrollWidth") <= 400, path
 
 
-NESTED = ("step,start,seconds,parent,outcome,error\nbuild,0,20,,ok,\ncompile,0,20,build,ok,\n"
-          "deploy,20,9,,failed,\nmigrate,20,9,deploy,failed," + "no such table " * 20 + "\n")
-
-
+NESTED = ("step,start,seconds,parent,outcome\nbuild,0,20,,ok\ncompile,0,20,build,ok\n"
+          f"deploy,20,9,,failed\nmigrate{' every table' * 80},20,9,deploy,failed\n")
 def submit_table(server, text, *flags):
     server.submit("prod", "-", *flags, stdin=text.encode(), status=None)
 
@@ -254,7 +252,7 @@ def test_on_a_phone_details_are_small_and_close(browser, server):
     details = browser.all(".inspector")[0]
     assert not details.is_displayed()
     browser.all(".rows .row[title^=migrate] .figure")[0].click()
-    assert "no such table" in details.text and details.size["height"] < 900 / 4
+    assert "migrate every table" in details.text and details.size["height"] < 900 / 4
     browser.all(".inspector button")[0].click()
     assert not details.is_displayed()
 

@@ -15,7 +15,8 @@ from harness import BUILD, ROOT, wait_until
 from test_load import survive_kills
 
 SCENARIOS = ["submit", "alerts", "baselines", "access", "operation", "notify", "backup",
-             "formats_kept", "pages", "run", "damaged_runs", "rename"]
+             "formats_kept", "pages", "run", "damaged_runs", "rename", "report", "incidents"]
+FILES = [*(f"scenarios/test_{name}.py" for name in SCENARIOS), "integration/test_browser.py"]
 
 
 @pytest.fixture(scope="module")
@@ -54,12 +55,12 @@ def test_the_store_suite(cluster):
     assert_passes_on(cluster, BUILD / "tests" / "test_submit")
 
 
-@pytest.mark.parametrize("name", SCENARIOS)
+@pytest.mark.parametrize("name", FILES)
 def test_the_scenarios(cluster, name):
     count = "SELECT count(*) FROM pg_tables WHERE tablename = 'runs'"
     before = psql(cluster.url, count)
     assert_passes_on(cluster, sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider",
-                     "-k", "not sqlite", ROOT / "tests" / "scenarios" / f"test_{name}.py")
+                     "-k", "not sqlite", ROOT / "tests" / name)
     assert psql(cluster.url, count) != before, "the scenarios did not use PostgreSQL"
 
 

@@ -64,7 +64,7 @@ def test_each_route_answers_as_described_and_only_to_its_role(filled, method, pa
         filled.admin("token", "revoke", "revoked")
         refusals = {None: 401, revoked: 401,
                     filled.token("weak", "--role", "read" if method == "POST" else "submit"): 403}
-        if path not in ("/series", "/alerts"):
+        if path not in ("/series", "/alerts", "/report", "/incidents/{id}/{action}"):
             refusals[filled.token("other", "--role", "admin", "--series", "b")] = 403
         for token, status in refusals.items():
             assert_conforms(api(filled, example(path), method, status=status, token=token),

@@ -49,7 +49,7 @@ def test_printed_durations_measure_a_jump(after, jump):
 
 
 @pytest.mark.parametrize("after", [60, 130, 152])
-@pytest.mark.parametrize("jump", [3600])
+@pytest.mark.parametrize("jump", [3600, -3600])
 def test_any_format_with_durations_gains(after, jump):
     shown = read(BUILD, after, jump)
     assert times(shown) == times(read(BUILD))

@@ -164,7 +164,7 @@ def test_an_alert_is_acknowledged_and_dismissed_with_a_note(regressed):
     page = Page(regressed, "/alerts/1")
     assert "Add the note" in page.text and "<b>mine</b>" in page.text
     post(regressed, "/alerts/1", action="dismiss")
-    assert Page(regressed, "/alerts/1").actions() == []
+    assert Page(regressed, "/alerts/1").actions() == ["reopen"]
     assert "/alerts/1" not in Page(regressed, "/alerts").values("a", "href")
     assert "/alerts/1" in Page(regressed, "/alerts?all=1").values("a", "href")
     assert "already dismissed" in post(regressed, "/alerts/1", 409, action="accept").text
@@ -201,7 +201,7 @@ def test_a_bad_address_gets_a_page_that_says_why(regressed):
             ("/runs/prod", 400, "name a run"), ("/diff", 400, "name a run"),
             ("/series/prod?runs=1001", 400, "1 to 1000"), ("/series/prod?to=x", 400, "number"),
             ("/series/prod/step?key=%ff", 400, "name a step"), ("/alerts/9", 404, "no alert 9"),
-            ("/series/prod/step?key=none", 200, "None of these runs"), ("/?page=0", 404, "page")]:
+            ("/series/prod/step?key=none", 404, "no recent run"), ("/?page=0", 404, "page")]:
         assert reason in Page(regressed, path, status).text
 
 

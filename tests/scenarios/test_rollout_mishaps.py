@@ -2,7 +2,8 @@
 import json
 
 from captures import PROBE, Capture
-from harness import lapwing_json, show
+from databases import on_database
+from harness import FIXTURES, lapwing_json, show
 from transcript import seconds_of
 
 WATCH = "lapwing-kubernetes: "
@@ -123,3 +124,21 @@ def test_readiness_begins_with_the_container_that_started_last(tmp_path):
     capture.events[-1]["involvedObject"]["fieldPath"] = "spec.containers{proxy}"
     assert seconds_of(show(capture.save(tmp_path, "events", "objects")))[
         "shop/web/pod#1/ready"] == 5
+
+
+def deploys(folder, count):
+    """One every half minute. The events of the earlier ones have not expired."""
+    capture = Capture()
+    for number in range(count):
+        end = capture.upgrade(30 * number)
+    capture.helm(30 * (count - 1), end)
+    return capture.save(folder / str(count))
+
+
+def test_an_alert_on_the_runs_that_the_first_release_merged_ends(make_server, tmp_path):
+    """The fixture has deploys(1) to deploys(7), each as one ever longer run."""
+    server = make_server()
+    on_database(server.database, "import", FIXTURES / "formats/naming-0/merged-rollouts.jsonl")
+    assert [alert["state"] for alert in server.start().json("alerts")["alerts"]] == ["open"]
+    server.submit("shop", *(deploys(tmp_path, count) for count in range(8, 18)))
+    assert [alert["state"] for alert in server.json("alerts")["alerts"]] == ["resolved"]
