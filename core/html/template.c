@@ -40,6 +40,16 @@ value_of(const struct label *values, struct str name)
 	return values->value;
 }
 
+/* Up to the end of the condition that has just begun, past any inside it. */
+static void
+skip_condition(struct str *markup)
+{
+	struct str text;
+
+	for (int depth = 1; depth > 0 && str_take_until(markup, "{{", &text);)
+		depth += str_take(markup, "?") ? 1 : -(int)str_take(markup, "/}}");
+}
+
 void
 template_put(struct buffer *out, struct str markup, const struct label *values)
 {
@@ -51,7 +61,7 @@ template_put(struct buffer *out, struct str markup, const struct label *values)
 		if (!str_take(&name, "?"))
 			html_escape(out, value_of(values, name));
 		else if (!value_of(values, name))
-			str_take_until(&markup, "{{/}}", &text);
+			skip_condition(&markup);
 	}
 	buffer_add(out, markup);
 }

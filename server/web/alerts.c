@@ -132,7 +132,7 @@ serve_incident(struct call *call, struct http_exchange *exchange, struct err *er
 	    {"state", live ? "open" : "resolved"}, {"word", live ? "open" : "ended"},
 	    {"live", live ? text_count(view.arena, live, "alert") : NULL},
 	    {"cost", as_time(&view, cost)}, {"first", as_date(&view, first)},
-	    {"last", as_date(&view, last)});
+	    {"last", last - first >= MINUTE ? as_date(&view, last) : NULL});
 	PUT(&view, "alert-table", {"extra", ""});
 	VEC_EACH(alert, &page.alerts)
 		put_alert(&view, "alert-row", alert, "", false);

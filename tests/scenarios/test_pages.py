@@ -23,6 +23,7 @@ class Page(HTMLParser):
         self.elements, self.parts = [], []
         self.feed(self.response.text)
         self.text = " ".join(" ".join(self.parts).split())
+        assert '">' not in self.text or "&gt;" in self.response.text, "markup has become text"
 
     def handle_starttag(self, tag, attrs):
         self.elements.append((tag, dict(attrs)))
