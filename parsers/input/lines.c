@@ -41,6 +41,8 @@ struct lines {
 	struct trail *trail;
 	bool marked;
 	bool drained;
+	bool only_carriage_returns; /* so they count lines; elsewhere they only redraw one */
+	bool line_ends_known;
 };
 
 struct lines *
@@ -153,6 +155,19 @@ take_usual(struct lines *lines, struct line *line)
 	return true;
 }
 
+static int
+learn_line_ends(struct lines *lines, struct err *err)
+{
+	while (!lines->drained && lines->bytes.len < READ_BYTES &&
+	       !str_has(buffer_str(&lines->bytes), "\n")) {
+		if (refill(lines, err) < 0)
+			return -1;
+	}
+	lines->only_carriage_returns = !str_has(buffer_str(&lines->bytes), "\n");
+	lines->line_ends_known = true;
+	return 0;
+}
+
 /* Takes the bytes up to the next line end, or LINE_MAX_BYTES of them. */
 static int
 take_raw(struct lines *lines, struct str *raw, bool *terminated, bool *plain, struct err *err)
@@ -184,8 +199,10 @@ take_raw(struct lines *lines, struct str *raw, bool *terminated, bool *plain, st
 	if (lines->trail)
 		add_to_digest(lines, *raw);
 	if (!lines->at.in_cut_line) {
-		str_take(&rest, "\r");
-		lines->at.line_feeds += str_take(&rest, "\n");
+		bool returned = str_take(&rest, "\r");
+
+		lines->at.line_feeds +=
+			str_take(&rest, "\n") || (returned && lines->only_carriage_returns);
 	}
 	lines->at.offset = lines->bytes.len - rest.len;
 	return 1;
@@ -255,7 +272,8 @@ take_any(struct lines *lines, struct line *line, struct err *err)
 	struct str raw;
 	int result;
 
-	if (lines->at.in_cut_line && drop_rest_of_cut_line(lines, err) < 0)
+	if ((!lines->line_ends_known && learn_line_ends(lines, err) < 0) ||
+	    (lines->at.in_cut_line && drop_rest_of_cut_line(lines, err) < 0))
 		return -1;
 	line->number = lines->at.line_feeds + 1;
 	result = take_raw(lines, &raw, &terminated, &plain, err);

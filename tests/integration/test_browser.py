@@ -154,6 +154,8 @@ def test_no_page_is_wider_than_a_phone(browser, hostile_pages):
 
 NESTED = ("step,start,seconds,parent,outcome\nbuild,0,20,,ok\ncompile,0,20,build,ok\n"
           f"deploy,20,9,,failed\nmigrate{' every table' * 80},20,9,deploy,failed\n")
+
+
 def submit_table(server, text, *flags):
     server.submit("prod", "-", *flags, stdin=text.encode(), status=None)
 

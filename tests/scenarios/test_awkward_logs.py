@@ -3,7 +3,7 @@ import zipfile
 
 import pytest
 
-from harness import corpus, lapwing, show, steps_of
+from harness import FIXTURES, corpus, lapwing, show, steps_of
 from transcript import DB, Transcript, seconds_of
 
 
@@ -163,3 +163,8 @@ def test_corpus_exceptions():
     run = show(corpus("public/cloud-init/v22.4-failed-final.log"))
     assert [steps_of(run)[key]["error"].split(":")[0] for key in run["root_causes"]] == [
         "OSError", "RuntimeError"]
+
+
+def test_a_script_whose_lines_end_in_carriage_returns_alone():
+    text = (FIXTURES / "logs/script/traced.log").read_bytes()
+    assert show("-", stdin=text.replace(b"\n", b"\r")) == show("-", stdin=text)

@@ -160,14 +160,15 @@ a_change_of_an_alert_outdates_a_ruling(void **state)
 {
 	struct test *t = *state;
 	struct ruling ruling;
-	struct alert alert;
+	alert_list changed;
 
 	submit(t, "shop", USUAL, 6);
 	submit(t, "shop", SLOW, 3);
 	ruling = judge(t, "shop", SLOW);
 	assert_true(holds(t, &ruling));
-	OK(service_change_alert(&t->call, 1, ALERT_ACKNOWLEDGED, NULL, NULL, &alert, &t->err));
-	assert_string_equal(alert.key, "b");
+	OK(service_change_alerts(&t->call, &(number_list){&(int64_t){1}, 1, 1}, 0,
+	                         ALERT_ACKNOWLEDGED, NULL, NULL, &changed, &t->err));
+	assert_string_equal(changed.items->key, "b");
 	assert_false(holds(t, &ruling));
 }
 
@@ -304,7 +305,6 @@ meddle(struct test *t, struct call *call, uint64_t *seed, int64_t runs, int64_t 
 	enum baseline_action action =
 		(enum baseline_action)random_below(seed, BASELINE_INCLUDE + 1);
 	number_list numbers = {&number, action != BASELINE_UNPIN};
-	struct alert alert;
 	int result;
 
 	switch (random_below(seed, 3)) {
@@ -315,9 +315,10 @@ meddle(struct test *t, struct call *call, uint64_t *seed, int64_t runs, int64_t 
 		result = service_delete_run(call, "shop", number, &t->err);
 		break;
 	default:
-		result = service_change_alert(
-			call, alerts, random_below(seed, 3) ? ALERT_ACCEPTED : ALERT_DISMISSED,
-			NULL, NULL, &alert, &t->err);
+		result = service_change_alerts(call, &(number_list){&(int64_t){alerts}, 1, 1}, 0,
+		                               random_below(seed, 3) ? ALERT_ACCEPTED
+		                                                     : ALERT_DISMISSED,
+		                               NULL, NULL, &(alert_list){0}, &t->err);
 	}
 	assert_true(result == 0 || t->err.kind != ERR_INTERNAL);
 	return result == 0;
