@@ -38,8 +38,8 @@ test_steps_link_to_their_own_pages(void **state)
 
 	html_show_body(&out, &report, &(struct html_options){url_of, prefix});
 	assert_contains(out.data, "href=\"/step?&quot;&amp;key=a\">a</a>");
-	assert_contains(out.data, "href=\"#step-2\">b</a>");
-	assert_null(strstr(out.data, "#step-1"));
+	assert_contains(out.data, "href=\"#step-1\">a</a>");
+	assert_null(strstr(out.data, "key=b"));
 	buffer_free(&out);
 }
 
