@@ -31,6 +31,8 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(call sources,$(1)))
 LAYERS := client server parsers store proto core
 PROGRAMS := $(BUILD)/lapwing $(BUILD)/lapwingd
 GENERATED := $(BUILD)/generated/proto/lapwing.pb-c
+SHIPPED_RULES := $(sort $(wildcard parsers/rules/shipped/*.yaml))
+SHIPPED_FORMATS := $(BUILD)/generated/shipped_formats.h
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
 BENCHMARKS := $(addprefix $(BUILD)/bench/,agent_bare analysis detect)
 FUZZERS := $(BUILD)/fuzzer $(BUILD)/prepare
@@ -59,16 +61,21 @@ $(GENERATED).c $(GENERATED).h &: proto/lapwing.proto | $(BUILD)/packages.ok
 $(GENERATED).o: $(GENERATED).c
 	$(CC) $(LANGUAGE) $(CPPFLAGS) $(CFLAGS) -c $< -o $@
 
+# The folder changes when a file is taken out of it.
+$(SHIPPED_FORMATS): parsers/rules/shipped.awk parsers/rules/shipped/. $(SHIPPED_RULES) \
+		| $(BUILD)/packages.ok
+	awk -f $< $(SHIPPED_RULES) >$@
+
 $(BUILD)/obj/%.o: %.c | $(GENERATED).h
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
 
-# The compiler lists neither the generated header nor embedded files as dependencies.
+# The compiler lists neither generated headers nor embedded files as dependencies.
 $(call objects,client server proto tests): $(GENERATED).h
 $(BUILD)/obj/server/http/api.o: server/http/openapi.json
 $(BUILD)/obj/server/web/view.o: $(wildcard server/web/templates/*)
 $(BUILD)/obj/server/web/assets.o: $(wildcard server/web/assets/*)
-$(BUILD)/obj/parsers/rules/shipped.o: $(wildcard parsers/rules/shipped/*.yaml)
+$(BUILD)/obj/parsers/rules/shipped.o $(BUILD)/obj/parsers/formats.o: $(SHIPPED_FORMATS)
 $(BUILD)/obj/store/migrate.o: $(wildcard store/migrations/*.sql)
 $(BUILD)/obj/core/html/html.o $(BUILD)/obj/core/html/timeline.o: $(wildcard core/html/web/*)
 

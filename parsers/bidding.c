@@ -21,10 +21,17 @@ enum {
 };
 
 static void
-invite(struct arena *arena, struct auction *auction, const struct format *format)
+invite(struct arena *arena, struct auction *auction, const struct format *format, bool is_newer)
 {
 	for (const struct form *const *form = format->forms; *form; form++)
-		*VEC_PUSH(arena, &auction->bidders) = (struct bidder){{format, *form}};
+		*VEC_PUSH(arena, &auction->bidders) =
+			(struct bidder){{format, *form}, .is_newer = is_newer};
+}
+
+static bool
+can_be_guest(const struct format *format)
+{
+	return !format->last_resort && (!format->hosts || format->yields);
 }
 
 struct auction
@@ -34,10 +41,14 @@ auction_open(struct arena *arena, const struct log_options *options, bool for_gu
 	struct auction auction = {0};
 
 	if (only || options->extra_format)
-		invite(arena, &auction, only ? only : options->extra_format);
+		invite(arena, &auction, only ? only : options->extra_format, false);
 	for (size_t i = 0; !only && formats[i]; i++) {
-		if (!for_guests || !(formats[i]->hosts || formats[i]->last_resort))
-			invite(arena, &auction, formats[i]);
+		const struct format *format = formats[i];
+
+		if (!for_guests || can_be_guest(format))
+			invite(arena, &auction, format,
+			       options->extra_format && !format->last_resort &&
+			               !format_is_original(format->name));
 	}
 	return auction;
 }
@@ -46,9 +57,20 @@ void
 auction_restart(struct auction *auction)
 {
 	VEC_EACH(bidder, &auction->bidders)
-		*bidder = (struct bidder){bidder->tool};
-	auction->leader = NULL;
+		*bidder = (struct bidder){bidder->tool, .is_newer = bidder->is_newer};
+	auction->leader = auction->host = NULL;
 	auction->runner_up = 0;
+}
+
+static void
+defer_to(struct auction *auction, const struct bidder *users)
+{
+	auction->defers = true;
+	auction->host = NULL;
+	if (auction->leader && auction->leader->is_newer)
+		auction->leader = users;
+	VEC_EACH(bidder, &auction->bidders)
+		bidder->sum = bidder->is_newer ? 0 : bidder->sum;
 }
 
 bool
@@ -58,12 +80,17 @@ auction_bid(struct auction *auction, const struct line *line)
 		const struct format *format = bidder->tool.format;
 		int bid = form_bid(bidder->tool.form, line);
 
-		if (bid == BID_NONE)
+		if (bid == BID_NONE || (auction->defers && bidder->is_newer))
 			continue;
 		bidder->best = MAX(bidder->best, bid);
 		bidder->sum =
 			format->yields ? MIN(bidder->sum + bid, YIELDING_SUM) : bidder->sum + bid;
-		if (format->hosts && bidder->sum >= BID_SURE) {
+		if (!bidder->tool.form->bid && bidder->sum >= BID_SURE && !auction->defers)
+			defer_to(auction, bidder);
+		if (format->hosts && bidder->sum >= BID_SURE && bidder->is_newer) {
+			auction->host = bidder;
+		} else if (format->hosts && bidder->sum >= BID_SURE) {
+			auction->host = NULL;
 			auction->leader = bidder;
 			return true;
 		}
@@ -104,7 +131,9 @@ bid_on_window(struct auction *auction, struct lines *lines, struct winner *found
 static void
 name_winner(const struct auction *auction, long least, bool tools_only, struct winner *found)
 {
-	if (auction->leader && auction->leader->sum >= least)
+	if (auction->host)
+		found->tool = auction->host->tool;
+	else if (auction->leader && auction->leader->sum >= least)
 		found->tool = auction->leader->tool;
 	VEC_EACH(bidder, &auction->bidders) {
 		const struct format *format = bidder->tool.format;

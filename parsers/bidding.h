@@ -6,13 +6,17 @@
 struct bidder {
 	struct tool_form tool;
 	long sum;
-	int best; /* its highest bid for one line */
+	int best;      /* its highest bid for one line */
+	bool is_newer; /* than the user's format may be; false if there is none */
 };
 
 struct auction {
 	VEC(struct bidder) bidders;
 	const struct bidder *leader;
+	const struct bidder *host; /* a newer one, which wins unless the auction defers */
 	long runner_up;
+	/* The user's format is in the log. Its keys must stay, so newer formats bid no more. */
+	bool defers;
 };
 
 /* With `options->format` only its forms bid. `for_guests` leaves out the formats that host. */

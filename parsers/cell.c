@@ -172,7 +172,10 @@ read_with_units(struct str cell, struct amount *amount)
 	static const struct {
 		const char *names;
 		msec length;
-	} units[] = {{"h", HOUR}, {"m min", MINUTE}, {"s sec secs seconds", SECOND}, {"ms", 1}};
+	} units[] = {{"h hour hours", HOUR},
+	             {"m min minute minutes", MINUTE},
+	             {"s sec secs second seconds", SECOND},
+	             {"ms millisecond milliseconds", 1}};
 	size_t unit = 0;
 
 	while (cell.len > 0) {

@@ -60,7 +60,8 @@ struct format {
 	const struct form *const *forms; /* ends with NULL */
 	/* Its logs hold the output of other formats, so one sure bid beats any sum of theirs. */
 	bool hosts;
-	/* Other tools print its output on their way, so a few sure bids of theirs beat it. */
+	/* Other tools print its output on their way, so a few sure bids of theirs beat it.
+	 * A host that yields can be a guest too. */
 	bool yields;
 	/* It wins only what no other format is sure of. */
 	bool last_resort;
@@ -84,5 +85,10 @@ extern const struct format terraform_format;
 /* Reads the lines that begin with WATCH_MARK. */
 extern const struct tool_form watch_reader;
 
+/*
+ * Whether agents of naming 0 had a format of this name. Users' rules may bear the name of any
+ * other, and its steps name time that those agents left without a name.
+ */
+bool format_is_original(const char *name);
 /* Fails with the list of known names. */
 int format_find(const char *name, const struct format **format, struct err *err);

@@ -1,4 +1,6 @@
 /* The table of formats. */
+#include <shipped_formats.h>
+
 #include "parsers/format.h"
 
 #define EACH_FORMAT(ROW)                                                                           \
@@ -11,8 +13,9 @@
 	ROW(cloudformation_format)                                                                 \
 	ROW(ci_format)                                                                             \
 	ROW(script_format)                                                                         \
-	ROW(buildkit_format)                                                                       \
-	ROW(cloud_init_format)                                                                     \
+	ROW(pulumi_format)                                                                         \
+	ROW(otlp_format)                                                                           \
+	EACH_SHIPPED_FORMAT(ROW)                                                                   \
 	ROW(csv_format)
 
 #define DECLARATION(name) extern const struct format name;
@@ -21,6 +24,16 @@
 EACH_FORMAT(DECLARATION)
 
 const struct format *const formats[] = {EACH_FORMAT(ADDRESS) NULL};
+
+bool
+format_is_original(const char *name)
+{
+	static const char *const names[] = {
+		"terraform",      "heat", "openshift", "kubernetes", "juju", "ansible",
+		"cloudformation", "ci",   "buildkit",  "cloud-init", "csv"};
+
+	return str_index(str_of(name), names, COUNT_OF(names)) >= 0;
+}
 
 int
 format_find(const char *name, const struct format **format, struct err *err)

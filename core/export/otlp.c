@@ -143,6 +143,26 @@ end_span(struct json *json, const char *error)
 	json_end_object(json);
 }
 
+/* What reading the trace back needs to judge the step as before. */
+static void
+write_traits(struct json *json, const struct step *step)
+{
+	const struct {
+		const char *key;
+		bool is_set;
+	} traits[] = {{"lapwing.group", step->group},
+	              {"lapwing.background", step->background},
+	              {"lapwing.continuous", step->continuous},
+	              {"lapwing.manual", step->manual}};
+
+	for (size_t i = 0; i < COUNT_OF(traits); i++) {
+		if (traits[i].is_set)
+			flag_attribute(json, traits[i].key, true);
+	}
+	text_attribute(json, "lapwing.lock", step->lock);
+	seconds_attribute(json, "lapwing.resolution_s", step->resolution);
+}
+
 static void
 write_step(const struct spans *spans, const struct step *step, const struct change *change)
 {
@@ -161,6 +181,7 @@ write_step(const struct spans *spans, const struct step *step, const struct chan
 	seconds_attribute(json, "lapwing.wait_s", step->wait);
 	count_attribute(spans, "lapwing.attempts", step->attempts);
 	count_attribute(spans, "lapwing.line", step->line);
+	write_traits(json, step);
 	if (change && spans->diff->baseline)
 		text_attribute(json, "lapwing.change", change_kind_name(change->kind));
 	if (change && change->before)
@@ -182,6 +203,8 @@ write_spans(const struct spans *spans)
 		unplaced += !msec_known(step_end(step));
 	begin_span(spans, NO_STEP, run->title ? run->title : run->format, 0, run->duration);
 	text_attribute(json, "lapwing.outcome", outcome);
+	text_attribute(json, "lapwing.kind", run_kind_name(run->kind));
+	seconds_attribute(json, "lapwing.resolution_s", run->resolution);
 	count_attribute(spans, "lapwing.steps_left_out", unplaced);
 	if (spans->diff) {
 		text_attribute(json, "lapwing.verdict", verdict_name(spans->verdict));

@@ -120,6 +120,12 @@ copy_step(const struct site *site, const struct step *step, msec origin)
 	return span;
 }
 
+static bool
+is_newly_read(const struct format *format)
+{
+	return format->forms[0]->bid && !format_is_original(format->name);
+}
+
 static void
 copy_run(const struct site *site, const struct tenant *tenant, msec origin,
          struct findings *findings)
@@ -137,7 +143,8 @@ copy_run(const struct site *site, const struct tenant *tenant, msec origin,
 		span->parent = step->parent == NO_STEP
 		                       ? site->parent
 		                       : draft->spans.items[first + (size_t)step->parent];
-		span->once_unnamed |= guest_reads_documents(tenant->guest);
+		span->once_unnamed |=
+			guest_reads_documents(tenant->guest) || is_newly_read(span->tool);
 		span->dropped |= tenant->draft->command &&
 		                 tenant->draft->command->index == step - run->steps.items;
 		if (step->background || span->dropped)

@@ -148,6 +148,7 @@ nest_admit(struct nest *nest, struct tool_form tool)
 	struct lodger *lodger = VEC_PUSH(nest->host->arena, &nest->lodgers);
 
 	*lodger = (struct lodger){tool};
+	nest->auction.defers |= tool.format == nest->host->options->extra_format;
 	lodger->current = add_guest(nest, lodger);
 	show_window(nest, lodger, &nest->previous);
 	show_window(nest, lodger, &nest->current);

@@ -11,15 +11,19 @@ enum rule_event_kind {
 	EVENT_CANCELLED,
 	EVENT_SKIPPED,
 	EVENT_CACHED,
+	EVENT_RETRY,
 	EVENT_PROGRESS,
 	EVENT_NOTE,
 	EVENT_REASON,
 	EVENT_NEW_RUN,
+	EVENT_SECTION,
 	EVENT_UPTIME,
 	EVENT_RUN_OK,
 	EVENT_RUN_FAILED,
+	EVENT_END_RUN,
 	EVENT_TIMESTAMP,
 	EVENT_DETECT,
+	EVENT_HINT,
 	EVENT_KIND_COUNT,
 	EVENT_STEP_KINDS = EVENT_NEW_RUN,
 };
@@ -39,6 +43,7 @@ enum repeats {
 	REPEATS_NEW,    /* a retry, or another step */
 	REPEATS_RESUME, /* an id is one step, however often it starts and ends */
 	REPEATS_IGNORE, /* the same, and only its first start counts */
+	REPEATS_NEXT,   /* an id is a lane, whose steps follow one another */
 };
 
 struct rule {
@@ -46,6 +51,7 @@ struct rule {
 	struct compiled_pattern *pattern;
 	const char *templates[FIELD_COUNT]; /* NULL for a field that it does not give */
 	enum repeats repeats;
+	struct compiled_pattern *except_in; /* for the key of the open step of its id; or NULL */
 };
 
 typedef VEC(struct rule) rule_list;
@@ -57,4 +63,8 @@ struct grammar {
 	const char *parent_separator; /* or NULL */
 	enum repeats repeats;
 	bool sequential; /* a step ends where the next one starts */
+	bool has_lanes;
+	bool hosts;          /* lines that no rule takes may be other tools' */
+	bool usual_clock;    /* it counts where no `timestamp` rule matches */
+	bool detect_stamped; /* a line with no timestamp says nothing of the format */
 };

@@ -9,6 +9,8 @@
 enum {
 	MATCH_LIMIT = 1000000,
 	STACK_BYTES = 1 << 20,
+	/* Making machine code costs about as much as interpreting a pattern so often. */
+	USES_BEFORE_JIT = 500,
 	RESULT_BYTES = 2 * PATTERN_SUBJECT_BYTES,
 };
 
@@ -206,6 +208,27 @@ pattern_match(struct compiled_pattern *pattern, struct str subject, struct err *
 	if (pattern->captures == PCRE2_ERROR_NOMATCH)
 		return 0;
 	return pattern->captures < 0 ? give_up(pattern, pattern->captures, err) : 1;
+}
+
+bool
+pattern_match_lazily(struct lazy_pattern *pattern, struct str subject)
+{
+	PCRE2_SPTR text = (PCRE2_SPTR)(subject.data ? subject.data : "");
+	PCRE2_SIZE offset;
+	int code;
+
+	if (pattern->is_native)
+		return pcre2_jit_match(pattern->code, text, subject.len, 0, 0, pattern->match,
+		                       NULL) >= 0;
+	if (!pattern->code) {
+		pattern->code =
+			must_have(pcre2_compile((PCRE2_SPTR)pattern->source, PCRE2_ZERO_TERMINATED,
+		                                PCRE2_DUPNAMES, &code, &offset, NULL));
+		pattern->match = must_have(pcre2_match_data_create(1, NULL));
+	}
+	if (++pattern->uses == USES_BEFORE_JIT)
+		pattern->is_native = pcre2_jit_compile(pattern->code, PCRE2_JIT_COMPLETE) == 0;
+	return pcre2_match(pattern->code, text, subject.len, 0, 0, pattern->match, NULL) >= 0;
 }
 
 struct str

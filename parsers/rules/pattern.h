@@ -39,6 +39,20 @@ enum {
 	PATTERN_SLOTS = 8
 };
 
+/*
+ * A pattern of the program's own, which is compiled at its first use and kept. It sees bytes.
+ * Set `source`, zero the rest, and give each thread its own.
+ */
+struct lazy_pattern {
+	const char *source;
+	void *code;
+	void *match;
+	uint32_t uses;
+	bool is_native;
+};
+
+bool pattern_match_lazily(struct lazy_pattern *pattern, struct str subject);
+
 /* Replaces every match that is not empty. A changed `text` is in the arena. */
 int pattern_replace(struct compiled_pattern *pattern, const char *template, struct arena *arena,
                     struct str *text, struct err *err);

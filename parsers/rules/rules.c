@@ -25,21 +25,26 @@ static const struct {
 	[EVENT_CANCELLED] = {"cancelled", ENDS_STEP, FIELD_COUNT},
 	[EVENT_SKIPPED] = {"skipped", NAMES_STEP | BIT(FIELD_PARENT), FIELD_COUNT},
 	[EVENT_CACHED] = {"cached", NAMES_STEP | BIT(FIELD_PARENT), FIELD_COUNT},
+	[EVENT_RETRY] = {"retry", NAMES_STEP | BIT(FIELD_MESSAGE), FIELD_COUNT},
 	[EVENT_PROGRESS] = {"progress", NAMES_STEP | BIT(FIELD_SECONDS), FIELD_SECONDS},
 	[EVENT_NOTE] = {"note", NAMES_STEP | BIT(FIELD_MESSAGE), FIELD_MESSAGE},
 	[EVENT_REASON] = {"reason", BIT(FIELD_MESSAGE), FIELD_MESSAGE},
 	[EVENT_UPTIME] = {"uptime", BIT(FIELD_SECONDS), FIELD_SECONDS},
 	[EVENT_NEW_RUN] = {"new_run", BIT(FIELD_ID), FIELD_COUNT},
-	[EVENT_RUN_OK] = {"run_ok", 0, FIELD_COUNT},
+	[EVENT_SECTION] = {"section", BIT(FIELD_PARENT), FIELD_PARENT},
+	[EVENT_RUN_OK] = {"run_ok", BIT(FIELD_SECONDS), FIELD_COUNT},
+	[EVENT_END_RUN] = {"end_run", 0, FIELD_COUNT},
 	[EVENT_RUN_FAILED] = {"run_failed", BIT(FIELD_MESSAGE), FIELD_COUNT},
 	[EVENT_TIMESTAMP] = {"timestamp", BIT(FIELD_TIME), FIELD_TIME},
 	[EVENT_DETECT] = {"detect", 0, FIELD_COUNT},
+	[EVENT_HINT] = {"hint", 0, FIELD_COUNT},
 };
 
 /* The keys of a file, beside the kinds above. */
-static const char *const settings[] = {"rename",      "ignore",  "format",
-                                       "key_version", "rewrite", "parent_separator",
-                                       "repeats",     "sample",  "expect"};
+static const char *const settings[] = {
+	"rename",           "ignore",  "format", "key_version", "rewrite",
+	"parent_separator", "repeats", "sample", "expect",      "usual_clock",
+	"detect_stamped",   "yields",  "hosts",  "form",        "summary"};
 
 struct compiler {
 	struct arena *arena;
@@ -138,7 +143,7 @@ check_groups(struct compiler *c, const struct config_node *node, const struct ru
 static int
 read_repeats(const struct config_node *map, enum repeats *repeats, struct err *err)
 {
-	static const char *const names[] = {"new", "resume", "ignore"};
+	static const char *const names[] = {"new", "resume", "ignore", "next"};
 	const struct config_node *node = config_find(map, "repeats");
 	int index;
 
@@ -146,7 +151,7 @@ read_repeats(const struct config_node *map, enum repeats *repeats, struct err *e
 		return 0;
 	index = str_index(str_of(node->text), names, COUNT_OF(names));
 	if (index < 0)
-		return config_fail(node, err, "'repeats' is new, resume or ignore");
+		return config_fail(node, err, "'repeats' is new, resume, ignore or next");
 	*repeats = (enum repeats)index;
 	return 0;
 }
@@ -157,11 +162,16 @@ read_rule(struct compiler *c, const struct config_node *node, enum rule_event_ki
 {
 	rule_list *list =
 		kind < EVENT_STEP_KINDS ? &c->grammar->step_rules : &c->grammar->rules[kind];
-	const char *names[FIELD_COUNT + 3] = {"match", kind == EVENT_START ? "repeats" : NULL};
-	const struct config_node *match = node;
+	const char *names[FIELD_COUNT + 4] = {"match"};
+	const struct config_node *match = node, *except_in = config_find(node, "except_in");
 	struct rule rule = {.kind = kind, .repeats = c->grammar->repeats};
-	size_t first_field = names[1] ? 2 : 1, count = first_field;
+	size_t first_field, count = 1;
 
+	if (kind == EVENT_START)
+		names[count++] = "repeats";
+	if (kind < EVENT_STEP_KINDS && (kinds[kind].fields & BIT(FIELD_ID)))
+		names[count++] = "except_in";
+	first_field = count;
 	for (unsigned field = 0; field < FIELD_COUNT; field++) {
 		if (kinds[kind].fields & BIT(field))
 			names[count++] = field_names[field];
@@ -175,8 +185,10 @@ read_rule(struct compiler *c, const struct config_node *node, enum rule_event_ki
 		return config_fail(node, err, "this rule needs match: 'PATTERN'");
 	if (pattern_compile(c->patterns, match, &rule.pattern, err) < 0 ||
 	    read_repeats(node, &rule.repeats, err) < 0 || read_templates(c, node, &rule, err) < 0 ||
-	    check_groups(c, node, &rule, names + first_field, err) < 0)
+	    check_groups(c, node, &rule, names + first_field, err) < 0 ||
+	    (except_in && pattern_compile(c->patterns, except_in, &rule.except_in, err) < 0))
 		return -1;
+	c->grammar->has_lanes |= rule.repeats == REPEATS_NEXT;
 	*VEC_PUSH(c->arena, list) = rule;
 	return 0;
 }
@@ -235,15 +247,18 @@ rules_compile(struct arena *arena, struct patterns *patterns, const struct confi
 	struct compiler c = {arena, patterns, keys, grammar};
 
 	if (check_keys(root, err) < 0 || read_repeats(root, &grammar->repeats, err) < 0 ||
-	    config_get_text(root, "parent_separator", &grammar->parent_separator, err) < 0)
+	    config_get_text(root, "parent_separator", &grammar->parent_separator, err) < 0 ||
+	    config_get_bool(root, "hosts", &grammar->hosts, err) < 0 ||
+	    config_get_bool(root, "usual_clock", &grammar->usual_clock, err) < 0 ||
+	    config_get_bool(root, "detect_stamped", &grammar->detect_stamped, err) < 0)
 		return -1;
-	grammar->sequential = !config_find(root, "end");
 	VEC_EACH(node, &root->children) {
 		for (size_t i = 0; i < item_count(*node); i++) {
 			if (read_item(&c, item_at(*node, i), err) < 0)
 				return -1;
 		}
 	}
+	grammar->sequential = !config_find(root, "end") && !grammar->has_lanes;
 	return 0;
 }
 
@@ -371,7 +386,6 @@ static int
 define_format(struct rules *rules, const struct config_node *root, struct err *err)
 {
 	const char *name = "custom", *version = "1";
-	const struct format *known;
 	struct str digits;
 	int64_t number;
 
@@ -383,7 +397,7 @@ define_format(struct rules *rules, const struct config_node *root, struct err *e
 		return config_fail(config_find(root, "format"), err,
 		                   "name the format with up to %d of a-z, 0-9, '-', '_' and '.'",
 		                   NAME_MAX_BYTES);
-	if (format_find(name, &known, err) == 0)
+	if (format_is_original(name))
 		return config_fail(config_find(root, "format"), err,
 		                   "'%s' is a built-in format; choose another name", name);
 	digits = str_of(version);
@@ -393,9 +407,14 @@ define_format(struct rules *rules, const struct config_node *root, struct err *e
 		                   "'key_version' is a whole number from 1");
 	rules->form = scan_form(&rules->grammar);
 	rules->forms[0] = &rules->form;
-	rules->format = (struct format){
-		.name = name, .key_version = (uint32_t)number, .forms = rules->forms};
-	return 0;
+	rules->format = (struct format){.name = name,
+	                                .key_version = (uint32_t)number,
+	                                .forms = rules->forms,
+	                                .hosts = rules->grammar.hosts};
+	if (config_get_text(root, "form", &rules->form.name, err) < 0 ||
+	    config_get_text(root, "summary", &rules->form.summary, err) < 0)
+		return -1;
+	return config_get_bool(root, "yields", &rules->format.yields, err);
 }
 
 static int

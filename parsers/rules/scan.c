@@ -2,6 +2,7 @@
 #include "parsers/rules/scan.h"
 
 #include "parsers/cell.h"
+#include "parsers/nest/nest.h"
 #include "parsers/rules/tracker.h"
 #include "parsers/unreadable.h"
 
@@ -66,13 +67,15 @@ bid(const void *context, const struct line *line)
 	struct line_view view;
 	struct err err;
 
+	if (grammar->detect_stamped && line->stamp.kind == STAMP_NONE)
+		return BID_NONE;
 	if (view_line(grammar, line, &view, &err) < 0 ||
 	    find_rule(detect, view.text, &rule, &err) != 0 ||
 	    find_rule(&grammar->step_rules, view.text, &rule, &err) < 0)
 		return BID_SURE;
 	if (rule && rule->kind <= EVENT_END)
 		return detect->count ? BID_HINT : BID_SURE / 2;
-	return BID_NONE;
+	return find_rule(&grammar->rules[EVENT_HINT], view.text, &rule, &err) ? BID_HINT : BID_NONE;
 }
 
 static struct stamp
@@ -95,9 +98,11 @@ static int
 read_stamp(struct scan *scan, const struct line *line, const struct rule *rule, struct stamp *stamp,
            struct err *err)
 {
+	const struct grammar *grammar = scan->tracker.grammar;
 	struct str text;
 
-	*stamp = scan->tracker.grammar->rules[EVENT_TIMESTAMP].count ? NO_STAMP : line->stamp;
+	*stamp = grammar->rules[EVENT_TIMESTAMP].count && !grammar->usual_clock ? NO_STAMP
+	                                                                        : line->stamp;
 	if (!rule)
 		return 0;
 	if (pattern_expand(rule->pattern, rule->templates[FIELD_TIME], FIELD_TIME, &text, err) < 0)
@@ -138,27 +143,48 @@ may_be_cut(const struct scan *scan, const struct line *line, const struct rule *
 	if (!line->unterminated || rule->kind >= EVENT_STEP_KINDS ||
 	    !pattern_captured_the_end(rule->pattern) || event->fields[FIELD_MESSAGE].len > 0)
 		return false;
-	return rule->templates[FIELD_SECONDS] || !tracker_is_open(&scan->tracker, event);
+	return rule->templates[FIELD_SECONDS] || rule->repeats == REPEATS_NEXT ||
+	       !tracker_open_key(&scan->tracker, event);
+}
+
+/* 1 if the rule takes the line, and then `event` is filled in. */
+static int
+try_rule(struct scan *scan, const struct rule *rule, const struct line *line,
+         struct rule_event *event, struct err *err)
+{
+	int result = pattern_match(rule->pattern, line->text, err);
+	const char *open_key;
+
+	if (result <= 0)
+		return result;
+	*event = (struct rule_event){.kind = rule->kind,
+	                             .stamp = event->stamp,
+	                             .seconds = MSEC_UNKNOWN,
+	                             .line = line->number,
+	                             .repeats = rule->repeats};
+	if (read_fields(scan, line, rule, event, err) < 0)
+		return -1;
+	open_key = rule->except_in ? tracker_open_key(&scan->tracker, event) : NULL;
+	result = open_key ? pattern_match(rule->except_in, str_of(open_key), err) : 0;
+	return result < 0 ? -1 : !result;
 }
 
 static int
 apply_rules(struct scan *scan, const rule_list *rules, const struct line *line,
-            struct rule_event event, struct err *err)
+            struct rule_event *event, struct err *err)
 {
-	const struct rule *rule;
-	int result = find_rule(rules, line->text, &rule, err);
+	VEC_EACH(rule, rules) {
+		int result = try_rule(scan, rule, line, event, err);
 
-	if (!rule)
-		return result;
-	event.kind = rule->kind;
-	event.repeats = rule->repeats;
-	if (read_fields(scan, line, rule, &event, err) < 0)
-		return -1;
-	if (may_be_cut(scan, line, rule, &event))
-		parse_warn(scan->tracker.parse,
-		           "line %u has no line end and may be cut; it is left out", line->number);
-	else
-		tracker_add(&scan->tracker, &event);
+		if (result > 0 && may_be_cut(scan, line, rule, event))
+			parse_warn(scan->tracker.parse,
+			           "line %u has no line end and may be cut; it is left out",
+			           line->number);
+		else if (result > 0)
+			tracker_add(&scan->tracker, event);
+		if (result != 0)
+			return result;
+	}
 	return 0;
 }
 
@@ -166,10 +192,12 @@ static int
 scan_line(struct scan *scan, struct line line, struct err *err)
 {
 	const struct grammar *grammar = scan->tracker.grammar;
-	const rule_list *in_turn[] = {&grammar->rules[EVENT_NEW_RUN], &grammar->rules[EVENT_UPTIME],
-	                              &grammar->step_rules, &grammar->rules[EVENT_RUN_OK],
-	                              &grammar->rules[EVENT_RUN_FAILED]};
-	struct rule_event event = {.seconds = MSEC_UNKNOWN, .line = line.number};
+	const rule_list *in_turn[] = {
+		&grammar->rules[EVENT_NEW_RUN], &grammar->rules[EVENT_UPTIME],
+		&grammar->rules[EVENT_SECTION], &grammar->step_rules,
+		&grammar->rules[EVENT_RUN_OK],  &grammar->rules[EVENT_RUN_FAILED],
+		&grammar->rules[EVENT_END_RUN]};
+	struct rule_event event = {0};
 	struct line_view view;
 
 	if (view_line(grammar, &line, &view, err) < 0 ||
@@ -179,8 +207,12 @@ scan_line(struct scan *scan, struct line line, struct err *err)
 		scan->last = event.stamp;
 	line.text = view.text;
 	for (size_t i = 0; i < COUNT_OF(in_turn); i++) {
-		if (apply_rules(scan, in_turn[i], &line, event, err) < 0)
+		int result = apply_rules(scan, in_turn[i], &line, &event, err);
+
+		if (result < 0)
 			return -1;
+		if (result == 0 && in_turn[i] == &grammar->step_rules)
+			tracker_add_output(&scan->tracker, &line);
 	}
 	return 0;
 }
@@ -193,6 +225,8 @@ read_line(struct parse *parse, void *state, const struct line *line)
 
 	if (!scan->tracker.parse) {
 		scan->tracker = (struct tracker){parse, parse->context};
+		if (scan->tracker.grammar->hosts && !parse->host)
+			scan->tracker.nest = nest_open(parse, true);
 		scan->last = NO_STAMP;
 	}
 	if (scan_line(scan, *line, &err) < 0)

@@ -1,12 +1,23 @@
 /*
- * The formats that are rules files in shipped/. A file is compiled only when a log is read with
- * it, so each has a bid here that says without patterns what its `detect` says.
+ * The formats that are rules files in shipped/, from the rows that shipped.awk makes of them.
+ * A file is loaded only when a log is read with it. A bid needs just its `detect` and `hint`.
  */
+#include <shipped_formats.h>
+
 #include "core/base/embed.h"
+#include "parsers/rules/pattern.h"
 #include "parsers/rules/rules.h"
 
-EMBED(buildkit_rules, "parsers/rules/shipped/buildkit.yaml");
-EMBED(cloud_init_rules, "parsers/rules/shipped/cloud-init.yaml");
+enum {
+	/* Of a line, which keeps a bid cheap. */
+	BID_BYTES = 160
+};
+
+struct shipped_bid {
+	struct lazy_pattern detect_or_hint; /* so that most lines cost one match */
+	struct lazy_pattern detect;
+	bool needs_stamp;
+};
 
 struct shipped {
 	const struct form *form; /* of the compiled rules */
@@ -53,64 +64,42 @@ finish(struct parse *parse, void *state)
 	shipped->form->finish(parse, shipped->state);
 }
 
-static void
-begin_buildkit(struct parse *parse, void *state)
-{
-	begin(parse, state, "buildkit.yaml", buildkit_rules);
-}
-
 static int
-bid_buildkit(const struct line *line)
+bid(struct shipped_bid *patterns, const struct line *line)
 {
-	struct str rest = line->text;
-	int64_t number;
+	struct str text = str_first(line->text, BID_BYTES);
 
-	if (!str_take(&rest, "#") || !str_take_number(&rest, &number) || !str_take(&rest, " "))
+	if ((patterns->needs_stamp && line->stamp.kind == STAMP_NONE) ||
+	    !pattern_match_lazily(&patterns->detect_or_hint, text))
 		return BID_NONE;
-	if (str_starts(rest, "DONE ") || str_is(rest, "CACHED") || str_starts(rest, "[internal] "))
-		return BID_SURE;
-	return str_starts(rest, "[") ? BID_HINT : BID_NONE;
+	return pattern_match_lazily(&patterns->detect, text) ? BID_SURE : BID_HINT;
 }
 
-static void
-begin_cloud_init(struct parse *parse, void *state)
-{
-	begin(parse, state, "cloud-init.yaml", cloud_init_rules);
-}
-
-static int
-bid_cloud_init(const struct line *line)
-{
-	const size_t longest_prefix = 128;
-	struct str rest = str_first(line->text, longest_prefix), before;
-
-	if (line->stamp.kind == STAMP_NONE || !str_take_until(&rest, ".py[DEBUG]: ", &before))
-		return BID_NONE;
-	return str_starts(rest, "start: ") || str_starts(rest, "finish: ") ? BID_SURE : BID_NONE;
-}
-
-#define FORMS(form_name, form_summary, form_bid, form_begin)                                       \
-	(const struct form *const[])                                                               \
+#define DEFINITION(id, name_, path, form_, summary_, version, yields_, hosts_, stamped, detect,    \
+                   hint)                                                                           \
+	EMBED(id##_rules, path);                                                                   \
+	static int id##_bid(const struct line *line)                                               \
 	{                                                                                          \
-		&(const struct form){.name = (form_name),                                          \
-		                     .summary = (form_summary),                                    \
-		                     .state_size = sizeof(struct shipped),                         \
-		                     .bid = (form_bid),                                            \
-		                     .begin_file = (form_begin),                                   \
-		                     .line = read_line,                                            \
-		                     .finish = finish},                                            \
-			NULL                                                                       \
-	}
+		static _Thread_local struct shipped_bid patterns = {                               \
+			{detect hint}, {detect}, stamped};                                         \
+		return bid(&patterns, line);                                                       \
+	}                                                                                          \
+	static void id##_begin(struct parse *parse, void *state)                                   \
+	{                                                                                          \
+		begin(parse, state, name_ ".yaml", id##_rules);                                    \
+	}                                                                                          \
+	static const struct form id##_form = {.name = (form_),                                     \
+	                                      .summary = (summary_),                               \
+	                                      .state_size = sizeof(struct shipped),                \
+	                                      .bid = id##_bid,                                     \
+	                                      .begin_file = id##_begin,                            \
+	                                      .line = read_line,                                   \
+	                                      .finish = finish};                                   \
+	static const struct form *const id##_forms[] = {&id##_form, NULL};                         \
+	const struct format id = {.name = (name_),                                                 \
+	                          .key_version = (version),                                        \
+	                          .forms = id##_forms,                                             \
+	                          .yields = (yields_),                                             \
+	                          .hosts = (hosts_)};
 
-const struct format buildkit_format = {
-	.name = "buildkit",
-	.yields = true,
-	.key_version = 1,
-	.forms = FORMS("plain", "docker build --progress=plain", bid_buildkit, begin_buildkit),
-};
-
-const struct format cloud_init_format = {
-	.name = "cloud-init",
-	.key_version = 1,
-	.forms = FORMS("log", "/var/log/cloud-init.log", bid_cloud_init, begin_cloud_init),
-};
+EACH_SHIPPED_DEFINITION(DEFINITION)

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "parsers/nest/job.h"
 #include "parsers/rules/clock.h"
 
 enum {
@@ -15,14 +16,26 @@ struct tracked_step {
 	const char *note;   /* from its start line, for the case that it runs */
 	uint32_t end_line;
 	bool cached;
+	bool in_lane;
+	bool awaits_retry; /* its next start is no news */
+};
+
+/* Of the steps in lanes that name one parent. */
+struct tracked_children {
+	msec start;
+	struct tracked_step *latest;
+	struct tracked_step *failed;
 };
 
 struct tracked_run {
 	struct draft *draft;
-	struct map by_id; /* of struct tracked_step */
+	struct map by_id;     /* of struct tracked_step */
+	struct map by_parent; /* of struct tracked_children */
+	const char *section;
 	VEC(struct tracked_step *) steps;
 	VEC(struct tracked_step *) started; /* a stack; the top one is open */
 	struct tracked_step *failed;        /* last, unless another has started since */
+	struct job_log job;                 /* for the tools in it */
 	enum stamp_kind clock;
 	struct steady_clock steady;
 	uint32_t settings; /* of the clock, that an uptime has shown */
@@ -53,10 +66,12 @@ find_step(const struct tracked_run *run, const struct rule_event *event)
 	return run->started.count ? run->started.items[run->started.count - 1] : NULL;
 }
 
-bool
-tracker_is_open(const struct tracker *tracker, const struct rule_event *event)
+const char *
+tracker_open_key(const struct tracker *tracker, const struct rule_event *event)
 {
-	return tracker->run && is_open(find_step(tracker->run, event));
+	const struct tracked_step *step = tracker->run ? find_step(tracker->run, event) : NULL;
+
+	return is_open(step) ? step->span->key : NULL;
 }
 
 /* Stamps of two kinds count from different origins, so a run keeps to its first kind. */
@@ -126,6 +141,8 @@ add_step(struct tracker *tracker, struct str key, struct str parent, uint32_t li
 	struct str path = str_first(key, KEY_MAX_BYTES), leaf;
 
 	step->span = draft_add_span(tracker->run->draft, key, line);
+	/* Before there were rules for this host, its log was read as that of a tool in it. */
+	step->span->once_unnamed = tracker->nest != NULL;
 	if (parent.len == 0 && tracker->grammar->parent_separator &&
 	    str_take_last(&path, tracker->grammar->parent_separator, &leaf))
 		parent = path;
@@ -135,12 +152,32 @@ add_step(struct tracker *tracker, struct str key, struct str parent, uint32_t li
 	return step;
 }
 
+/* Without an id, a step's later lines would have to know the section to find it. */
+static bool
+is_in_section(const struct tracked_run *run, const struct rule_event *event)
+{
+	return run->section && event->fields[FIELD_ID].len > 0 &&
+	       event->fields[FIELD_PARENT].len == 0;
+}
+
+static struct str
+key_of(const struct tracker *tracker, const struct rule_event *event)
+{
+	struct str key = rewritten(tracker, event->fields[FIELD_STEP]);
+
+	if (!is_in_section(tracker->run, event))
+		return key;
+	return str_of(arena_printf(tracker->parse->arena, "%s/%.*s", tracker->run->section,
+	                           STR_ARG(key)));
+}
+
 static struct tracked_step *
 add_named_step(struct tracker *tracker, const struct rule_event *event)
 {
-	struct tracked_step *step =
-		add_step(tracker, rewritten(tracker, event->fields[FIELD_STEP]),
-	                 rewritten(tracker, event->fields[FIELD_PARENT]), event->line);
+	struct str parent = is_in_section(tracker->run, event)
+	                            ? str_of(tracker->run->section)
+	                            : rewritten(tracker, event->fields[FIELD_PARENT]);
+	struct tracked_step *step = add_step(tracker, key_of(tracker, event), parent, event->line);
 
 	*map_slot(tracker->parse->arena, &tracker->run->by_id, id_of(event)) = step;
 	return step;
@@ -160,14 +197,78 @@ close_span(struct span *span, enum step_outcome outcome, msec at)
 }
 
 static void
+close_step(struct tracked_step *step, enum step_outcome outcome, msec at, uint32_t line)
+{
+	if (!is_open(step))
+		return;
+	close_span(step->span, outcome, at);
+	step->end_line = line;
+}
+
+static void
 close_in_sequence(struct tracker *tracker, msec at, uint32_t line)
 {
-	struct tracked_step *previous = find_step(tracker->run, &(struct rule_event){0});
+	if (tracker->grammar->sequential)
+		close_step(find_step(tracker->run, &(struct rule_event){0}), STEP_OK, at, line);
+}
 
-	if (!tracker->grammar->sequential || !is_open(previous))
+static void
+join_lane(struct tracker *tracker, struct tracked_step *step)
+{
+	struct arena *arena = tracker->parse->arena;
+	struct tracked_children *children;
+	void **slot;
+
+	step->in_lane = true;
+	if (!step->parent)
 		return;
-	close_span(previous->span, STEP_OK, at);
-	previous->end_line = line;
+	slot = map_slot_borrowed(arena, &tracker->run->by_parent, str_of(step->parent));
+	children = *slot = *slot ? *slot : ARENA_NEW(arena, struct tracked_children);
+	if (!children->latest)
+		*children = (struct tracked_children){step->span->start};
+	children->latest = step;
+}
+
+/* A lane ends with its parent, which began no later than it and knows why it failed. */
+static void
+end_children(struct tracked_run *run, struct span *parent, uint32_t line)
+{
+	struct tracked_children *children = map_get(&run->by_parent, str_of(parent->key));
+
+	if (!children || !children->latest)
+		return;
+	close_step(children->latest,
+	           parent->outcome == STEP_OK || children->failed ? STEP_OK : STEP_CANCELLED,
+	           parent->end, line);
+	if (children->failed && !children->failed->span->error)
+		children->failed->span->error = parent->error;
+	if (!msec_known(parent->start))
+		parent->start = children->start;
+	children->latest = NULL;
+}
+
+static void
+note_failure(struct tracked_run *run, struct tracked_step *step)
+{
+	struct tracked_children *siblings =
+		step->in_lane ? map_get(&run->by_parent, str_of(step->parent)) : NULL;
+
+	run->failed = step;
+	if (siblings)
+		siblings->failed = step;
+}
+
+static void
+note_retry(struct tracked_run *run, struct tracked_step *step, const struct rule_event *event,
+           msec at)
+{
+	if (!is_open(step))
+		return;
+	step->span->attempts++;
+	step->awaits_retry = true;
+	if (event->fields[FIELD_MESSAGE].len > 0)
+		draft_add_note(run->draft, (struct span_note){step->span, NULL, at, event->line},
+		               event->fields[FIELD_MESSAGE]);
 }
 
 static void
@@ -183,6 +284,16 @@ start_step(struct tracker *tracker, const struct rule_event *event, msec at)
 	step = find_step(run, event);
 	if (step && event->repeats == REPEATS_IGNORE)
 		return;
+	/* What a lane does again on its way back to the step is part of the retry. */
+	if (is_open(step) && step->awaits_retry) {
+		step->awaits_retry =
+			step->in_lane && !str_is(key_of(tracker, event), step->span->key);
+		return;
+	}
+	if (event->repeats == REPEATS_NEXT) {
+		close_step(step, STEP_OK, at, event->line);
+		step = NULL;
+	}
 	close_in_sequence(tracker, at, event->line);
 	run->failed = NULL;
 	if (step && event->repeats == REPEATS_RESUME) {
@@ -194,6 +305,8 @@ start_step(struct tracker *tracker, const struct rule_event *event, msec at)
 	} else {
 		step = add_named_step(tracker, event);
 		step->span->start = at;
+		if (event->repeats == REPEATS_NEXT)
+			join_lane(tracker, step);
 		if (event->fields[FIELD_MESSAGE].len > 0)
 			step->note = draft_excerpt(run->draft, event->fields[FIELD_MESSAGE]);
 	}
@@ -231,6 +344,10 @@ end_step(struct tracker *tracker, const struct rule_event *event, msec at)
 	struct tracked_step *step = find_step(run, event);
 	struct span *span;
 
+	/* A lane may be idle. */
+	if (tracker->grammar->has_lanes && event->kind != EVENT_FAILURE &&
+	    event->fields[FIELD_STEP].len == 0 && !is_open(step))
+		return;
 	if (!continues(tracker, step, event))
 		step = event->fields[FIELD_STEP].len ? add_named_step(tracker, event) : NULL;
 	if (!step) {
@@ -242,7 +359,8 @@ end_step(struct tracker *tracker, const struct rule_event *event, msec at)
 	}
 	span = step->span;
 	step->end_line = event->line;
-	run->failed = event->kind == EVENT_FAILURE ? step : run->failed;
+	if (event->kind == EVENT_FAILURE)
+		note_failure(run, step);
 	/* A failure that is repeated in a summary does not lengthen its step. */
 	if (is_open(step) || event->kind != EVENT_FAILURE)
 		close_span(span, span->outcome == STEP_FAILED ? STEP_FAILED : outcomes[event->kind],
@@ -256,6 +374,7 @@ end_step(struct tracker *tracker, const struct rule_event *event, msec at)
 	}
 	if (event->kind == EVENT_FAILURE)
 		span_fail(run->draft, span, event->fields[FIELD_MESSAGE]);
+	end_children(run, span, event->line);
 	/* After a retry the printed time is that of one attempt; the clock covers them all. */
 	if (msec_known(event->seconds) &&
 	    (span->attempts == 1 || !msec_known(msec_sub(span->end, span->start)))) {
@@ -353,6 +472,25 @@ settle_steps(struct tracked_run *run)
 }
 
 void
+tracker_add_output(struct tracker *tracker, const struct line *line)
+{
+	if (tracker->nest && tracker->run)
+		nest_feed(tracker->nest, line);
+}
+
+/* What tools have printed since the last event belongs to the step that started last. */
+static void
+graft_tools(struct tracked_run *run, msec now)
+{
+	const struct tracked_step *open = find_step(run, &(struct rule_event){0});
+
+	run->job.open = open ? &(struct job_step){.span = open->span} : NULL;
+	run->job.now = now;
+	job_graft(&run->job);
+	run->job.open = NULL;
+}
+
+void
 tracker_finish(struct tracker *tracker, struct stamp last)
 {
 	struct tracked_run *run = tracker->run;
@@ -368,9 +506,11 @@ tracker_finish(struct tracker *tracker, struct stamp last)
 			tick(run, last, draft->last_line);
 	}
 	draft->dropped = run->steps.count == 0 && draft->outcome != RUN_FAILED;
+	graft_tools(run, MSEC_UNKNOWN);
 	settle_clock(run);
 	settle_steps(run);
 	link_parents(tracker);
+	graft_scope_keys(draft, &run->job.lodgings);
 	warn_of(draft, run->nameless, "lines that match a rule but name no known step");
 	warn_of(draft, run->other_clock, "timestamps in another form, left out");
 	warn_of(draft, run->restarted, "steps that start again before they end, taken as retries");
@@ -399,9 +539,20 @@ add_to_run(struct tracker *tracker, const struct rule_event *event)
 
 	if (event->kind != EVENT_REASON && event->kind != EVENT_UPTIME)
 		run->draft->last_line = event->line;
+	if (event->kind <= EVENT_CACHED)
+		graft_tools(run, at);
 	switch (event->kind) {
 	case EVENT_START:
 		start_step(tracker, event, at);
+		break;
+	case EVENT_RETRY:
+		note_retry(run, step, event, at);
+		break;
+	case EVENT_SECTION:
+		run->section = event->fields[FIELD_PARENT].len == 0
+		                       ? NULL
+		                       : arena_str(tracker->parse->arena,
+		                                   rewritten(tracker, event->fields[FIELD_PARENT]));
 		break;
 	case EVENT_PROGRESS:
 		note_progress(step, event);
@@ -420,10 +571,14 @@ add_to_run(struct tracker *tracker, const struct rule_event *event)
 			check_clock(run, event->seconds, at);
 		break;
 	case EVENT_NEW_RUN:
+	case EVENT_END_RUN:
 		break;
 	case EVENT_RUN_OK:
 		close_in_sequence(tracker, at, event->line);
 		run->said_ok = true;
+		if (msec_known(event->seconds) &&
+		    (event->seconds_resolution <= SECOND || run->clock == STAMP_NONE))
+			run->draft->printed = event->seconds;
 		break;
 	case EVENT_RUN_FAILED:
 		draft_fail(run->draft, event->fields[FIELD_MESSAGE]);
@@ -435,16 +590,30 @@ add_to_run(struct tracker *tracker, const struct rule_event *event)
 		run->started.count--;
 }
 
+/* Where a line ends each run, what lies between two runs is no part of either. */
+static bool
+can_come_first(const struct grammar *grammar, enum rule_event_kind kind)
+{
+	if (grammar->rules[EVENT_END_RUN].count == 0)
+		return kind != EVENT_REASON;
+	return kind == EVENT_NEW_RUN || kind == EVENT_SECTION || kind == EVENT_START;
+}
+
 void
 tracker_add(struct tracker *tracker, const struct rule_event *event)
 {
-	if (!tracker->run && event->kind == EVENT_REASON)
+	if (!tracker->run && !can_come_first(tracker->grammar, event->kind))
 		return;
 	if (tracker->run && begins_run(tracker->run, event))
 		tracker_finish(tracker, NO_STAMP);
 	if (!tracker->run) {
 		tracker->run = ARENA_NEW(tracker->parse->arena, struct tracked_run);
 		tracker->run->draft = parse_begin_run(tracker->parse);
+		tracker->run->job = (struct job_log){.parse = tracker->parse,
+		                                     .nest = tracker->nest,
+		                                     .draft = tracker->run->draft};
 	}
 	add_to_run(tracker, event);
+	if (event->kind == EVENT_END_RUN)
+		tracker_finish(tracker, NO_STAMP);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "parsers/draft.h"
+#include "parsers/input/line.h"
 #include "parsers/rules/grammar.h"
 
 struct rule_event {
@@ -19,10 +20,13 @@ struct tracker {
 	struct parse *parse;
 	const struct grammar *grammar;
 	struct tracked_run *run; /* NULL before the first event */
+	struct nest *nest;       /* NULL unless it hosts */
 };
 
 void tracker_add(struct tracker *tracker, const struct rule_event *event);
-/* True if the event is about a step that has started and not ended. */
-bool tracker_is_open(const struct tracker *tracker, const struct rule_event *event);
+/* For a line that no rule about steps took. */
+void tracker_add_output(struct tracker *tracker, const struct line *line);
+/* The key of the step that the event is about, if it has started and not ended; or NULL. */
+const char *tracker_open_key(const struct tracker *tracker, const struct rule_event *event);
 /* `last` is the last timestamp of the input, or NO_STAMP. */
 void tracker_finish(struct tracker *tracker, struct stamp last);

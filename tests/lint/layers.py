@@ -27,6 +27,7 @@ MAY_INCLUDE = {
     "parsers/input/": ["core/base/"],
     "parsers/secrets/": MODEL,
     "parsers/formats/": [*PARSER, "parsers/nest/"],
+    "parsers/rules/": [*PARSER, "parsers/nest/"],
     "parsers/*/": PARSER,
     "parsers/": [*MODEL, "parsers/input/", "parsers/secrets/"],
     "proto/": MODEL,

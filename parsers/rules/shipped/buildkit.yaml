@@ -2,7 +2,11 @@
 # An example of numbered steps that interleave and print their own durations.
 # To change it, copy it, add `format: NAME`, and pass the copy with --rules.
 
+form: plain
+summary: docker build --progress=plain
 detect: '^#\d+ (?:DONE |CACHED$|\[internal\] )'
+hint: '^#\d+ \['
+yields: true
 
 # A header is printed again whenever the display returns to its step, and DONE gives the total so far.
 repeats: resume

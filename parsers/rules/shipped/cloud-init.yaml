@@ -2,6 +2,8 @@
 # An example of steps that are named by paths and timed by the log's clock.
 # To change it, copy it, add `format: NAME`, and pass the copy with --rules.
 
+summary: /var/log/cloud-init.log
+detect_stamped: true
 detect: '\.py\[DEBUG\]: (?:start|finish): '
 
 # Every boot appends to the file. A stage that comes again belongs to a new run too.
