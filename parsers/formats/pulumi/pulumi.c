@@ -41,6 +41,9 @@ struct managed {
 	const char *parent; /* a URN; or NULL */
 	const char *error;  /* the first that was reported for it */
 	bool is_component;
+	bool is_timed;     /* its start row printed a time */
+	uint32_t overlaps; /* operations that began during `latest`, such as deletes of older copies
+	                    */
 	struct span *group;            /* of a component that holds steps */
 	struct span *latest;           /* its latest operation */
 	const struct action *action;   /* of `latest` */
@@ -282,10 +285,14 @@ read_operation(struct event_reader *reader, msec at)
 	update->failed |= reader->event == EVENT_FAILURE;
 	if (update->is_preview || !resource->key || resource->is_component)
 		return;
-	if (reader->event == EVENT_BEGIN) {
-		if (action)
+	if (!is_working(resource)) {
+		if (reader->event == EVENT_BEGIN && action)
 			begin_operation(update, resource, action, at, reader->fields.line);
-	} else if (is_working(resource)) {
+	} else if (reader->event == EVENT_BEGIN) {
+		resource->overlaps++;
+	} else if (reader->event == EVENT_END && resource->overlaps > 0) {
+		resource->overlaps--;
+	} else {
 		end_operation(update, resource, reader->event == EVENT_FAILURE, at,
 		              reader->fields.line);
 	}
@@ -542,6 +549,7 @@ apply_row(struct update *update, const struct row *row, const struct line *line)
 	if (row->outcome == STEP_UNFINISHED) {
 		if (resource->action != row->action)
 			begin_operation(update, resource, row->action, at, line->number);
+		resource->is_timed = msec_known(row->printed);
 		return;
 	}
 	if (!row->action && !ends_refresh)
@@ -551,6 +559,9 @@ apply_row(struct update *update, const struct row *row, const struct line *line)
 		begin_operation(update, resource, row->action, MSEC_UNKNOWN, line->number);
 	if (!is_working(resource))
 		return;
+	/* A component that never said it was done is closed at the very end, with no time. */
+	resource->latest->dropped = resource->is_timed && row->outcome == STEP_OK &&
+	                            !ends_refresh && !msec_known(row->printed);
 	resource->ended_as = row->action;
 	resource->latest->printed = row->printed;
 	if (row->printed < SECOND && row->printed > 0)
@@ -579,7 +590,8 @@ close_text(struct text_reader *reader, bool summed_up)
 {
 	/* The end of a component is not always printed. */
 	VEC_EACH(operation, &reader->update.operations)
-		operation->span->dropped = summed_up && operation->span->outcome == STEP_UNFINISHED;
+		operation->span->dropped |=
+			summed_up && operation->span->outcome == STEP_UNFINISHED;
 	close_update(&reader->update,
 	             summed_up || (reader->in_summary && reader->update.is_preview));
 	*reader = (struct text_reader){0};
@@ -592,6 +604,11 @@ read_summary(struct text_reader *reader, const struct line *line)
 	struct str text = line->text;
 	msec printed;
 
+	/* A preview prints no duration. */
+	if (text.len == 0 && reader->update.is_preview) {
+		close_text(reader, true);
+		return;
+	}
 	reader->update.failed |= str_ends(text, " errored");
 	reader->has_changes |= str_ends(text, " created") || str_ends(text, " updated") ||
 	                       str_ends(text, " deleted") || str_ends(text, " replaced");
