@@ -140,11 +140,13 @@ static bool
 may_be_cut(const struct scan *scan, const struct line *line, const struct rule *rule,
            const struct rule_event *event)
 {
-	if (!line->unterminated || rule->kind >= EVENT_STEP_KINDS ||
-	    !pattern_captured_the_end(rule->pattern) || event->fields[FIELD_MESSAGE].len > 0)
+	if (!line->unterminated || rule->kind >= EVENT_STEP_KINDS)
 		return false;
-	return rule->templates[FIELD_SECONDS] || rule->repeats == REPEATS_NEXT ||
-	       !tracker_open_key(&scan->tracker, event);
+	if (rule->kind == EVENT_START && rule->repeats == REPEATS_NEXT)
+		return true;
+	if (!pattern_captured_the_end(rule->pattern) || event->fields[FIELD_MESSAGE].len > 0)
+		return false;
+	return rule->templates[FIELD_SECONDS] || !tracker_open_key(&scan->tracker, event);
 }
 
 /* 1 if the rule takes the line, and then `event` is filled in. */

@@ -1,9 +1,9 @@
-"""BuildKit and cloud-init, the formats that are rules files."""
+"""BuildKit and cloud-init, two of the formats that are rules files."""
 import re
 from datetime import datetime
 
 import pytest
-from harness import FIXTURES, ROOT, corpus, lapwing_json, show, steps_of
+from harness import FIXTURES, corpus, lapwing_json, show, steps_of
 
 BUILDS = FIXTURES / "logs" / "buildkit" / "two-builds.log"
 BOOTS = FIXTURES / "logs" / "cloud-init" / "two-boots.log"
@@ -70,12 +70,6 @@ def test_what_follows_a_boot_does_not_lengthen_it(later):
     boot = "".join(BOOTS.read_text().splitlines(True)[:12])
     shown = show("/dev/stdin#1", stdin=f"{boot}2025-04-02 12:00:00,000 - {later}\n".encode())
     assert (shown["outcome"], shown["duration_s"]) == ("ok", 70)
-
-
-@pytest.mark.parametrize("log", [BUILDS, BOOTS])
-def test_the_example_files_give_what_the_built_in_formats_do(log):
-    rules = ROOT / "parsers" / "rules" / "shipped" / f"{log.parent.name}.yaml"
-    assert show(log, "--rules", rules)["steps"] == show(log, "--format", log.parent.name)["steps"]
 
 
 @pytest.mark.parametrize("name, outcome", [

@@ -73,6 +73,16 @@ def test_a_series_of_the_first_release_goes_on_with_no_alarm(upgraded, series, t
     assert count_runs(upgraded, series) == 32
 
 
+def test_a_tool_that_the_first_release_did_not_read_is_no_added_work(upgraded, tmp_path):
+    log = Transcript(13).say("Current runner version: '2.331.0'")
+    log.say("##[group]Run make deploy\n##[endgroup]", 1).say("Step 1/1 : RUN make", 19)
+    log.say("Successfully built 0123456789ab").init(1).apply({DB: 60})
+    log.say("Post job cleanup.\nCleaning up orphan processes")
+    assert "RUN make" in [step["key"] for step in log.shown()["steps"]]
+    answer, = upgraded.submit("job", log.save(tmp_path))
+    assert answer["verdict"] == "ok" and '"added"' not in json.dumps(answer["causes"])
+
+
 def test_its_history_still_tells_a_slow_step_at_once(upgraded, series, tmp_path):
     answers = upgraded.submit(series, *write_days(tmp_path, series, range(13, 16), db=120))
     assert [answer["verdict"] for answer in answers] == ["slower", "slower", "regressed"]
