@@ -1,5 +1,7 @@
 #include "parsers/rules/pattern.h"
 
+#include <ctype.h>
+
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
@@ -210,22 +212,41 @@ pattern_match(struct compiled_pattern *pattern, struct str subject, struct err *
 	return pattern->captures < 0 ? give_up(pattern, pattern->captures, err) : 1;
 }
 
-bool
-pattern_match_lazily(struct lazy_pattern *pattern, struct str subject)
+/* PCRE2 knows with which bytes an anchored pattern can begin, but asking it costs a call. */
+static void
+compile_lazy(struct lazy_pattern *pattern)
 {
-	PCRE2_SPTR text = (PCRE2_SPTR)(subject.data ? subject.data : "");
+	uint32_t options, first_type, first;
+	const uint8_t *firsts;
 	PCRE2_SIZE offset;
 	int code;
+
+	pattern->code = must_have(pcre2_compile((PCRE2_SPTR)pattern->source, PCRE2_ZERO_TERMINATED,
+	                                        PCRE2_DUPNAMES, &code, &offset, NULL));
+	pattern->match = must_have(pcre2_match_data_create(1, NULL));
+	pcre2_pattern_info(pattern->code, PCRE2_INFO_ALLOPTIONS, &options);
+	pcre2_pattern_info(pattern->code, PCRE2_INFO_FIRSTBITMAP, (void *)&firsts);
+	pcre2_pattern_info(pattern->code, PCRE2_INFO_FIRSTCODETYPE, &first_type);
+	pcre2_pattern_info(pattern->code, PCRE2_INFO_FIRSTCODEUNIT, &first);
+	for (uint32_t byte = 0; (options & PCRE2_ANCHORED) && byte <= UINT8_MAX; byte++) {
+		/* It does not say whether a first letter may have either case. */
+		if (first_type == 1)
+			pattern->rules_out[byte] = tolower((int)byte) != tolower((int)first);
+		else if (firsts)
+			pattern->rules_out[byte] = !(firsts[byte / 8] & (1U << byte % 8));
+	}
+}
+
+bool
+pattern_try_lazily(struct lazy_pattern *pattern, struct str subject)
+{
+	PCRE2_SPTR text = (PCRE2_SPTR)subject.data;
 
 	if (pattern->is_native)
 		return pcre2_jit_match(pattern->code, text, subject.len, 0, 0, pattern->match,
 		                       NULL) >= 0;
-	if (!pattern->code) {
-		pattern->code =
-			must_have(pcre2_compile((PCRE2_SPTR)pattern->source, PCRE2_ZERO_TERMINATED,
-		                                PCRE2_DUPNAMES, &code, &offset, NULL));
-		pattern->match = must_have(pcre2_match_data_create(1, NULL));
-	}
+	if (!pattern->code)
+		compile_lazy(pattern);
 	if (++pattern->uses == USES_BEFORE_JIT)
 		pattern->is_native = pcre2_jit_compile(pattern->code, PCRE2_JIT_COMPLETE) == 0;
 	return pcre2_match(pattern->code, text, subject.len, 0, 0, pattern->match, NULL) >= 0;

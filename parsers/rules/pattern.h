@@ -49,9 +49,17 @@ struct lazy_pattern {
 	void *match;
 	uint32_t uses;
 	bool is_native;
+	bool rules_out[UINT8_MAX + 1]; /* a subject, by its first byte */
 };
 
-bool pattern_match_lazily(struct lazy_pattern *pattern, struct str subject);
+bool pattern_try_lazily(struct lazy_pattern *pattern, struct str subject);
+
+static inline bool
+pattern_match_lazily(struct lazy_pattern *pattern, struct str subject)
+{
+	return subject.len > 0 && !pattern->rules_out[(uint8_t)subject.data[0]] &&
+	       pattern_try_lazily(pattern, subject);
+}
 
 /* Replaces every match that is not empty. A changed `text` is in the arena. */
 int pattern_replace(struct compiled_pattern *pattern, const char *template, struct arena *arena,

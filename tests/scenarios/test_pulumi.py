@@ -39,6 +39,11 @@ def test_events_in_an_indented_list_are_the_same():
     assert times_of(show_text(listed)) == times_of(show_text(EVENTS))
 
 
+def test_timestamps_in_another_unit_are_warned_of():
+    shown = show_text(EVENTS.replace('"timestamp":1743', '"timestamp":1743000'))
+    assert times_of(shown)[WEB] is None and "Unix seconds" in shown["warnings"][0]
+
+
 def test_an_error_of_the_program_fails_a_run_that_is_summed_up():
     shown = show_text(with_event(diagnosticEvent={
         "severity": "error", "message": "<{%fg 1%}>x is not defined<{%reset%}>\n"}))

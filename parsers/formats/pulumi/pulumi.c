@@ -362,6 +362,9 @@ read_event(struct parse *parse, struct event_reader *reader, uint32_t last_line)
 	if (reader->event == EVENT_DIAGNOSTIC) {
 		read_error(update, fields[FIELD_URN], fields[FIELD_MESSAGE]);
 	} else if (reader->event == EVENT_SUMMARY) {
+		if (!msec_known(at))
+			draft_warn(update->draft, "the events' timestamps are not Unix seconds, so "
+			                          "steps have no times");
 		update->draft->printed = whole_seconds(fields[FIELD_SECONDS]);
 		update->failed |= str_is(fields[FIELD_CORRUPT], "true") ||
 		                  (fields[FIELD_RESULT].len > 0 &&
@@ -667,6 +670,13 @@ finish_text(struct parse *parse, void *state)
 	close_text(state, false);
 }
 
+static bool
+is_marked(struct str text)
+{
+	return str_starts(text, "+") || str_starts(text, "-") || str_starts(text, "~") ||
+	       str_starts(text, "=");
+}
+
 static int
 bid_text(const struct line *line)
 {
@@ -674,8 +684,7 @@ bid_text(const struct line *line)
 
 	if (heading_of(line->text))
 		return BID_SURE;
-	if (line->text.len == 0 || !str_only(str_first(line->text, 1), "+-~=") ||
-	    !read_row(line->text, &row) || !row.action)
+	if (!is_marked(line->text) || !read_row(line->text, &row) || !row.action)
 		return BID_NONE;
 	return str_is(row.type, STACK_TYPE) ? BID_SURE : BID_LIKELY;
 }

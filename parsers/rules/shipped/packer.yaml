@@ -3,7 +3,7 @@
 # To change it, copy it, add `format: NAME`, and pass the copy with --rules.
 
 summary: packer build, with -timestamp-ui or -machine-readable
-detect: '^(?:\d{10},,ui,say,|Build ''\S+'' (?:finished|errored)|\S+ output will be in this color\.|==> \S+: (?:Provisioning with |Running local shell script: |Prevalidating |Waiting for (?:SSH|WinRM) to become))'
+detect: '^(?:\d{10},,ui,say,|Build ''\S+'' (?:finished|errored)|==> \S+: (?:Provisioning with |Running local shell script: |Prevalidating |Waiting for (?:SSH|WinRM) to become))'
 hint: '^==> (?:\S+: |Wait completed after |Builds finished|Some builds didn)'
 yields: true
 
