@@ -116,7 +116,7 @@ struct traced_span {
 	bool said_ok; /* most tools leave the status of a good span unset */
 };
 
-struct trace {
+struct otlp_trace {
 	struct draft *draft;
 	struct map by_id;
 	VEC(struct traced_span *) spans;
@@ -127,8 +127,8 @@ struct reader {
 	struct fields span, attribute;
 	VEC(char) attributes[ATTRIBUTE_COUNT]; /* of the open span */
 	struct map by_id;
-	VEC(struct trace *) traces;
-	struct trace *latest;
+	VEC(struct otlp_trace *) traces;
+	struct otlp_trace *latest;
 	size_t unreadable;
 };
 
@@ -187,14 +187,14 @@ instant(struct str nanoseconds)
 	return str_is(nanoseconds, "0") ? MSEC_UNKNOWN : scaled(nanoseconds, 1e-6);
 }
 
-static struct trace *
+static struct otlp_trace *
 trace_for(struct parse *parse, struct reader *reader)
 {
 	void **slot = map_slot(parse->arena, &reader->by_id, reader->span.of[FIELD_TRACE]);
-	struct trace *trace = *slot;
+	struct otlp_trace *trace = *slot;
 
 	if (!trace) {
-		*slot = trace = ARENA_NEW(parse->arena, struct trace);
+		*slot = trace = ARENA_NEW(parse->arena, struct otlp_trace);
 		trace->draft = parse_begin_run(parse);
 		trace->draft->first_line = reader->span.line;
 		*VEC_PUSH(parse->arena, &reader->traces) = trace;
@@ -204,7 +204,7 @@ trace_for(struct parse *parse, struct reader *reader)
 
 /* The root of Lapwing's own trace is the run, and no step. */
 static void
-read_own_run(const struct reader *reader, struct trace *trace, struct traced_span *root)
+read_own_run(const struct reader *reader, struct otlp_trace *trace, struct traced_span *root)
 {
 	struct draft *draft = trace->draft;
 
@@ -293,7 +293,7 @@ add_span(struct parse *parse, struct reader *reader, uint32_t last_line)
 	msec start = instant(fields[FIELD_START]), end = instant(fields[FIELD_END]);
 	struct arena *arena = parse->arena;
 	struct traced_span *traced;
-	struct trace *trace;
+	struct otlp_trace *trace;
 	void **slot;
 
 	if (!fields[FIELD_TRACE].len || !fields[FIELD_ID].len || !msec_known(start) ||
@@ -393,7 +393,7 @@ key_of(struct arena *arena, const struct traced_span *traced)
 
 /* Not every tool passes a failure up. One that other work follows was dealt with. */
 static bool
-ends_in_failure(const struct trace *trace)
+ends_in_failure(const struct otlp_trace *trace)
 {
 	msec last_start = MSEC_UNKNOWN, failed_at = MSEC_UNKNOWN;
 
@@ -413,7 +413,7 @@ ends_in_failure(const struct trace *trace)
 }
 
 static void
-judge(const struct trace *trace)
+judge(const struct otlp_trace *trace)
 {
 	struct draft *draft = trace->draft;
 	size_t roots = 0, orphans = 0, failed = 0, unfinished = 0;
@@ -437,7 +437,7 @@ judge(const struct trace *trace)
 }
 
 static void
-close_trace(struct arena *arena, const struct trace *trace)
+close_trace(struct arena *arena, const struct otlp_trace *trace)
 {
 	VEC_EACH(item, &trace->spans) {
 		struct traced_span *traced = *item;
