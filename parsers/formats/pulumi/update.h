@@ -24,9 +24,8 @@ struct managed {
 	const char *parent; /* a URN; or NULL */
 	const char *error;  /* the first that was reported for it */
 	bool is_component;
-	bool is_timed;     /* its start row printed a time */
-	uint32_t overlaps; /* operations that began during `latest`, such as deletes of older copies
-	                    */
+	bool is_timed;                        /* its start row printed a time */
+	uint32_t overlaps;                    /* deletes of older copies, begun during `latest` */
 	struct span *group;                   /* of a component that holds steps */
 	struct span *latest;                  /* its latest operation */
 	const struct pulumi_action *action;   /* of `latest` */
