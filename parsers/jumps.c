@@ -16,7 +16,7 @@ enum {
 };
 
 /* The start or end of a span, as it was stamped. */
-struct mark {
+struct clock_mark {
 	const struct span *span;
 	msec at;
 	uint32_t line;
@@ -30,9 +30,9 @@ struct jump {
 	bool measured; /* a witness gave the size */
 };
 
-struct timeline {
+struct jump_timeline {
 	struct draft *draft;
-	VEC(struct mark) marks; /* in the order of their lines */
+	VEC(struct clock_mark) marks; /* in the order of their lines */
 	struct jump jumps[MOST_JUMPS];
 	size_t count;
 };
@@ -45,7 +45,7 @@ start_line(const struct span *span)
 }
 
 static msec
-steady(const struct timeline *timeline, msec at, uint32_t line)
+steady(const struct jump_timeline *timeline, msec at, uint32_t line)
 {
 	for (size_t i = 0; i < timeline->count; i++) {
 		if (line >= timeline->jumps[i].line)
@@ -56,7 +56,7 @@ steady(const struct timeline *timeline, msec at, uint32_t line)
 
 /* For an end with no line of its own, one that is on the same side of every jump. */
 static uint32_t
-end_line(const struct timeline *timeline, const struct span *span)
+end_line(const struct jump_timeline *timeline, const struct span *span)
 {
 	uint32_t line = MAX(span->line, span->end_line);
 	msec due = msec_add(span->start, msec_max(span->printed, 0));
@@ -77,7 +77,7 @@ end_line(const struct timeline *timeline, const struct span *span)
 
 /* How much longer the span is by the clock than as printed; 0 unless it is a witness. */
 static msec
-excess_of(const struct timeline *timeline, const struct span *span)
+excess_of(const struct jump_timeline *timeline, const struct span *span)
 {
 	if (!msec_known(span->start) || !msec_known(span->end) || !msec_known(span->printed) ||
 	    span->lower_bound || span->outcome == STEP_UNFINISHED || span->attempts > 1 ||
@@ -112,7 +112,7 @@ is_sure_jump(const struct span *span, msec excess)
 static int
 compare_marks(const void *left, const void *right)
 {
-	const struct mark *a = left, *b = right;
+	const struct clock_mark *a = left, *b = right;
 
 	return a->line != b->line ? COMPARE(a->line, b->line) : COMPARE(a->at, b->at);
 }
@@ -135,7 +135,7 @@ guess_end_line(const struct draft *draft, const struct span *span)
 }
 
 static void
-collect_marks(struct arena *scratch, struct timeline *timeline)
+collect_marks(struct arena *scratch, struct jump_timeline *timeline)
 {
 	size_t guessed = 0;
 
@@ -148,26 +148,26 @@ collect_marks(struct arena *scratch, struct timeline *timeline)
 			line = guess_end_line(timeline->draft, span);
 		if (msec_known(span->start) && span->line > 0)
 			*VEC_PUSH(scratch, &timeline->marks) =
-				(struct mark){span, span->start, start_line(span), false};
+				(struct clock_mark){span, span->start, start_line(span), false};
 		if (msec_known(span->end) && line > 0)
 			*VEC_PUSH(scratch, &timeline->marks) =
-				(struct mark){span, span->end, line, true};
+				(struct clock_mark){span, span->end, line, true};
 	}
 	VEC_SORT(&timeline->marks, compare_marks);
 }
 
 static msec
-gap_before(const struct timeline *timeline, size_t index)
+gap_before(const struct jump_timeline *timeline, size_t index)
 {
-	const struct mark *mark = &timeline->marks.items[index], *before = mark - 1;
+	const struct clock_mark *mark = &timeline->marks.items[index], *before = mark - 1;
 
 	return steady(timeline, mark->at, mark->line) - steady(timeline, before->at, before->line);
 }
 
 static bool
-add_jump(struct timeline *timeline, size_t index, msec size, bool measured)
+add_jump(struct jump_timeline *timeline, size_t index, msec size, bool measured)
 {
-	const struct mark *marks = timeline->marks.items;
+	const struct clock_mark *marks = timeline->marks.items;
 	size_t place = timeline->count;
 
 	if (place == MOST_JUMPS || gap_before(timeline, index) - size < -ROUNDING)
@@ -182,9 +182,9 @@ add_jump(struct timeline *timeline, size_t index, msec size, bool measured)
 
 /* Within the span that ends at mark `end`: where time goes back, or else the longest silence. */
 static size_t
-likeliest_gap(const struct timeline *timeline, size_t end, msec size)
+likeliest_gap(const struct jump_timeline *timeline, size_t end, msec size)
 {
-	const struct mark *marks = timeline->marks.items;
+	const struct clock_mark *marks = timeline->marks.items;
 	size_t longest = end, shortest = end;
 
 	for (size_t i = end; i > 0 && marks[i].line > marks[end].span->line; i--) {
@@ -197,10 +197,10 @@ likeliest_gap(const struct timeline *timeline, size_t end, msec size)
 }
 
 static bool
-find_witnessed(struct timeline *timeline)
+find_witnessed(struct jump_timeline *timeline)
 {
 	for (size_t i = 1; i < timeline->marks.count; i++) {
-		const struct mark *mark = &timeline->marks.items[i];
+		const struct clock_mark *mark = &timeline->marks.items[i];
 		msec excess = mark->is_end ? excess_of(timeline, mark->span) : 0;
 		msec size = as_change_of_zone(excess) != 0 ? as_change_of_zone(excess) : excess;
 
@@ -215,7 +215,7 @@ find_witnessed(struct timeline *timeline)
 
 /* With no witness, most of an hour is taken for the end of summer time. */
 static bool
-find_steps_back(struct timeline *timeline)
+find_steps_back(struct jump_timeline *timeline)
 {
 	for (size_t i = 1; i < timeline->marks.count && timeline->draft->stamped_live; i++) {
 		msec gap = gap_before(timeline, i);
@@ -228,7 +228,7 @@ find_steps_back(struct timeline *timeline)
 }
 
 static bool
-witnesses_agree(const struct timeline *timeline)
+witnesses_agree(const struct jump_timeline *timeline)
 {
 	VEC_EACH(span, &timeline->draft->spans) {
 		if (llabs(excess_of(timeline, *span)) > LEAST_JUMP / 2)
@@ -239,10 +239,11 @@ witnesses_agree(const struct timeline *timeline)
 
 /* Where time goes back, the run's least and greatest stamps may be those beside the jump. */
 static void
-move_extent(const struct timeline *timeline)
+move_extent(const struct jump_timeline *timeline)
 {
 	struct draft *draft = timeline->draft;
-	const struct mark *first = timeline->marks.items, *last = first + timeline->marks.count - 1;
+	const struct clock_mark *first = timeline->marks.items,
+				*last = first + timeline->marks.count - 1;
 	bool goes_back = false;
 
 	for (size_t i = 0; i < timeline->count; i++)
@@ -255,7 +256,7 @@ move_extent(const struct timeline *timeline)
 }
 
 static void
-move_times(const struct timeline *timeline)
+move_times(const struct jump_timeline *timeline)
 {
 	struct draft *draft = timeline->draft;
 
@@ -283,7 +284,7 @@ move_times(const struct timeline *timeline)
 void
 jumps_mend(struct arena *scratch, struct draft *draft)
 {
-	struct timeline timeline = {.draft = draft};
+	struct jump_timeline timeline = {.draft = draft};
 	const struct span *witness = NULL;
 
 	VEC_EACH(span, &draft->spans) {

@@ -24,6 +24,7 @@ report_to_message(struct arena *arena, const struct period_report *report)
 {
 	Wire__Report *message = WIRE_NEW(arena, report);
 
+	WIRE_SET(message, sampled, report->sampled);
 	message->series = ARENA_ARRAY(arena, Wire__Report__Series *, report->series.count);
 	message->savings = ARENA_ARRAY(arena, Wire__Report__Saving *, report->savings.count);
 	message->steps = ARENA_ARRAY(arena, Wire__Report__Row *, report->steps.count);
@@ -75,7 +76,7 @@ text_of(struct arena *arena, const char *text)
 struct period_report
 report_from_message(struct arena *arena, const Wire__Report *message, struct period period)
 {
-	struct period_report report = {period};
+	struct period_report report = {period, .sampled = message->sampled};
 
 	for (size_t i = 0;
 	     i < message->n_series && (!period.side_by_side || i < SIDE_BY_SIDE_MAX_SERIES); i++) {

@@ -44,29 +44,39 @@ alert_from_row(const struct db_value *cell)
 /* Onsets this close may have one cause: a change takes a day to go through every environment. */
 #define INCIDENT_WINDOW DAY
 
-/* Joins the nearest incident that began with the same step, and has not got this series yet. */
+/* The longest before an onset that its cause is looked for, in a series that seldom deploys. */
+#define LONGEST_LOOK_BACK (7 * DAY)
+
+/* Joins the nearest alert on the same step that had not ended by then, and lacks this series. */
 static int
 find_incident(struct store *store, struct arena *arena, const struct series_record *series,
               struct alert *alert, struct err *err)
 {
 	struct db_rows rows;
+	msec last_good;
 
 	if (DB_QUERY(store, arena, &rows, err,
-	             "SELECT " RUN_DATE " FROM runs r WHERE r.series_id = $1 AND r.number >= $2 "
-	             "ORDER BY r.number LIMIT 1",
+	             "SELECT (SELECT " RUN_DATE " FROM runs r WHERE r.series_id = $1 AND r.number "
+	             ">= $2 ORDER BY r.number LIMIT 1),"
+	             " (SELECT " RUN_DATE " FROM runs r WHERE r.series_id = $1 AND r.number < $2 "
+	             "ORDER BY r.number DESC LIMIT 1)",
 	             db_int(series->id), db_int(alert->first_run)) < 0)
 		return -1;
-	alert->onset_at = rows.count ? rows.cells[0].integer : alert->opened_at;
+	alert->onset_at = rows.cells[0].type == DB_NULL ? alert->opened_at : rows.cells[0].integer;
+	last_good = msec_min(db_as_time(rows.cells[1]), alert->onset_at - INCIDENT_WINDOW);
 	alert->incident = 0;
 	if (!alert->key || strcmp(alert->key, COMMAND_KEY) == 0)
 		return 0;
 	if (DB_QUERY(store, arena, &rows, err,
-	             "SELECT b.id FROM alerts b WHERE b.incident IS NULL AND b.step_key = $2"
-	             " AND b.onset_at BETWEEN $3 AND $4 AND NOT EXISTS (SELECT 1 FROM alerts a"
-	             " WHERE a.series_id = $1 AND " ALERT_INCIDENT " = b.id)"
+	             "SELECT coalesce(b.incident, b.id) FROM alerts b WHERE b.step_key = $2 AND "
+	             "b.onset_at BETWEEN $3 AND $4"
+	             " AND NOT EXISTS (SELECT 1 FROM runs r WHERE b.state = 2 AND r.series_id = "
+	             "b.series_id AND r.number = b.last_slow_run + 1 AND " RUN_DATE " < $5)"
+	             " AND NOT EXISTS (SELECT 1 FROM alerts a WHERE a.series_id = $1 "
+	             "AND " ALERT_INCIDENT " = coalesce(b.incident, b.id))"
 	             " ORDER BY abs(b.onset_at - $5), b.id LIMIT 1",
 	             db_int(series->id), db_text(alert->key),
-	             db_int(alert->onset_at - INCIDENT_WINDOW),
+	             db_int(MAX(last_good, alert->onset_at - LONGEST_LOOK_BACK)),
 	             db_int(alert->onset_at + INCIDENT_WINDOW), db_int(alert->onset_at)) < 0)
 		return -1;
 	alert->incident = rows.count ? rows.cells[0].integer : 0;

@@ -8,9 +8,9 @@ enum {
 	PERIOD_MAX_RUNS = 200000 /* of one series */
 };
 
-/* Its own deployments or, if the period has none, its runs of the next kind; by date. */
+/* By date, without those of pull requests and other branches. */
 int store_period_runs(struct store *store, struct arena *arena, const struct series_record *series,
-                      struct period period, period_runs *runs, struct err *err);
+                      enum run_kind kind, struct period period, period_runs *runs, struct err *err);
 /* Of its alerts that were not dismissed, and had not ended before the run `from`. */
 int store_charges(struct store *store, struct arena *arena, const struct series_record *series,
-                  int64_t from, charge_list *charges, struct err *err);
+                  enum run_kind kind, int64_t from, charge_list *charges, struct err *err);

@@ -274,8 +274,8 @@ store_search_runs(struct store *store, struct arena *arena, const struct series_
                   struct err *err)
 {
 	static const char *const queries[] = {
-		[SEARCH_COMMIT] =
-			SELECT_RECORDS "AND substr(r.commit_id, 1, length($2)) = $2" THE_LATEST,
+		[SEARCH_COMMIT] = SELECT_RECORDS
+		"AND lower(substr(r.commit_id, 1, length($2))) = lower($2)" THE_LATEST,
 		[SEARCH_PULL_REQUEST] = SELECT_RECORDS
 		"AND (r.trial = 'pr:' || $2 OR (r.trial LIKE 'pr:%' AND substr(r.trial, "
 		"length(r.trial) - length($2)) = '/' || $2))" THE_LATEST,

@@ -13,7 +13,7 @@ send_all(struct sender *sender, const loaded_runs *runs, struct err *err)
 {
 	struct invocation *invocation = sender->invocation;
 	bool is_text = invocation->renderer == &text_renderer;
-	struct batch batch = batch_begin(runs->count);
+	struct run_batch batch = batch_begin(runs->count);
 	int result = 0;
 
 	if (is_text && runs->count > 1 && args_get(&invocation->args, &backfill_flag) &&

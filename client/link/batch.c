@@ -8,15 +8,15 @@ enum {
 	BAR_COLUMNS = 30
 };
 
-struct batch
+struct run_batch
 batch_begin(size_t total)
 {
-	return (struct batch){total, .first = MSEC_UNKNOWN, .last = MSEC_UNKNOWN,
-	                      .draws = output_can_redraw()};
+	return (struct run_batch){total, .first = MSEC_UNKNOWN, .last = MSEC_UNKNOWN,
+	                          .draws = output_can_redraw()};
 }
 
 void
-batch_count(struct batch *batch, const struct run *run, enum verdict verdict, bool duplicate)
+batch_count(struct run_batch *batch, const struct run *run, enum verdict verdict, bool duplicate)
 {
 	char bar[BAR_COLUMNS + 1] = "";
 	size_t done = batch->stored + batch->known + 1;
@@ -36,7 +36,7 @@ batch_count(struct batch *batch, const struct run *run, enum verdict verdict, bo
 }
 
 void
-batch_end(const struct batch *batch, const char *series, struct buffer *out)
+batch_end(const struct run_batch *batch, const char *series, struct buffer *out)
 {
 	const char *separator = ": ";
 

@@ -5,7 +5,7 @@
 #include "core/model/run.h"
 #include "core/model/verdict.h"
 
-struct batch {
+struct run_batch {
 	size_t total;
 	size_t verdicts[VERDICT_COUNT]; /* of the runs that are new */
 	size_t stored, known;           /* `known` were stored before */
@@ -15,7 +15,8 @@ struct batch {
 	bool draws;
 };
 
-struct batch batch_begin(size_t total);
+struct run_batch batch_begin(size_t total);
 /* Moves the bar on standard error, if that is a terminal. */
-void batch_count(struct batch *batch, const struct run *run, enum verdict verdict, bool duplicate);
-void batch_end(const struct batch *batch, const char *series, struct buffer *out);
+void batch_count(struct run_batch *batch, const struct run *run, enum verdict verdict,
+                 bool duplicate);
+void batch_end(const struct run_batch *batch, const char *series, struct buffer *out);

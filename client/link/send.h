@@ -11,9 +11,9 @@ extern const struct flag id_flag;
 struct sender {
 	struct invocation *invocation;
 	enum gate gate;
-	bool started;        /* the spool has had its turn */
-	bool outage;         /* further runs go straight to the spool */
-	struct batch *batch; /* counts the runs, in place of a report of each; or NULL */
+	bool started;            /* the spool has had its turn */
+	bool outage;             /* further runs go straight to the spool */
+	struct run_batch *batch; /* counts the runs, in place of a report of each; or NULL */
 };
 
 /* Checks the series, --id and --fail-on. Nothing is sent yet. */

@@ -4,6 +4,19 @@
 
 #include "core/base/stamp.h"
 
+/* A log's stamps may run over into the next month, as 30 February does; a person's may not. */
+static bool
+is_past_months_end(const char *text)
+{
+	char day[32];
+	struct stamp stamp;
+
+	snprintf(day, sizeof(day), "%.10sT00:00:00Z", text);
+	stamp = stamp_parse(str_of(day));
+	return stamp.kind == STAMP_DATED && text[4] == '-' &&
+	       strcmp(msec_format_date(stamp.at).text, day) != 0;
+}
+
 int
 when_parse(const char *text, msec now, msec *when, struct err *err)
 {
@@ -11,7 +24,7 @@ when_parse(const char *text, msec now, msec *when, struct err *err)
 	struct str rest = str_of(text);
 	msec ago;
 
-	for (size_t i = 0; i < COUNT_OF(completions); i++) {
+	for (size_t i = 0; i < COUNT_OF(completions) && !is_past_months_end(text); i++) {
 		char whole[64];
 		struct stamp stamp;
 

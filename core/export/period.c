@@ -44,6 +44,7 @@ period_as_json(struct buffer *out, const struct period_report *report,
 	json_integer(json, "schema", JSON_SCHEMA);
 	json_date(json, "since", report->period.since);
 	json_date(json, "until", report->period.until);
+	json_bool(json, "sampled", report->sampled);
 	json_begin_array(json, "series");
 	VEC_EACH(series, &report->series)
 		write_series(json, series);

@@ -22,12 +22,14 @@ struct period_run {
 	enum run_outcome outcome;
 	enum verdict verdict;
 	bool counts; /* towards alerts */
+	msec lost;   /* to them; see figures.h */
 };
 
 typedef VEC(struct period_run) period_runs;
 
 /* What an alert, or a later change of its level, added to each run that had its step. */
 struct charge {
+	const char *key; /* NULL for the whole run */
 	int64_t first_run, confirming_run, last_run;
 	int64_t step_count; /* of the confirming run */
 	msec cost;
@@ -72,6 +74,7 @@ struct period_report {
 	VEC(struct series_figures) series; /* by name */
 	VEC(struct saving) savings;        /* largest total first */
 	VEC(struct step_medians) steps;    /* with `side_by_side`: those that differ most first */
+	bool sampled;                      /* some series has more runs than were replayed */
 };
 
 static inline msec

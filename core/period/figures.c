@@ -6,25 +6,52 @@ enum {
 	FEWEST_FOR_TREND = 6
 };
 
-/* A run that was not slow lacked the step, unless it came too early for a verdict to tell. */
-static msec
-lost_in(const struct period_run *run, const charge_list *charges)
+static bool
+covers(const struct charge *charge, const struct period_run *run)
 {
-	bool was_slow = run->verdict == VERDICT_SLOWER || run->verdict == VERDICT_REGRESSED;
+	return run->counts && run->number >= charge->first_run && run->number <= charge->last_run;
+}
+
+bool
+loss_needs_steps(const struct period_run *run, const charge_list *charges)
+{
+	const struct charge *only = NULL;
+
+	VEC_EACH(charge, charges) {
+		if (!covers(charge, run))
+			continue;
+		if (only && !str_same(str_of(only->key), str_of(charge->key)))
+			return true;
+		only = charge;
+	}
+	return only && only->key && run->number < only->confirming_run;
+}
+
+/* A run that was not slow lacked the step, unless it came too early for a verdict to tell. */
+static bool
+seems_slowed(const struct charge *charge, const struct period_run *run)
+{
+	return run->verdict == VERDICT_SLOWER || run->verdict == VERDICT_REGRESSED ||
+	       run->number == charge->first_run ||
+	       (run->number <= charge->confirming_run && run->step_count == charge->step_count);
+}
+
+msec
+loss_of(const struct period_run *run, const struct run *steps, const charge_list *charges)
+{
 	msec lost = 0;
 
 	VEC_EACH(charge, charges) {
-		if (run->number >= charge->first_run && run->number <= charge->last_run &&
-		    (was_slow || run->number == charge->first_run ||
-		     (run->number <= charge->confirming_run &&
-		      run->step_count == charge->step_count)))
+		if (covers(charge, run) &&
+		    (steps && charge->key ? run_find_step(steps, charge->key) != NULL
+		                          : seems_slowed(charge, run)))
 			lost += charge->cost;
 	}
 	return MAX(msec_min(lost, run->duration), 0);
 }
 
 struct series_figures
-figures_of(const char *name, const period_runs *runs, const charge_list *charges)
+figures_of(const char *name, const period_runs *runs)
 {
 	struct series_figures figures = {name, (int64_t)runs->count, .total = MSEC_UNKNOWN,
 	                                 .trend = MSEC_UNKNOWN};
@@ -38,8 +65,7 @@ figures_of(const char *name, const period_runs *runs, const charge_list *charges
 			figures.total = msec_max(figures.total, 0) + run->duration;
 		if (period_run_is_timed(run))
 			times[count++] = run->duration;
-		if (run->counts)
-			figures.lost += lost_in(run, charges);
+		figures.lost += run->lost;
 	}
 	if (count >= FEWEST_FOR_TREND)
 		figures.trend = median_of(times + count - count / 2, count / 2) -

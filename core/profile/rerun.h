@@ -20,7 +20,7 @@ struct rerun;
 
 /* The run must have a wall time. */
 struct rerun *rerun_open(struct arena *arena, const struct profile *profile) NEVER_NULL;
-/* The wall time if each step were longer by its `growth`, which a group cannot have. */
+/* The wall time if each step were longer by its `growth`. */
 struct time_range rerun_wall_time(struct rerun *rerun, const msec *growth);
 /* The step, other than those that changed, that would then hold the run up most; or NULL. */
 const char *rerun_next_limit(struct rerun *rerun, const msec *growth);

@@ -65,33 +65,6 @@ read_wish(struct arena *arena, const struct run *run, const char *wish, struct s
 	return 0;
 }
 
-/* A group is only the extent of its steps, so each of those changes in proportion. */
-static void
-add_growth(struct arena *arena, const struct run *run, struct supposition change, msec *growth)
-{
-	size_t index = (size_t)(change.step - run->steps.items);
-	double share = (double)(change.duration - change.step->duration) /
-	               (double)MAX(change.step->duration, 1);
-	bool *inside;
-
-	if (!change.step->group) {
-		growth[index] = change.duration - change.step->duration;
-		return;
-	}
-	inside = ARENA_ARRAY(arena, bool, run->steps.count);
-	inside[index] = true;
-	for (size_t i = index + 1; i < run->steps.count; i++) {
-		const struct step *step = &run->steps.items[i];
-
-		if (step->parent == NO_STEP || !inside[step->parent])
-			continue;
-		inside[i] = step->group;
-		if (step_is_work(step) && msec_known(step->duration))
-			growth[i] =
-				llround(fmin((double)step->duration * share, (double)MSEC_LONGEST));
-	}
-}
-
 int
 what_if_ask(struct arena *arena, const struct profile *profile, const text_list *wishes,
             const struct what_if **answer, struct err *err)
@@ -116,7 +89,7 @@ what_if_ask(struct arena *arena, const struct profile *profile, const text_list 
 
 		if (read_wish(arena, run, *wish, change, err) < 0)
 			return -1;
-		add_growth(arena, run, *change, growth);
+		growth[change->step - run->steps.items] = change->duration - change->step->duration;
 	}
 	rerun = rerun_open(arena, profile);
 	result->wall_time = rerun_wall_time(rerun, growth);

@@ -49,6 +49,10 @@ void content_what_if(struct page *page, const struct show_report *report);
 
 /* period.c */
 
+#define SAMPLED_REMARK                                                                             \
+	"The savings come from a sample of the runs. A report of fewer series replays more of "    \
+	"each."
+
 void content_period(struct page *page, const struct period_report *report);
 /* The headline. */
 const char *phrase_period(struct arena *arena, const struct period_report *report);

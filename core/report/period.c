@@ -154,4 +154,6 @@ content_period(struct page *page, const struct period_report *report)
 	if (report->period.side_by_side)
 		put_steps(page, report);
 	put_savings(page, report);
+	if (report->sampled)
+		page_paragraph(page, TONE_FAINT, SAMPLED_REMARK);
 }

@@ -166,24 +166,46 @@ blame_describe_rise(const struct comparison *c, const char *what, struct finding
 	                    finding.earlier);
 }
 
-/* Its siblings that slowed with it share the alert. */
+typedef VEC(struct suspect) suspect_list;
+
+/* Those that slowed with the culprit: its siblings, or else the others that ran beside it. */
+static void
+add_companions(const struct comparison *c, const struct inquiry *inquiry, bool siblings,
+               suspect_list *members)
+{
+	struct suspect culprit = members->items[0];
+
+	VEC_EACH(suspect, &inquiry->suspects) {
+		if (suspect->subject != culprit.subject && suspect->subject->trend > 0 &&
+		    suspect->growth * 4 >= culprit.growth &&
+		    thresholds_reached(suspect->growth, suspect->finding.before,
+		                       c->series->policy->thresholds) &&
+		    same_family(suspect->subject->key, culprit.subject->key) == siblings &&
+		    (siblings || !suspect->subject->seen->reading.critical))
+			*VEC_PUSH(c->arena, members) = *suspect;
+	}
+}
+
+/* Steps that slowed side by side hide each other's cost, so then they share the alert too. */
 static void
 blame_step(struct hearing *hearing, const struct inquiry *inquiry, struct suspect culprit)
 {
 	const struct comparison *c = hearing->c;
 	struct thresholds thresholds = c->series->policy->thresholds;
-	VEC(struct suspect) members = {0};
-	msec cost;
+	suspect_list members = {0};
+	size_t family;
+	msec cost, joint;
 
 	*VEC_PUSH(c->arena, &members) = culprit;
-	VEC_EACH(suspect, &inquiry->suspects) {
-		if (suspect->subject != culprit.subject && suspect->subject->trend > 0 &&
-		    suspect->growth * 4 >= culprit.growth &&
-		    thresholds_reached(suspect->growth, suspect->finding.before, thresholds) &&
-		    same_family(suspect->subject->key, culprit.subject->key))
-			*VEC_PUSH(c->arena, &members) = *suspect;
-	}
-	cost = blame_cost(c, members.items, members.count);
+	add_companions(c, inquiry, true, &members);
+	family = members.count;
+	cost = blame_cost(c, members.items, family);
+	add_companions(c, inquiry, false, &members);
+	joint = members.count > family ? blame_cost(c, members.items, members.count) : cost;
+	if ((joint - cost) * 4 > joint)
+		cost = joint;
+	else
+		members.count = family;
 	if (cost >= MAX(thresholds.time, 1))
 		blame_add_members(
 			hearing, members.items, members.count,

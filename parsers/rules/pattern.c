@@ -36,14 +36,14 @@ struct compiled_pattern {
 	int captures;
 };
 
-struct reason {
+struct pattern_reason {
 	PCRE2_UCHAR text[160];
 };
 
-static struct reason
+static struct pattern_reason
 reason_for(int code)
 {
-	struct reason reason;
+	struct pattern_reason reason;
 
 	pcre2_get_error_message(code, reason.text, sizeof(reason.text));
 	return reason;

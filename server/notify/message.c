@@ -53,7 +53,10 @@ summary_of(struct arena *arena, const struct message *message, const struct aler
 		                    alert->state == ALERT_RESOLVED ? "had cost" : "costs",
 		                    msec_format(lost).text);
 	return arena_printf(arena, "%s: %s in %s%s",
-	                    message->test ? "Test" : openings[alert_last_action(alert)],
+	                    message->test ? "Test"
+	                    : alert_last_action(alert) == ACTION_OPENED && alert->entries.count > 1
+	                            ? "Reopened"
+	                            : openings[alert_last_action(alert)],
 	                    alert->key ? alert->key : "the whole run", alert->series, cost);
 }
 
@@ -137,9 +140,9 @@ write_slack_digest(struct arena *arena, const struct message *message, struct bu
 {
 	const struct alert *first = message->alerts.items;
 	const char *title = arena_printf(arena, "Incident %" PRId64, first->incident);
-	const char *summary = slack_text(
-		arena, arena_printf(arena, "%s: %s, with news of %s", title, first->key,
-	                            text_count(arena, message->alerts.count, "more alert")));
+	const char *summary =
+		slack_text(arena, arena_printf(arena, "%s: %s, with %s", title, first->key,
+	                                       text_count(arena, message->alerts.count, "update")));
 	struct json *json = json_open(out);
 	struct buffer lines = {0};
 

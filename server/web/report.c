@@ -35,7 +35,7 @@ put_savings(struct view *view, const struct period_report *report)
 		    {"runs", text_count(arena, (size_t)saving->runs, "run")},
 		    {"next_key", saving->next_key});
 	}
-	PUT_PLAIN(view, "savings-end");
+	PUT(view, "savings-end", {"sampled", report->sampled ? SAMPLED_REMARK : NULL});
 }
 
 static void
@@ -82,7 +82,7 @@ serve_report(struct call *call, struct http_exchange *exchange, struct err *err)
 	struct period period;
 	struct view view;
 
-	if (!label_get(&request->query, "since"))
+	if (!label_get(&request->query, "since") && !input_text(request, "until"))
 		label_set(arena, &request->query, "since", USUAL_PERIOD);
 	if (input_period(request, call->now, &period, err) < 0 ||
 	    service_report(call, period, &report, err) < 0)

@@ -40,6 +40,14 @@ def test_eight_series_slowed_by_one_step_are_one_incident_and_others_are_not(ser
     assert len(server.json("alerts", "--incident", 1)["alerts"]) == 8
 
 
+def test_an_incident_outlives_its_first_series(server, slow_down):
+    for series in REGIONS[:2]:
+        slow_down(server, series)
+    server.lapwing("delete", REGIONS[0])
+    slow_down(server, REGIONS[2])
+    assert set(incidents(server).values()) == {1}
+
+
 def test_slack_gets_the_first_and_a_digest_and_a_webhook_gets_each(notifying, receiver, slow_down):
     slack, hook = receiver().start(), receiver().start()
     server = notifying(to(slack, "slack"), to(hook), public_url="https://lapwing.example.com")

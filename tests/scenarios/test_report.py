@@ -54,6 +54,26 @@ def test_a_run_without_the_slow_step_loses_nothing(month, logs):
     assert figures(month)["prod"]["lost_s"] == 160
 
 
+def test_each_alert_is_charged_only_to_runs_of_its_kind_that_have_its_step(server, logs):
+    def round_of(extra):
+        return [logs.write({DATABASE: 60 + extra}), logs.write({"aws_instance.web": 30 + extra}),
+                logs.write({DATABASE: 20 + extra}, destroy=True)]
+
+    server.submit("prod", logs.write(USUAL),
+                  *(log for extra in [0] * 8 + [100] * 6 for log in round_of(extra)))
+    assert len(server.json("alerts")["alerts"]) == 3
+    assert figures(server)["prod"]["lost_s"] == 12 * 100
+
+
+@pytest.mark.parametrize("beside", [58, 50])
+def test_steps_that_slow_side_by_side_do_not_hide_each_others_cost(server, beside):
+    for number, extra in enumerate([0] * 8 + [40] * 6):
+        table = f"step,start,seconds\ndb,0,{60 + extra}\ncache,0,{beside + extra}\n"
+        server.submit("prod", "-", "--id", number, stdin=table.encode())
+    assert [alert["cost_s"] for alert in server.json("alerts")["alerts"]] == [40]
+    assert figures(server)["prod"]["lost_s"] == 6 * 40
+
+
 def test_savings_are_ranked_and_end_where_another_step_limits_the_run(month):
     for number in range(3):
         month.submit("wide", "-", "--id", number, stdin=PARALLEL.format(60, 60).encode())
@@ -91,7 +111,8 @@ def test_every_output_of_a_report(month):
     [row] = csv.DictReader(io.StringIO(month.lapwing("report", "-o", "csv").stdout))
     assert (row["name"], row["lost_s"], row["saving_key"]) == ("prod", "160", DATABASE)
     assert "no series matches" in month.lapwing("report", "--series", "x*", status=2).stderr
-    assert month.http("/api/v1/report?since=soon").status == 400
+    for day in ("soon", "2026-02-30"):
+        assert month.http(f"/api/v1/report?since={day}").status == 400
 
 
 def test_what_if_on_the_command_line_and_in_the_api(month):

@@ -177,6 +177,27 @@ a_step_in_a_command_moves_the_commands_after_it(void **state)
 }
 
 static void
+a_group_changes_with_the_pauses_in_it(void **state)
+{
+	struct run *run = sketch_run(*state, "job:0+40 job/first:0+5 job/retry:35+5 web:40+10");
+
+	sketch_step(run, "job")->group = true;
+	assert_range(ask(*state, run, "job=50%"), 30, 30);
+	assert_range(ask(*state, run, "job=+100s"), 150, 150);
+}
+
+static void
+steps_with_no_start_are_in_a_row_if_they_fill_the_run(void **state)
+{
+	struct run *run = sketch_run(*state, "infra:100 bootstrap:200");
+
+	run->duration = 300 * SECOND;
+	assert_range(ask(*state, run, "bootstrap=50%"), 200, 200);
+	run->duration = 220 * SECOND;
+	assert_range(ask(*state, run, "bootstrap=50%"), 120, 220);
+}
+
+static void
 steps_that_share_a_lock_keep_their_turns(void **state)
 {
 	struct run *run = sketch_run(*state, "a:0+10 b:20+10 c:0+20");
@@ -206,6 +227,8 @@ main(void)
 		ARENA_TEST(otherwise_its_range_holds_the_truth_nine_times_in_ten),
 		ARENA_TEST(a_saving_ends_where_another_step_limits_the_run),
 		ARENA_TEST(a_step_in_a_command_moves_the_commands_after_it),
+		ARENA_TEST(a_group_changes_with_the_pauses_in_it),
+		ARENA_TEST(steps_with_no_start_are_in_a_row_if_they_fill_the_run),
 		ARENA_TEST(steps_that_share_a_lock_keep_their_turns),
 		ARENA_TEST(a_wish_that_makes_no_sense_is_refused),
 	};

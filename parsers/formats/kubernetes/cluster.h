@@ -20,7 +20,7 @@ struct workload {
 	VEC(struct pod *) ended; /* its pods whose ends are known, in the order of those */
 };
 
-struct member {
+struct cluster_pod {
 	struct pod pod;
 	struct workload *workload;
 	struct pod_name *name;
@@ -37,7 +37,7 @@ struct cluster {
 	struct span *command; /* or NULL */
 	struct map pod_names, workloads_by_key;
 	VEC(struct workload *) workloads;
-	VEC(struct member) members;
+	VEC(struct cluster_pod) members;
 };
 
 /* Adds the steps of each workload and pod. */

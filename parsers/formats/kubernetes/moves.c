@@ -11,7 +11,7 @@ enum {
 	MOST_LOOKS = 512
 };
 
-typedef VEC(struct move) move_list;
+typedef VEC(struct pod_move) move_list;
 
 static struct str
 workload_key(const struct object *pod, struct clipped *room)
@@ -25,7 +25,7 @@ workload_key(const struct object *pod, struct clipped *room)
 static int
 compare_moves(const void *left, const void *right)
 {
-	const struct move *a = left, *b = right;
+	const struct pod_move *a = left, *b = right;
 
 	return a->moment.at != b->moment.at ? COMPARE(a->moment.at, b->moment.at)
 	                                    : strcmp(a->pod->name, b->pod->name);
@@ -52,9 +52,9 @@ moves_of(struct arena *arena, const struct event_store *store)
 		if (!*list)
 			*list = *VEC_PUSH(arena, &lists) = ARENA_NEW(arena, move_list);
 		if (born)
-			*VEC_PUSH(arena, *list) = (struct move){born->first, pod, false};
+			*VEC_PUSH(arena, *list) = (struct pod_move){born->first, pod, false};
 		if (stopped)
-			*VEC_PUSH(arena, *list) = (struct move){stopped->first, pod, true};
+			*VEC_PUSH(arena, *list) = (struct pod_move){stopped->first, pod, true};
 	}
 	VEC_EACH(list, &lists)
 		VEC_SORT(*list, compare_moves);
@@ -117,7 +117,7 @@ moves_awaited_stop(const struct moves *moves, const struct object *pod, const st
 		return NO_MOMENT;
 	count = count_before(moves, pod, at + 1, &list);
 	for (size_t i = count; i-- > 0 && count - i <= MOST_LOOKS;) {
-		const struct move *move = &list.items[i];
+		const struct pod_move *move = &list.items[i];
 
 		if (at - move->moment.at > LONGEST_STOP)
 			break;

@@ -3,7 +3,7 @@
 
 #include "parsers/formats/kubernetes/events.h"
 
-struct move {
+struct pod_move {
 	struct moment moment;
 	const struct object *pod;
 	bool is_stop;

@@ -66,7 +66,7 @@ pod_before(const struct workload *workload, const struct pod *pod)
 }
 
 static const struct workload *
-workload_before(const struct cluster *cluster, const struct member *member)
+workload_before(const struct cluster *cluster, const struct cluster_pod *member)
 {
 	const struct pod *pod = &member->pod;
 	size_t low = 0, high = cluster->workloads.count;
@@ -102,7 +102,7 @@ add_link(struct cluster *cluster, struct span *first, struct span *earlier, bool
 }
 
 static void
-link_pod(struct cluster *cluster, const struct member *member)
+link_pod(struct cluster *cluster, const struct cluster_pod *member)
 {
 	const struct pod *pod = &member->pod;
 	struct span *earlier = pod_before(member->workload, pod);

@@ -4,7 +4,7 @@
 #include "parsers/formats/kubernetes/events.h"
 #include "parsers/input/fields.h"
 
-enum record_field {
+enum cluster_field {
 	FIELD_OWN_KIND,
 	FIELD_UID,
 	FIELD_NAME,

@@ -17,7 +17,7 @@ struct pod_name {
 static int
 compare_members(const void *left, const void *right)
 {
-	const struct member *a = left, *b = right;
+	const struct cluster_pod *a = left, *b = right;
 
 	return a->born != b->born ? COMPARE(a->born, b->born)
 	                          : strcmp(a->pod.object->name, b->pod.object->name);
@@ -121,7 +121,7 @@ before_next_rollout(const struct cluster *cluster, struct object *pod)
 static void
 add_member(struct cluster *cluster, struct object *object)
 {
-	struct member *member = VEC_PUSH(cluster->arena, &cluster->members);
+	struct cluster_pod *member = VEC_PUSH(cluster->arena, &cluster->members);
 	struct pod_context *context = &member->pod.context;
 	struct workload *workload;
 
@@ -188,7 +188,7 @@ read_ending(struct cluster *cluster, const struct object *owner)
 
 /* Of a name that was created several times, only the first and last times are left. */
 static struct moment
-creation_of(const struct member *member)
+creation_of(const struct cluster_pod *member)
 {
 	const struct kube_event *created = member->name->created;
 	const struct object_state *state = member->pod.object->state;
@@ -207,7 +207,7 @@ creation_of(const struct member *member)
 }
 
 static const char *
-pod_key(struct cluster *cluster, struct member *member)
+pod_key(struct cluster *cluster, struct cluster_pod *member)
 {
 	const char *workload = member->workload->key, *name = member->pod.object->name;
 
@@ -221,7 +221,7 @@ pod_key(struct cluster *cluster, struct member *member)
 
 /* A failed hook says why the command failed, and a Job's own failure is that of its pods' work. */
 static void
-give_verdict(const struct cluster *cluster, struct member *member)
+give_verdict(const struct cluster *cluster, struct cluster_pod *member)
 {
 	const struct deploy_command *command = cluster->rollout->command;
 	const struct kube_event *failure = member->workload->failure;
@@ -240,7 +240,7 @@ give_verdict(const struct cluster *cluster, struct member *member)
 }
 
 static void
-describe_context(const struct cluster *cluster, struct member *member)
+describe_context(const struct cluster *cluster, struct cluster_pod *member)
 {
 	const struct rollout *rollout = cluster->rollout;
 	const struct deploy_command *command = rollout->command;
@@ -275,7 +275,7 @@ describe_context(const struct cluster *cluster, struct member *member)
 }
 
 static void
-add_pod(struct cluster *cluster, struct member *member)
+add_pod(struct cluster *cluster, struct cluster_pod *member)
 {
 	const struct kube_event *first = member->pod.object->events.items[0];
 	struct workload *workload = member->workload;
