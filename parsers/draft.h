@@ -112,6 +112,16 @@ struct tool_form {
 	const struct prefix *prefix; /* that a wrapper put before each of its lines; or NULL */
 };
 
+/* A run that was read from another file of the same directory or archive. */
+struct neighbour {
+	const char *file;
+	const struct format *format;
+	const struct run *run;
+	bool taken; /* into one of the drafts */
+};
+
+typedef VEC(struct neighbour) neighbour_list;
+
 /* The reading of one RUN argument. */
 struct parse {
 	const struct format *format;
@@ -129,6 +139,7 @@ struct parse {
 	const struct log_options *options;
 	struct tool_form first_guest; /* for a script: the tool that won the bidding, if one did */
 	struct parse *host;           /* for a tool's output inside another log */
+	neighbour_list neighbours;    /* for a pipeline, when it finishes */
 	VEC(struct resource) resources;
 };
 

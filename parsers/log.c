@@ -8,6 +8,7 @@
 #include "parsers/bidding.h"
 #include "parsers/build.h"
 #include "parsers/documents.h"
+#include "parsers/download.h"
 #include "parsers/input/unpack.h"
 #include "parsers/merge.h"
 
@@ -29,6 +30,8 @@ struct gathering {
 	struct unpacker unpacker;
 	VEC(struct log_reading *) open; /* of formats that span files */
 	VEC(struct part) parts;
+	struct download download;
+	bool holds_steps; /* of a download, until all files have been seen */
 	size_t files;
 	bool recognised;
 	size_t glanced_at; /* long text files that were passed over */
@@ -234,8 +237,7 @@ static int
 finish(struct gathering *gathering, struct log_reading *reading, struct err *err)
 {
 	struct parse *parse = &reading->parse;
-	struct part part = {parse->format, reading->rank, parse->sources.items[0],
-	                    parse->sources.count};
+	struct part part = {parse->format, reading->rank};
 
 	if (reading->form->finish && parse->error.kind == ERR_NONE)
 		reading->form->finish(parse, reading->state);
@@ -243,6 +245,11 @@ finish(struct gathering *gathering, struct log_reading *reading, struct err *err
 		*err = parse->error;
 		return -1;
 	}
+	/* The logs that a pipeline took in count by their steps alone. */
+	while (reading->trails.count < parse->sources.count)
+		*VEC_PUSH(parse->arena, &reading->trails) = (struct trail){0};
+	part.name = parse->sources.items[0];
+	part.files = parse->sources.count;
 	if (build_runs(gathering->arena, reading, &part.log, err) < 0)
 		return -1;
 	if (reading->broken)
@@ -305,33 +312,75 @@ read_file(void *context, const struct input_file *file, struct err *err)
 	struct gathering *gathering = context;
 	struct trail trail = {.arena = arena_open()};
 	struct lines *lines = lines_open(file->source);
-	int result;
+	int result = 0;
 
 	/* In a bundle, digests also tell copies of a file. */
 	if (!gathering->options->anonymous || file->in_bundle)
 		lines_keep_trail(lines, &trail);
-	result = read_lines(gathering, file, lines, &trail, err);
+	if (gathering->holds_steps && file->in_bundle)
+		result = download_hold(&gathering->download, gathering->unpacker.arena, file, lines,
+		                       err);
+	if (result == 0)
+		result = read_lines(gathering, file, lines, &trail, err);
 	lines_close(lines);
 	arena_close(trail.arena);
-	return result;
+	return MIN(result, 0);
+}
+
+static int
+finish_or_leave_out(struct gathering *gathering, struct log_reading *reading, struct err *err)
+{
+	struct unpacker *unpacker = &gathering->unpacker;
+	const text_list *sources = &reading->parse.sources;
+
+	if (finish(gathering, reading, err) == 0)
+		return 0;
+	if (!unpacker->is_bundle || err->kind == ERR_LIMIT)
+		return -1;
+	*VEC_PUSH(unpacker->arena, &unpacker->warnings) =
+		arena_printf(unpacker->arena, "left out '%s'%s: %s", sources->items[0],
+	                     sources->count > 1 ? " and others like it" : "", err->text);
+	return 0;
+}
+
+/* `reading` is that of the list of jobs. Without one, a download's logs are the jobs. */
+static int
+finish_pipeline(struct gathering *gathering, struct log_reading *reading, struct err *err)
+{
+	struct arena *arena = gathering->unpacker.arena;
+	size_t count = merge_drop_copies(arena, gathering->parts.items, gathering->parts.count);
+	neighbour_list logs = reading ? merge_list_neighbours(arena, gathering->parts.items, count)
+	                              : merge_list_download(arena, gathering->parts.items, count);
+
+	gathering->parts.count = count;
+	if (!reading && (logs.count == 0 || gathering->options->format))
+		return 0;
+	if (!reading)
+		reading = reading_for(
+			gathering, (struct tool_form){&pipeline_format, pipeline_format.forms[0]});
+	reading->parse.neighbours = logs;
+	if (finish_or_leave_out(gathering, reading, err) < 0)
+		return -1;
+	gathering->parts.count =
+		merge_drop_taken(arena, gathering->parts.items, gathering->parts.count, &logs);
+	return 0;
 }
 
 static int
 finish_open(struct gathering *gathering, struct err *err)
 {
-	struct unpacker *unpacker = &gathering->unpacker;
+	struct log_reading *pipeline = NULL;
 
+	gathering->holds_steps = false;
+	if (download_replay(&gathering->download, &gathering->unpacker, err) < 0)
+		return -1;
 	VEC_EACH(reading, &gathering->open) {
-		if (finish(gathering, *reading, err) == 0)
-			continue;
-		if (!unpacker->is_bundle || err->kind == ERR_LIMIT)
+		if ((*reading)->parse.format == &pipeline_format)
+			pipeline = *reading;
+		else if (finish_or_leave_out(gathering, *reading, err) < 0)
 			return -1;
-		*VEC_PUSH(unpacker->arena, &unpacker->warnings) = arena_printf(
-			unpacker->arena, "left out '%s'%s: %s", (*reading)->parse.sources.items[0],
-			(*reading)->parse.sources.count > 1 ? " and others like it" : "",
-			err->text);
 	}
-	return 0;
+	return finish_pipeline(gathering, pipeline, err);
 }
 
 /* Keeps the runs that lie between --since and --until, if only in part. */
@@ -390,7 +439,8 @@ static int
 gather(struct arena *arena, const char *name, const struct source *source,
        const struct log_options *options, struct log *log, struct err *err)
 {
-	struct gathering gathering = {arena, options};
+	struct gathering gathering = {arena, options,
+	                              .holds_steps = !options->format || options->format->hosts};
 	struct unpacker *unpacker = &gathering.unpacker;
 	int result;
 
@@ -416,6 +466,7 @@ gather(struct arena *arena, const char *name, const struct source *source,
 	log->recognised = gathering.recognised;
 	VEC_EACH(reading, &gathering.open)
 		parse_close(&(*reading)->parse);
+	download_close(&gathering.download);
 	arena_close(unpacker->arena);
 	return result < 0 ? err_wrap(err, "cannot read '%s'", name) : 0;
 }

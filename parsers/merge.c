@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "parsers/build.h"
+#include "parsers/download.h"
 
 /* Files with a longer pause between them are of different deployments. */
 #define LONGEST_PAUSE (2 * HOUR)
@@ -26,10 +27,12 @@ default_run(const struct part *part)
 	return part->log.runs.items[log_default_run(&part->log)];
 }
 
-/* True if `a` has the better claim: a deployment first, then the better form or the more steps. */
+/* True if `a` has the better claim: a pipeline, a deployment, the better form, the more steps. */
 static bool
 outranks(const struct part *a, const struct part *b)
 {
+	if ((a->format == &pipeline_format) != (b->format == &pipeline_format))
+		return a->format == &pipeline_format;
 	if (default_run(a)->kind != default_run(b)->kind)
 		return default_run(a)->kind < default_run(b)->kind;
 	if (a->format == b->format && a->format->spans_files)
@@ -260,29 +263,14 @@ mention_left_out(struct arena *arena, const struct part *parts, size_t count,
 	}
 }
 
-/* "logs/deploy" for "logs/0_deploy.txt"; empty for any other name. */
-static struct str
-folder_of_job(struct arena *arena, const char *path)
-{
-	struct str folder = str_of(path), name = folder;
-	int64_t number;
-
-	folder.len = str_take_last(&folder, "/", &name) ? folder.len + 1 : 0;
-	if (!str_take_number(&name, &number) || !str_take(&name, "_") ||
-	    !str_take_suffix(&name, ".txt"))
-		return (struct str){0};
-	return str_of(arena_printf(arena, "%.*s%.*s", STR_ARG(folder), STR_ARG(name)));
-}
-
-/* GitHub's download has each job's log whole, and again in a folder with a file for each step. */
-static size_t
-drop_copies_of_jobs(struct arena *arena, struct part *parts, size_t count)
+size_t
+merge_drop_copies(struct arena *arena, struct part *parts, size_t count)
 {
 	struct map jobs = {0};
 	size_t kept = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		struct str folder = folder_of_job(arena, parts[i].name);
+		struct str folder = download_job_folder(arena, parts[i].name);
 
 		if (folder.len > 0 && parts[i].format->hosts)
 			*map_slot_borrowed(arena, &jobs, folder) = parts;
@@ -296,10 +284,67 @@ drop_copies_of_jobs(struct arena *arena, struct part *parts, size_t count)
 	return kept;
 }
 
-int
-merge_parts(struct arena *arena, struct part *parts, size_t all, struct log *log, struct err *err)
+neighbour_list
+merge_list_neighbours(struct arena *arena, const struct part *parts, size_t count)
 {
-	size_t count = drop_copies_of_jobs(arena, parts, all);
+	neighbour_list neighbours = {0};
+
+	for (const struct part *part = parts; part < parts + count; part++) {
+		VEC_EACH(run, &part->log.runs) {
+			if (part->format->hosts || *run == default_run(part))
+				*VEC_PUSH(arena, &neighbours) =
+					(struct neighbour){part->name, part->format, *run};
+		}
+	}
+	return neighbours;
+}
+
+neighbour_list
+merge_list_download(struct arena *arena, const struct part *parts, size_t count)
+{
+	neighbour_list jobs = {0};
+	struct map names = {0};
+
+	for (const struct part *part = parts; part < parts + count; part++) {
+		const struct run *run = default_run(part);
+		struct str name = download_job_name(part->name);
+		void **seen;
+
+		if (!part->format->hosts)
+			continue;
+		/* Two logs of one job are of two runs. */
+		seen = map_slot_borrowed(arena, &names, run->title ? str_of(run->title) : name);
+		if (name.len == 0 || *seen || part->log.runs.count > 1 ||
+		    !str_is(str_of(part->format->forms[part->rank]->name), "github"))
+			return (neighbour_list){0};
+		*seen = &names;
+		*VEC_PUSH(arena, &jobs) = (struct neighbour){part->name, part->format, run};
+	}
+	return jobs.count > 1 ? jobs : (neighbour_list){0};
+}
+
+size_t
+merge_drop_taken(struct arena *arena, struct part *parts, size_t count,
+                 const neighbour_list *neighbours)
+{
+	struct map taken = {0};
+	size_t kept = 0;
+
+	VEC_EACH(neighbour, neighbours) {
+		if (neighbour->taken)
+			*map_slot_borrowed(arena, &taken, str_of(neighbour->file)) = parts;
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (parts[i].format == &pipeline_format || !map_get(&taken, str_of(parts[i].name)))
+			parts[kept++] = parts[i];
+	}
+	return kept;
+}
+
+int
+merge_parts(struct arena *arena, const struct part *parts, size_t count, struct log *log,
+            struct err *err)
+{
 	const struct part *leader = find_leader(parts, count);
 	piece_list pieces = {0};
 

@@ -12,6 +12,15 @@ struct part {
 	struct log log;
 };
 
-/* Fails if the parts are not one deployment. `all` is at least 1. */
-int merge_parts(struct arena *arena, struct part *parts, size_t all, struct log *log,
+/* Drops the files of single steps where a download has their job's too. Returns the new count. */
+size_t merge_drop_copies(struct arena *arena, struct part *parts, size_t count);
+/* The runs that may be of a pipeline's jobs. */
+neighbour_list merge_list_neighbours(struct arena *arena, const struct part *parts, size_t count);
+/* The same if the parts are GitHub's download of several jobs; otherwise none. */
+neighbour_list merge_list_download(struct arena *arena, const struct part *parts, size_t count);
+/* Drops what a pipeline has taken in. Returns the new count. */
+size_t merge_drop_taken(struct arena *arena, struct part *parts, size_t count,
+                        const neighbour_list *neighbours);
+/* Fails if the parts are not one deployment. `count` is at least 1. */
+int merge_parts(struct arena *arena, const struct part *parts, size_t count, struct log *log,
                 struct err *err);

@@ -355,5 +355,5 @@ unpack_directory(struct unpacker *unpacker, const char *path, struct err *err)
 bool
 input_file_is_broken(const struct input_file *file)
 {
-	return file->layer->outer && file->layer->outer->broken;
+	return file->layer && file->layer->outer && file->layer->outer->broken;
 }

@@ -6,10 +6,10 @@
 #include "parsers/input/source.h"
 
 struct input_file {
-	const char *name;     /* lasts as long as the unpacker's arena */
-	struct source source; /* UTF-8 */
-	bool in_bundle;       /* it is one of the files of a directory or archive */
-	const struct layer *layer;
+	const char *name;            /* lasts as long as the unpacker's arena */
+	struct source source;        /* UTF-8 */
+	bool in_bundle;              /* it is one of the files of a directory or archive */
+	const struct layer *layer;   /* NULL for text that was held in memory */
 	const bool *mixed_encodings; /* see struct decoder */
 };
 

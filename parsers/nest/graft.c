@@ -91,8 +91,8 @@ fits(const struct site *site, const struct draft *inner)
 	               (msec_known(site->until) ? site->until + CLOCK_SLACK : site->from + DAY);
 }
 
-static struct span *
-copy_step(const struct site *site, const struct step *step, msec origin)
+struct span *
+graft_step(const struct site *site, const struct step *step, msec origin)
 {
 	struct draft *draft = site->draft;
 	struct span *span = draft_add_span(draft, str_of(step->key), step->line);
@@ -137,7 +137,7 @@ copy_run(const struct site *site, const struct tenant *tenant, msec origin,
 
 	findings->running.count = 0;
 	VEC_EACH(step, &run->steps) {
-		struct span *span = copy_step(site, step, origin);
+		struct span *span = graft_step(site, step, origin);
 
 		span->tool = tenant->guest->tool.format;
 		span->parent = step->parent == NO_STEP

@@ -53,6 +53,8 @@ tenant_list tenants_of(struct arena *arena, const guest_list *guests);
 bool tenant_build(struct arena *arena, struct tenant *tenant);
 /* Warns of the guests whose output could not be read. */
 void graft_complaints(struct draft *draft, const guest_list *guests);
+/* Copies one step, with no parent. `origin` is when its run began, on the host's clock. */
+struct span *graft_step(const struct site *site, const struct step *step, msec origin) NEVER_NULL;
 struct lodging graft(const struct site *site, const struct tenant *tenant,
                      struct findings *findings);
 /* Where several commands deploy with one tool, puts each command's key before its tool's. */

@@ -6,12 +6,12 @@
  *     Post job cleanup.
  *     Cleaning up orphan processes
  */
+#include "parsers/download.h"
 #include "parsers/formats/ci/ci.h"
 #include "parsers/nest/key.h"
 
 #define STEP_MARKER "##[group]Run"
 #define FIRST_LINE "Current runner version: '"
-#define QUEUE_STEP "Wait for a runner"
 
 struct github {
 	struct job_log job;
