@@ -115,6 +115,12 @@ labels_add(struct arena *arena, const struct args *args, struct run *run, struct
 	add_if_known(arena, run, LABEL_JOB_URL, job.url);
 	add_if_known(arena, run, LABEL_PULL_REQUEST,
 	             job.pull_request ? job.pull_request : branch_pull_request(arena, job.branch));
+	return labels_add_given(arena, args, run, err);
+}
+
+int
+labels_add_given(struct arena *arena, const struct args *args, struct run *run, struct err *err)
+{
 	VEC_EACH(use, &args->flags) {
 		struct str value = str_of(use->value), name;
 

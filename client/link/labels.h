@@ -8,5 +8,8 @@ extern const struct flag label_flag;
 
 /* Adds the labels of the CI job, if there is one, and then those of --label. */
 int labels_add(struct arena *arena, const struct args *args, struct run *run, struct err *err);
+/* Only those of --label. */
+int labels_add_given(struct arena *arena, const struct args *args, struct run *run,
+                     struct err *err);
 /* The same for the same log in the same series and CI job, so that a resend is stored once. */
 const char *run_id_derive(struct arena *arena, const char *series, const char *identity);
