@@ -191,6 +191,7 @@ lint: ## install what is missing, and run the formatter's check and the linters
 	@clang-format --dry-run --Werror $(C_FILES) $(H_FILES)
 	@python3 -B tests/lint/layers.py $(filter $(addsuffix /%,$(LAYERS)),$(C_FILES) $(H_FILES))
 	shellcheck .ci/run $(wildcard deploy/*.sh deploy/*/*.sh docs/examples/*.sh tests/*/*.sh)
+	sed '1,/^    - |$$/d' deploy/gitlab/lapwing.yml | shellcheck --shell=sh -
 	flake8 tests
 	NODE_PATH=/usr/share/nodejs eslint --format unix core/html/web
 	$(MAKE) -s $(JOBS) -k tidy

@@ -40,6 +40,9 @@ place_agent() {
 	for file in "$source"/deploy/ci/*; do
 		place 644 "share/lapwing/ci/${file##*/}" cat "$file"
 	done
+	for file in "$source"/deploy/action/* "$source"/deploy/gitlab/*; do
+		place 644 "share/lapwing/${file#"$source"/deploy/}" cat "$file"
+	done
 	for file in "$source"/parsers/rules/shipped/*.yaml; do
 		place 644 "share/lapwing/rules/${file##*/}" cat "$file"
 	done

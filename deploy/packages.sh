@@ -32,6 +32,8 @@ test protobuf-compiler command protoc
 test nng-utils command nngcat
 test openssl command openssl
 test ca-certificates command /usr/sbin/update-ca-certificates
+test jq command jq
+test curl command curl
 test util-linux command prlimit
 integration prometheus-alertmanager command prometheus-alertmanager
 integration ansible-core command ansible-playbook
