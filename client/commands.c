@@ -22,9 +22,10 @@ extern const struct command replay_command;
 extern const struct command formats_command;
 
 static const struct command *const commands[] = {
-	&show_command,   &diff_command,   &submit_command,  &run_command,    &flush_command,
-	&series_command, &runs_command,   &history_command, &report_command, &baseline_command,
-	&alerts_command, &delete_command, &rename_command,  &replay_command, &formats_command, &import_command,
+	&show_command,   &diff_command,     &submit_command,  &run_command,
+	&flush_command,  &series_command,   &runs_command,    &history_command,
+	&report_command, &baseline_command, &alerts_command,  &delete_command,
+	&rename_command, &replay_command,   &formats_command, &import_command,
 };
 
 const struct flag output_flag = {"output", "FORMAT", NULL, 'o'}; /* see describe_outputs */

@@ -138,7 +138,8 @@ name_winner(const struct auction *auction, long least, bool tools_only, struct w
 	VEC_EACH(bidder, &auction->bidders) {
 		const struct format *format = bidder->tool.format;
 
-		if (!found->tool.form && format->last_resort && !tools_only && bidder->sum >= least)
+		if (!found->tool.form && format->last_resort && bidder->sum >= least &&
+		    !(tools_only && format == &script_format))
 			found->tool = bidder->tool;
 		found->in_company |= format != found->tool.format && bidder->sum >= COMPANY_SUM &&
 		                     bidder->best >= BID_SURE &&

@@ -69,22 +69,74 @@ download_job_folder(struct arena *arena, const char *path)
 	return str_of(arena_printf(arena, "%.*s%.*s", STR_ARG(parts.folder), STR_ARG(parts.name)));
 }
 
+/* The bytes are kept as they are, since a run's id depends on them. */
+static ssize_t
+read_and_keep(void *context, char *into, size_t len, struct err *err)
+{
+	struct download *download = context;
+	ssize_t got = download->tapped.read(download->tapped.context, into, len, err);
+
+	if (got <= 0 || !download->keeping)
+		return got;
+	buffer_add(&download->text, (struct str){into, (size_t)got});
+	if (download->text.len > MIB(MOST_HELD_MIB))
+		return err_set(err, ERR_LIMIT,
+		               "the logs of single steps have more than %d MiB; keep only those of "
+		               "whole jobs",
+		               MOST_HELD_MIB);
+	return got;
+}
+
+struct source
+download_tap(struct download *download, const struct input_file *file)
+{
+	download->tapped = file->source;
+	download->keeping = download_job_name(file->name).len > 0;
+	return (struct source){read_and_keep, download};
+}
+
+/* 1 if the first line shows that it may be a step's file, 0 if not, -1 on an error. */
 static int
-keep_text(struct download *download, struct lines *lines, struct err *err)
+peek(struct download *download, struct arena *arena, const char *path, struct lines *lines,
+     struct err *err)
+{
+	struct numbered_path parts = split(path);
+	struct line first;
+	bool stamped, whole_job;
+	int result;
+
+	lines_mark(lines);
+	if ((result = lines_next(lines, &first, err)) <= 0)
+		return result;
+	stamped = first.outer.kind == STAMP_DATED && str_ends(str_take_word(&first.whole), "Z");
+	whole_job = !str_is(parts.name, FIRST_STEP) &&
+	            (str_starts(first.text, "Current runner version: ") ||
+	             str_starts(first.text, "Requested labels: "));
+	lines_rewind(lines);
+	/* A job's file may begin otherwise, and no folder is named after a step's. */
+	if (stamped)
+		*map_slot_borrowed(arena, &download->whole_jobs, download_job_folder(arena, path)) =
+			download;
+	return stamped && !whole_job && parts.folder.len > 0;
+}
+
+static int
+keep_step(struct download *download, struct arena *arena, struct step_file step,
+          struct lines *lines, struct err *err)
 {
 	struct line line;
 	int result;
 
-	while ((result = lines_next(lines, &line, err)) > 0) {
-		buffer_add(&download->text, line.whole);
+	while ((result = lines_next(lines, &line, err)) > 0)
+		continue;
+	if (result < 0)
+		return -1;
+	if (!str_ends(buffer_str(&download->text), "\n"))
 		buffer_putc(&download->text, '\n');
-		if (download->text.len > MIB(MOST_HELD_MIB))
-			return err_set(err, ERR_LIMIT,
-			               "the logs of single steps have more than %d MiB; keep only "
-			               "those of whole jobs",
-			               MOST_HELD_MIB);
-	}
-	return result;
+	step.len = download->text.len - step.from;
+	download->held = download->text.len;
+	*VEC_PUSH(arena, &download->steps) = step;
+	return 1;
 }
 
 /* Steps come in any order, and a tool or a job's end shows only in all of them together. */
@@ -93,33 +145,15 @@ download_hold(struct download *download, struct arena *arena, const struct input
               struct lines *lines, struct err *err)
 {
 	struct numbered_path path = split(file->name);
-	struct step_file step = {file->name, path.folder, path.number, download->text.len};
-	struct line first;
-	bool stamped, whole_job;
-	int result;
+	struct step_file step = {file->name, path.folder, path.number, download->held};
+	int result = download->keeping ? peek(download, arena, file->name, lines, err) : 0;
 
-	if (path.name.len == 0)
-		return 0;
-	lines_mark(lines);
-	if ((result = lines_next(lines, &first, err)) <= 0)
-		return result;
-	stamped = first.outer.kind == STAMP_DATED;
-	whole_job = !str_is(path.name, FIRST_STEP) &&
-	            (str_starts(first.text, "Current runner version: ") ||
-	             str_starts(first.text, "Requested labels: "));
-	lines_rewind(lines);
-	if (whole_job)
-		*map_slot_borrowed(arena, &download->whole_jobs,
-		                   download_job_folder(arena, file->name)) = download;
-	if (whole_job || !stamped || !str_take_suffix(&step.folder, "/"))
-		return 0;
-	if (map_get(&download->whole_jobs, step.folder))
-		return 1;
-	if (keep_text(download, lines, err) < 0)
-		return -1;
-	step.len = download->text.len - step.from;
-	*VEC_PUSH(arena, &download->steps) = step;
-	return 1;
+	str_take_suffix(&step.folder, "/");
+	if (result > 0 && !map_get(&download->whole_jobs, step.folder))
+		result = keep_step(download, arena, step, lines, err);
+	download->keeping = false;
+	buffer_truncate(&download->text, download->held);
+	return result;
 }
 
 static int

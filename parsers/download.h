@@ -17,6 +17,9 @@ struct download {
 	VEC(struct step_file) steps;
 	struct map whole_jobs; /* by the folder that their steps would be in */
 	struct buffer text;    /* of all the steps */
+	size_t held;           /* of that; the rest is of the file in hand */
+	struct source tapped;
+	bool keeping;
 };
 
 /* Takes the "2_" off the name of a file. */
@@ -26,6 +29,8 @@ struct str download_job_name(const char *path);
 /* "logs/deploy" for "logs/0_deploy.txt"; the same. */
 struct str download_job_folder(struct arena *arena, const char *path);
 
+/* The source to open the file's lines on, before download_hold. */
+struct source download_tap(struct download *download, const struct input_file *file);
 /* 1 if the file may be a step's, and is now held; 0 if it is left unread; -1 on an error. */
 int download_hold(struct download *download, struct arena *arena, const struct input_file *file,
                   struct lines *lines, struct err *err);

@@ -79,7 +79,7 @@ extern const struct format *const formats[];
 /* Reads every text log that is no other host's, as any of them may turn out to hold several tools.
  */
 extern const struct format script_format;
-/* Takes in the logs beside it, and with no file of its own makes a run of them. It is no guest. */
+/* Takes in the logs beside it, and with no file of its own makes a run of them. */
 extern const struct format pipeline_format;
 /* The OpenShift installer embeds it. */
 extern const struct format terraform_format;

@@ -12,8 +12,8 @@
 	ROW(ansible_format)                                                                        \
 	ROW(cloudformation_format)                                                                 \
 	ROW(ci_format)                                                                             \
-	ROW(pipeline_format)                                                                       \
 	ROW(script_format)                                                                         \
+	ROW(pipeline_format)                                                                       \
 	ROW(pulumi_format)                                                                         \
 	ROW(otlp_format)                                                                           \
 	EACH_SHIPPED_FORMAT(ROW)                                                                   \

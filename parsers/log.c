@@ -255,7 +255,7 @@ finish(struct gathering *gathering, struct log_reading *reading, struct err *err
 	if (reading->broken)
 		mark_cut_off(&part.log);
 	/* What might have been a script is often just one tool's log. */
-	if (parse->first_guest.format &&
+	if (parse->first_guest.format && part.log.runs.count > 0 &&
 	    str_is(str_of(part.log.runs.items[log_default_run(&part.log)]->format),
 	           parse->first_guest.format->name))
 		part.format = parse->first_guest.format;
@@ -311,13 +311,15 @@ read_file(void *context, const struct input_file *file, struct err *err)
 {
 	struct gathering *gathering = context;
 	struct trail trail = {.arena = arena_open()};
-	struct lines *lines = lines_open(file->source);
+	bool may_hold = gathering->holds_steps && file->in_bundle;
+	struct lines *lines =
+		lines_open(may_hold ? download_tap(&gathering->download, file) : file->source);
 	int result = 0;
 
 	/* In a bundle, digests also tell copies of a file. */
 	if (!gathering->options->anonymous || file->in_bundle)
 		lines_keep_trail(lines, &trail);
-	if (gathering->holds_steps && file->in_bundle)
+	if (may_hold)
 		result = download_hold(&gathering->download, gathering->unpacker.arena, file, lines,
 		                       err);
 	if (result == 0)

@@ -6,6 +6,8 @@
 
 /* Files with a longer pause between them are of different deployments. */
 #define LONGEST_PAUSE (2 * HOUR)
+/* GitHub ends a run after this long, its waits for approval included. */
+#define LONGEST_WORKFLOW (35 * DAY)
 #define NAME_THE_FILES "name the files themselves, as in `lapwing diff FILE FILE`"
 
 enum {
@@ -289,7 +291,9 @@ merge_list_neighbours(struct arena *arena, const struct part *parts, size_t coun
 {
 	neighbour_list neighbours = {0};
 
-	for (const struct part *part = parts; part < parts + count; part++) {
+	for (size_t i = 0; i < count; i++) {
+		const struct part *part = &parts[i];
+
 		VEC_EACH(run, &part->log.runs) {
 			if (part->format->hosts || *run == default_run(part))
 				*VEC_PUSH(arena, &neighbours) =
@@ -304,8 +308,10 @@ merge_list_download(struct arena *arena, const struct part *parts, size_t count)
 {
 	neighbour_list jobs = {0};
 	struct map names = {0};
+	msec first = MSEC_UNKNOWN, last = MSEC_UNKNOWN;
 
-	for (const struct part *part = parts; part < parts + count; part++) {
+	for (size_t i = 0; i < count; i++) {
+		const struct part *part = &parts[i];
 		const struct run *run = default_run(part);
 		struct str name = download_job_name(part->name);
 		void **seen;
@@ -318,9 +324,12 @@ merge_list_download(struct arena *arena, const struct part *parts, size_t count)
 		    !str_is(str_of(part->format->forms[part->rank]->name), "github"))
 			return (neighbour_list){0};
 		*seen = &names;
+		first = msec_min(first, run->started_at);
+		last = msec_max(last, run->started_at);
 		*VEC_PUSH(arena, &jobs) = (struct neighbour){part->name, part->format, run};
 	}
-	return jobs.count > 1 ? jobs : (neighbour_list){0};
+	return jobs.count > 1 && msec_sub(last, first) <= LONGEST_WORKFLOW ? jobs
+	                                                                   : (neighbour_list){0};
 }
 
 size_t

@@ -114,6 +114,12 @@ def test_gitlab_has_the_pipelines_own_status(status, outcome):
     assert shown(jobs)["outcome"] == outcome
 
 
+def test_a_wait_with_an_exponent():
+    jobs = Pipeline().gitlab()
+    jobs[0]["queued_duration"] = 9.5e-05
+    assert steps_of(shown(jobs))[DEPLOY]["wait_s"] == 0
+
+
 def test_a_partial_rerun_is_a_run_of_the_jobs_that_ran_again():
     first = Pipeline([Job("build", 0), Job("deploy", 40, ok=False)]).github()["jobs"]
     later = Pipeline([Job("build", 0), Job("deploy", 7200)])
@@ -131,6 +137,21 @@ def test_a_list_that_a_job_prints_is_not_the_jobs_work():
     log = pipeline.github_log(pipeline.jobs[0])
     printed = log.replace("working", json.dumps(pipeline.github()))
     assert timeline(show("-", stdin=printed.encode())) == timeline(show("-", stdin=log.encode()))
+
+
+def test_a_list_that_a_script_prints_is_not_the_scripts_work():
+    pipeline = Pipeline()
+    log = pipeline.stamped([(0, "+ gh run view --json jobs"), (1, json.dumps(pipeline.github())),
+                            (2, "+ make build"), (5, "+ make deploy"), (9, "done")])
+    run = show("-", stdin=log.encode())
+    assert (run["format"], run["duration_s"]) == ("script", 9)
+
+
+def test_a_list_after_its_prompt_and_a_list_of_nothing():
+    pasted = f"$ gh api repos/acme/shop/actions/runs/1/jobs\n{json.dumps(Pipeline().github())}\n"
+    assert summary(show("-", stdin=pasted.encode())) == ("ok", 131)
+    assert "holds no steps" in lapwing("show", "-", stdin=b'{"total_count":0,"jobs":[]}',
+                                       status=2).stderr
 
 
 @pytest.mark.parametrize("system, step", [("github", "Work"), ("gitlab", "step_script")])
@@ -233,6 +254,14 @@ def test_githubs_download_is_one_run(tmp_path, whole, steps):
         assert set(jobs_of(run)) == {"build", "lint (3.12)", DEPLOY}
 
 
+def test_a_jobs_file_that_begins_with_other_lines_is_not_read_twice(tmp_path):
+    pipeline = Pipeline()
+    files = pipeline.download()
+    files["0_build.txt"] = pipeline.stamped([(2, "##[debug]Starting")]) + files["0_build.txt"]
+    for path in zipped(tmp_path / "logs.zip", files), write_files(tmp_path / "logs", files):
+        assert summary(show(path)) == ("ok", 129)
+
+
 def test_the_download_beside_the_list(tmp_path):
     folder = write_files(tmp_path / "zipped", {"jobs.json": json.dumps(Pipeline().github())})
     zipped(folder / "logs.zip", Pipeline().download(whole=False))
@@ -245,6 +274,12 @@ def test_the_steps_of_a_single_job_are_that_job(tmp_path):
     run = show(write_files(tmp_path, pipeline.download(whole=False)))
     alone = show("-", stdin=pipeline.github_log(pipeline.jobs[0]).encode())
     assert (run["format"], run["outcome"], timeline(run)) == ("ci", "ok", timeline(alone))
+
+
+def test_the_jobs_of_two_runs_are_no_download(tmp_path):
+    write_files(tmp_path, Pipeline().download(steps=False))
+    write_files(tmp_path, Pipeline([Job("other", 0)], 60).download(steps=False))
+    assert "name the files" in lapwing("show", tmp_path, status=2).stderr
 
 
 def test_a_download_that_lacks_the_end_of_a_job_is_incomplete(tmp_path):

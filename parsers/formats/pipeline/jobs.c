@@ -6,6 +6,8 @@
  * Each pipeline is a run, and on GitHub each attempt at one.
  */
 #include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
 
 #include "parsers/formats/pipeline/pipeline.h"
 #include "parsers/input/fields.h"
@@ -97,7 +99,7 @@ struct tally_of_jobs {
 };
 
 struct listing {
-	struct pipeline pipeline;
+	struct pipeline_run pipeline;
 	struct tally_of_jobs *tally;
 	const char *status; /* GitLab's, of the whole pipeline; or NULL */
 	const char *title;
@@ -125,6 +127,17 @@ number_in(struct str text)
 	int64_t number;
 
 	return str_take_number(&text, &number) ? number : 0;
+}
+
+/* A small number may have an exponent. */
+static msec
+seconds_in(struct arena *arena, struct str text)
+{
+	char *end;
+	double time = strtod(arena_str(arena, text), &end) * SECOND;
+
+	return text.len > 0 && !*end && time >= 0 && time <= MSEC_LONGEST ? llround(time)
+	                                                                  : MSEC_UNKNOWN;
 }
 
 /* gh writes the year 1 for a time that is not known. */
@@ -261,15 +274,15 @@ place_of_job(struct parse *parse, struct reader *reader, struct listing *listing
 
 /* GitLab creates all jobs at once, and GitHub each when those that it needs have ended. */
 static void
-settle_wait(struct pipeline_job *job, const struct listing *listing, struct str queued)
+settle_wait(struct pipeline_job *job, const struct listing *listing, msec queued)
 {
 	struct pipeline_task *task = &job->task;
 	msec since_creation = msec_sub(task->start, job->created);
 
 	job->wait = MSEC_UNKNOWN;
 	if (listing->gitlab) {
-		if (msec_known(task->start) && msec_take_seconds(&queued, &job->wait))
-			job->wait = msec_max(msec_min(job->wait, since_creation), 0);
+		if (msec_known(task->start) && msec_known(queued))
+			job->wait = msec_max(msec_min(queued, since_creation), 0);
 	} else if (task->outcome == STEP_CANCELLED && job->steps.count == 0 && !job->has_runner) {
 		task->start = MSEC_UNKNOWN;
 	} else if (msec_known(since_creation)) {
@@ -298,7 +311,7 @@ add_job(struct parse *parse, struct reader *reader)
 		return;
 	}
 	reader->on_page = listing = listing_of_job(parse, reader);
-	settle_wait(&job, listing, of[FIELD_QUEUED]);
+	settle_wait(&job, listing, seconds_in(parse->arena, of[FIELD_QUEUED]));
 	*place_of_job(parse, reader, listing, job.id) = job;
 	listing->began =
 		msec_min(listing->began, msec_known(job.created) ? job.created : job.task.start);
@@ -349,7 +362,7 @@ compare_ids(const void *left, const void *right)
 
 /* On GitLab, a retry is a job of the same name with a higher id. */
 static void
-number_attempts(struct arena *arena, const struct pipeline *pipeline)
+number_attempts(struct arena *arena, const struct pipeline_run *pipeline)
 {
 	struct map latest = {0};
 
@@ -367,7 +380,7 @@ number_attempts(struct arena *arena, const struct pipeline *pipeline)
 
 /* GitHub lists the checks that other apps attach to a run among its jobs. */
 static void
-drop_checks(struct pipeline *pipeline)
+drop_checks(struct pipeline_run *pipeline)
 {
 	bool any_runner = false;
 	size_t kept = 0;
@@ -446,10 +459,10 @@ compare_listings(const void *left, const void *right)
 	return a->began != b->began ? COMPARE(a->began, b->began) : COMPARE(a->order, b->order);
 }
 
-static struct pipeline *
+static struct pipeline_run *
 close_listing(struct parse *parse, struct listing *listing)
 {
-	struct pipeline *pipeline = &listing->pipeline;
+	struct pipeline_run *pipeline = &listing->pipeline;
 
 	pipeline->draft = parse_begin_run(parse);
 	pipeline->draft->title = listing->title;
@@ -501,8 +514,9 @@ bid_github(const struct line *line)
 
 	if (!is_json(text))
 		return BID_NONE;
-	if (str_has(text, "\"conclusion\":") &&
-	    (str_has(text, "\"steps\":") || str_has(text, "\"jobs\":")))
+	if (str_has(text, "\"conclusion\":")
+	            ? str_has(text, "\"steps\":") || str_has(text, "\"jobs\":")
+	            : str_starts(text, "{\"total_count\":0,\"jobs\":"))
 		return BID_SURE;
 	for (size_t i = 0; i < COUNT_OF(members); i++) {
 		if (str_starts(text, members[i]))
@@ -543,5 +557,9 @@ static const struct form gitlab_jobs_form = {
 
 static const struct form *const forms[] = {&github_jobs_form, &gitlab_jobs_form, NULL};
 
-const struct format pipeline_format = {
-	.name = "pipeline", .key_version = 1, .forms = forms, .spans_files = true, .yields = true};
+/* A list that a script or a job prints is not its work. */
+const struct format pipeline_format = {.name = "pipeline",
+                                       .key_version = 1,
+                                       .forms = forms,
+                                       .spans_files = true,
+                                       .last_resort = true};

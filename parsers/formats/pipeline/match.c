@@ -251,10 +251,10 @@ job_of_log(struct arena *arena, struct neighbour *log)
 	return job;
 }
 
-struct pipeline *
+struct pipeline_run *
 logs_make_pipeline(struct parse *parse)
 {
-	struct pipeline *pipeline = ARENA_NEW(parse->arena, struct pipeline);
+	struct pipeline_run *pipeline = ARENA_NEW(parse->arena, struct pipeline_run);
 	struct draft *draft = pipeline->draft = parse_begin_run(parse);
 
 	draft->outcome = RUN_OK;

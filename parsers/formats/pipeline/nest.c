@@ -11,7 +11,7 @@ struct tool_jobs {
 	size_t users, deployers;
 };
 
-struct nesting {
+struct log_nesting {
 	struct draft *draft;
 	struct map tools; /* a name -> its struct tool_jobs */
 	/* The rest is of the job in hand. */
@@ -24,7 +24,7 @@ struct nesting {
 
 /* NULL for a step of the job or script itself. */
 static struct tool_jobs *
-tool_of(struct nesting *nesting, const struct neighbour *log, const struct step *step)
+tool_of(struct log_nesting *nesting, const struct neighbour *log, const struct step *step)
 {
 	struct arena *arena = nesting->draft->parse->arena;
 	const struct run *run = log->run;
@@ -45,7 +45,7 @@ tool_of(struct nesting *nesting, const struct neighbour *log, const struct step 
 
 /* A job that only goes through a tool's phases, as a plan does, deploys nothing. */
 static void
-count_tools(struct nesting *nesting, const struct pipeline_job *job)
+count_tools(struct log_nesting *nesting, const struct pipeline_job *job)
 {
 	const struct run *run = job->log->run;
 
@@ -87,7 +87,7 @@ origin_of(const struct pipeline_job *job)
 
 /* The listed step that ran at that time, or else the job. Listed times are rounded down. */
 static struct span *
-listed_step_at(const struct nesting *nesting, msec at)
+listed_step_at(const struct log_nesting *nesting, msec at)
 {
 	size_t low = 0, high = msec_known(at) ? nesting->timed.count : 0;
 
@@ -103,7 +103,7 @@ listed_step_at(const struct nesting *nesting, msec at)
 }
 
 static struct span *
-listed_step_around(const struct nesting *nesting, const struct step *step)
+listed_step_around(const struct log_nesting *nesting, const struct step *step)
 {
 	return listed_step_at(nesting, msec_add(msec_add(nesting->origin, step->start),
 	                                        msec_max(step->duration, 0) / 2));
@@ -111,7 +111,7 @@ listed_step_around(const struct nesting *nesting, const struct step *step)
 
 /* Without a clock, a tool's output is taken to be from the step that ran longest. */
 static struct span *
-longest_listed_step(const struct nesting *nesting)
+longest_listed_step(const struct log_nesting *nesting)
 {
 	struct span *longest = nesting->job->task.span;
 	msec most = 0;
@@ -126,7 +126,7 @@ longest_listed_step(const struct nesting *nesting)
 }
 
 static struct span *
-copy_step(struct nesting *nesting, const struct step *step, struct span *parent)
+copy_step(struct log_nesting *nesting, const struct step *step, struct span *parent)
 {
 	const struct pipeline_job *job = nesting->job;
 	const struct tool_jobs *tool = tool_of(nesting, job->log, step);
@@ -148,7 +148,7 @@ copy_step(struct nesting *nesting, const struct step *step, struct span *parent)
 
 /* The list has the steps' real names, so of the log's own steps only an error is wanted. */
 static struct span *
-stand_in_for(const struct nesting *nesting, const struct step *step)
+stand_in_for(const struct log_nesting *nesting, const struct step *step)
 {
 	struct span *listed = listed_step_around(nesting, step);
 
@@ -158,7 +158,7 @@ stand_in_for(const struct nesting *nesting, const struct step *step)
 }
 
 static void
-copy_steps(struct nesting *nesting)
+copy_steps(struct log_nesting *nesting)
 {
 	const struct run *run = nesting->run;
 	bool of_job = nesting->job->log->format->hosts;
@@ -181,7 +181,7 @@ copy_steps(struct nesting *nesting)
 }
 
 static void
-copy_remarks(const struct nesting *nesting)
+copy_remarks(const struct log_nesting *nesting)
 {
 	struct draft *draft = nesting->draft;
 	const struct pipeline_job *job = nesting->job;
@@ -206,7 +206,7 @@ copy_remarks(const struct nesting *nesting)
 }
 
 static void
-nest_log(struct nesting *nesting, const struct pipeline_job *job)
+nest_log(struct log_nesting *nesting, const struct pipeline_job *job)
 {
 	struct parse *parse = nesting->draft->parse;
 
@@ -228,9 +228,9 @@ nest_log(struct nesting *nesting, const struct pipeline_job *job)
 }
 
 void
-logs_nest(const struct pipeline *pipeline)
+logs_nest(const struct pipeline_run *pipeline)
 {
-	struct nesting nesting = {pipeline->draft};
+	struct log_nesting nesting = {pipeline->draft};
 
 	/* Beside a run that has its logs, this one has the same work with no names for it. */
 	pipeline->draft->names_nothing = true;

@@ -86,7 +86,7 @@ write_creation(struct draft *draft, const struct pipeline_job *job)
 
 /* The lists name no dependencies, but a job joins the queue when the last that it needs ends. */
 static void
-link_jobs(const struct pipeline *pipeline)
+link_jobs(const struct pipeline_run *pipeline)
 {
 	struct draft *draft = pipeline->draft;
 	VEC(struct span *) ended = {0};
@@ -131,7 +131,7 @@ leave_out_times(struct pipeline_job *job)
 }
 
 void
-pipeline_write(struct pipeline *pipeline)
+pipeline_write(struct pipeline_run *pipeline)
 {
 	struct draft *draft = pipeline->draft;
 	size_t carried = 0;

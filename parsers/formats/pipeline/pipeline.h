@@ -31,22 +31,22 @@ struct pipeline_job {
 	const struct neighbour *log;
 };
 
-struct pipeline {
+struct pipeline_run {
 	struct draft *draft;
 	VEC(struct pipeline_job *) jobs;
 };
 
-typedef VEC(struct pipeline *) pipeline_list;
+typedef VEC(struct pipeline_run *) pipeline_list;
 
 /* Adds the spans of its jobs and of their steps, and stretches the draft over them. */
-void pipeline_write(struct pipeline *pipeline);
+void pipeline_write(struct pipeline_run *pipeline);
 
 /* The pipeline whose jobs are parse->neighbours. */
-struct pipeline *logs_make_pipeline(struct parse *parse);
+struct pipeline_run *logs_make_pipeline(struct parse *parse);
 /* Gives each of parse->neighbours to the job that wrote it, if there is one. */
 void logs_match(struct parse *parse, const pipeline_list *pipelines);
 /* Copies the steps of each job's log into the job's spans. */
-void logs_nest(const struct pipeline *pipeline);
+void logs_nest(const struct pipeline_run *pipeline);
 
 /* When the work in a log began and ended; unknown without dates. */
 struct log_extent {
