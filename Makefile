@@ -37,7 +37,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/t
 BENCHMARKS := $(addprefix $(BUILD)/bench/,agent_bare analysis detect)
 FUZZERS := $(BUILD)/fuzzer $(BUILD)/prepare
 
-.PHONY: all help packages install uninstall deb demo test test-integration unit scenarios sanitize
+.PHONY: all help packages install uninstall deb dist demo test test-integration unit scenarios sanitize
 .PHONY: fuzz lint tidy format clean bench-analysis
 .PHONY: bench bench-server bench-detect bench-agent
 .DELETE_ON_ERROR:
@@ -79,7 +79,8 @@ $(BUILD)/obj/parsers/rules/shipped.o $(BUILD)/obj/parsers/formats.o: $(SHIPPED_F
 $(BUILD)/obj/store/migrate.o: $(wildcard store/migrations/*.sql)
 $(BUILD)/obj/core/html/html.o $(BUILD)/obj/core/html/timeline.o: $(wildcard core/html/web/*)
 
-$(BUILD)/lapwing: $(call objects,client parsers proto core) $(GENERATED).o
+AGENT_OBJECTS := $(call objects,client parsers proto core) $(GENERATED).o
+$(BUILD)/lapwing: $(AGENT_OBJECTS)
 $(BUILD)/lapwing: LIBS = $(PARSER_LIBS) $(PROTO_LIBS) $(CORE_LIBS)
 $(BUILD)/lapwingd: $(call objects,server store proto core) $(GENERATED).o
 $(BUILD)/lapwingd: LIBS = $(SERVER_LIBS) $(PROTO_LIBS) $(CORE_LIBS)
@@ -99,6 +100,19 @@ deb: ## install what is missing, and make hardened Debian packages in build/deb
 		eval "set -- $$flags" && $(MAKE) -s $(JOBS) BUILD=$(BUILD)/hardened "$$@" all
 	@rm -rf $(BUILD)/deb
 	deploy/deb.sh $(BUILD)/hardened $(BUILD)/deb
+
+# The libraries, and those that they need in turn. Each is named as by -l.
+DIST_LIBS := archive pcre2-8 protobuf-c nng mbedtls mbedx509 mbedcrypto csv yajl_s yaml xxhash \
+	zstd lzma bz2 z nettle
+
+$(BUILD)/dist/lapwing: $(AGENT_OBJECTS)
+	@mkdir -p $(@D)
+	$(LINK) -s -static-libgcc -Wl,-z,relro,-z,now $^ -Wl,-Bstatic $(DIST_LIBS:%=-l%) -Wl,-Bdynamic -lm -o $@
+
+dist: ## install what is missing, and make the agent as one file in build/dist
+	@$(PACKAGES) install build dist
+	@$(MAKE) -s $(JOBS) $(BUILD)/dist/lapwing
+	CC='$(CC)' deploy/dist.sh $(BUILD)/dist $(DIST_LIBS)
 
 demo: packages ## install what is missing, build, and show a diff and an alert; KEEP=1 stays up
 	@$(MAKE) -s $(JOBS) all
@@ -136,6 +150,7 @@ unit: $(UNIT_TESTS) ## run the cmocka tests
 test-integration: ## install heavier programs, and run the tests that need them
 	@$(PACKAGES) install build test integration
 	@$(MAKE) -s $(JOBS) $(PROGRAMS) $(UNIT_TESTS)
+	@$(MAKE) -s dist
 	$(PYTEST) tests/integration
 
 scenarios: $(PROGRAMS) ## run the real binaries; ONLY=WORD picks tests by name

@@ -24,6 +24,10 @@ build libzstd-dev header zstd.h
 build libxxhash-dev header xxhash.h
 build libcsv-dev header csv.h
 build libpcre2-dev command pcre2-config
+dist liblzma-dev header lzma.h
+dist libbz2-dev header bzlib.h
+dist zlib1g-dev header zlib.h
+dist nettle-dev header nettle/aes.h
 deb dpkg-dev command dpkg-shlibdeps
 test libcmocka-dev header cmocka.h
 test python3-pytest command pytest-3

@@ -1,4 +1,4 @@
-# Needs a runner that has terraform and lapwing.
+# Needs a runner that has terraform. If it lacks lapwing, that is fetched from LAPWING_URL.
 #
 # While the server is away, a run waits in the runner's spool. The next submit delivers it, or:
 #   lapwing flush
@@ -29,4 +29,11 @@ jobs:
         env:
           LAPWING_SERVER: ${{ vars.LAPWING_SERVER }}
           LAPWING_TOKEN: ${{ secrets.LAPWING_TOKEN }}
-        run: lapwing submit --series prod-eu -o markdown apply.log >> "$GITHUB_STEP_SUMMARY"
+          LAPWING_URL: ${{ vars.LAPWING_URL }}
+        run: |
+          if ! command -v lapwing >/dev/null; then
+            PATH=$(mktemp -d):$PATH
+            (cd "${PATH%%:*}" && curl -fsSL -o lapwing "$LAPWING_URL" &&
+              curl -fsSL "$LAPWING_URL.sha256" | sha256sum --check --quiet && chmod +x lapwing)
+          fi
+          lapwing submit --series prod-eu -o markdown apply.log >> "$GITHUB_STEP_SUMMARY"

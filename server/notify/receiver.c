@@ -5,12 +5,12 @@
 #include <curl/curl.h>
 #include <errno.h>
 #include <mbedtls/base64.h>
-#include <mbedtls/sha256.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "core/base/config_values.h"
 #include "core/model/policy.h"
+#include "proto/sha256.h"
 
 enum {
 	VALUE_MAX_BYTES = 4096,
@@ -114,15 +114,10 @@ read_base_url(struct arena *arena, const struct config_node *node, struct str ur
 	return 0;
 }
 
-/* From the setting as it is written, so that a new URL in the same file keeps the queue. */
 static const char *
 default_name(struct arena *arena, enum receiver_type type, const char *written)
 {
-	unsigned char hash[32];
-
-	mbedtls_sha256_ret((const unsigned char *)written, strlen(written), hash, 0);
-	return arena_printf(arena, "%s-%02x%02x%02x%02x", type_names[type], hash[0], hash[1],
-	                    hash[2], hash[3]);
+	return arena_printf(arena, "%s-%s", type_names[type], sha256_hex(arena, written, 4));
 }
 
 static int

@@ -1,6 +1,7 @@
 #include "server/rpc/listen.h"
 
 #include <errno.h>
+#include <event2/util.h>
 #include <mbedtls/pk.h>
 #include <mbedtls/version.h>
 #include <mbedtls/x509_crt.h>
@@ -27,12 +28,25 @@ read_pem(struct arena *arena, const char *path, const char **pem, struct err *er
 	return failed ? -1 : 0;
 }
 
+/* From version 3 on, the calls that use a private key also take a source of random bytes. */
+#if MBEDTLS_VERSION_MAJOR >= 3
+static int
+fill_randomly(void *context, unsigned char *bytes, size_t count)
+{
+	evutil_secure_rng_get_bytes(bytes, count);
+	return 0;
+}
+
+#define WITH_RANDOMNESS(call, ...) call(__VA_ARGS__, fill_randomly, NULL)
+#else
+#define WITH_RANDOMNESS(call, ...) call(__VA_ARGS__)
+#endif
+
 /* nng takes any key with any certificate, and every handshake then fails without a cause. */
 static bool
 is_wrong_key(const char *chain_pem, const char *key_pem)
 {
-	bool wrong = false;
-#if MBEDTLS_VERSION_MAJOR == 2 /* later versions changed these calls */
+	bool wrong;
 	mbedtls_x509_crt chain;
 	mbedtls_pk_context key;
 
@@ -40,12 +54,11 @@ is_wrong_key(const char *chain_pem, const char *key_pem)
 	mbedtls_pk_init(&key);
 	wrong = mbedtls_x509_crt_parse(&chain, (const uint8_t *)chain_pem, strlen(chain_pem) + 1) ==
 	                0 &&
-	        mbedtls_pk_parse_key(&key, (const uint8_t *)key_pem, strlen(key_pem) + 1, NULL,
-	                             0) == 0 &&
-	        mbedtls_pk_check_pair(&chain.pk, &key) != 0;
+	        WITH_RANDOMNESS(mbedtls_pk_parse_key, &key, (const uint8_t *)key_pem,
+	                        strlen(key_pem) + 1, NULL, 0) == 0 &&
+	        WITH_RANDOMNESS(mbedtls_pk_check_pair, &chain.pk, &key) != 0;
 	mbedtls_pk_free(&key);
 	mbedtls_x509_crt_free(&chain);
-#endif
 	return wrong;
 }
 

@@ -1,10 +1,10 @@
 #include "server/service/access.h"
 
 #include <errno.h>
-#include <mbedtls/sha256.h>
 #include <unistd.h>
 
 #include "core/base/text.h"
+#include "proto/sha256.h"
 #include "store/tokens.h"
 
 void
@@ -35,14 +35,10 @@ token_new_secret(struct arena *arena, const char **secret, struct err *err)
 	return 0;
 }
 
-/* A secret is random and long, so it needs neither salt nor a slow hash. */
 const char *
 token_hash(struct arena *arena, const char *secret)
 {
-	unsigned char hash[SHA256_BYTES];
-
-	mbedtls_sha256_ret((const unsigned char *)secret, strlen(secret), hash, 0);
-	return text_hex(arena, hash, sizeof(hash));
+	return sha256_hex(arena, secret, SHA256_BYTES);
 }
 
 int

@@ -1,7 +1,6 @@
 """The Debian packages, unpacked; and the container's commands and CI jobs that go with them."""
 import gzip
 import json
-import os
 import re
 import shutil
 import textwrap
@@ -107,7 +106,8 @@ def test_ci_jobs_report_and_keep_the_deployments_status(root, server, logs, name
         f'#!/bin/sh\n[ "$1" = apply ] || exit 0\ncat "{log}"\nexit {status}\n')
     (folder / "terraform").chmod(0o755)
     place = {"cwd": folder, "env": environment({
-        "PATH": f"{folder}:{root}/usr/bin:{os.environ['PATH']}", "LAPWING_SERVER": server.url,
+        "PATH": f"{folder}:{root}/usr/bin:/usr/bin:/bin" if status else f"{folder}:/usr/bin:/bin",
+        "LAPWING_URL": (BUILD / "dist/lapwing").as_uri(), "LAPWING_SERVER": server.url,
         "GITHUB_STEP_SUMMARY": "summary.md"})}
     deploy, report = job_scripts(root / "usr/share/lapwing/ci" / name)
     run("bash", "-ec", deploy, status=status, **place)
