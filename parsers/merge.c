@@ -37,6 +37,10 @@ outranks(const struct part *a, const struct part *b)
 		return a->format == &pipeline_format;
 	if (default_run(a)->kind != default_run(b)->kind)
 		return default_run(a)->kind < default_run(b)->kind;
+	/* The first release could not read the other, and a series may have the keys that it gave.
+	 */
+	if (format_is_original(a->format->name) != format_is_original(b->format->name))
+		return format_is_original(a->format->name);
 	if (a->format == b->format && a->format->spans_files)
 		return a->rank < b->rank;
 	return default_run(a)->steps.count > default_run(b)->steps.count;

@@ -42,6 +42,12 @@ step_readings(const struct comparison *c, const struct subject *subject, struct 
 		append(sample, &own->readings[i], 1);
 		sample->items[sample->count - 1].run = trial_number(c, own->readings[i].run);
 	}
+	/* With no steps in it now, as in a job whose log is lost, it stands for those it once had.
+	 */
+	if (subject->seen && profile_timing(c->now->profile, subject->seen->step)->leaf) {
+		for (size_t i = 0; i < sample->count; i++)
+			sample->items[i].time = sample->items[i].duration & READING_MAX_MS;
+	}
 	if (subject->seen) {
 		append(sample, &subject->seen->reading, 1);
 		sample->items[sample->count - 1].run = (uint32_t)comparison_own_peer(c)->column.run;

@@ -168,3 +168,17 @@ def test_corpus_exceptions():
 def test_a_script_whose_lines_end_in_carriage_returns_alone():
     text = (FIXTURES / "logs/script/traced.log").read_bytes()
     assert show("-", stdin=text.replace(b"\n", b"\r")) == show("-", stdin=text)
+
+
+@pytest.mark.parametrize("step", ["Init terraform", "Run the smoke test"])
+def test_a_wrapper_that_counts_its_steps_is_no_docker_build(logs, step):
+    text = f"Step 1/2 : Deploy infra\n{logs.healthy()[0].read_text()}Step 2/2 : {step}\n"
+    shown = show("-", stdin=text.encode())
+    assert (shown["format"], shown["outcome"]) == ("terraform", "ok")
+
+
+def test_a_folder_keeps_the_tool_that_the_first_release_read_in_it(logs):
+    logs.healthy()
+    (logs.folder / "build.log").write_text("Step 1/9 : FROM base\n" + "".join(
+        f"Step {n}/9 : RUN make {n}\n" for n in range(2, 10)) + "Successfully built 0123456789ab\n")
+    assert show(logs.folder)["format"] == "terraform"

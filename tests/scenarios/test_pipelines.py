@@ -49,6 +49,14 @@ def test_a_step_is_known_by_its_job_and_not_by_its_version():
         "build", 47, 2)
 
 
+def test_a_number_that_alone_tells_jobs_apart_stays_in_their_keys():
+    listed = Pipeline().github()
+    names = ["deploy (111122223333)", "deploy (444455556666)", "tag 20260301120000"]
+    for job, name in zip(listed["jobs"], names):
+        job["name"] = name
+    assert set(jobs_of(shown(listed))) == {*names[:2], "tag *"}
+
+
 def test_pages_in_every_wrapping(tmp_path):
     whole = Pipeline().github()
     pages = [{**whole, "jobs": whole["jobs"][:2]}, {**whole, "jobs": whole["jobs"][1:]}]
@@ -228,11 +236,12 @@ def test_the_only_jobs_wait_is_queueing(tmp_path, system):
 
 
 @pytest.mark.parametrize("system", SYSTEMS)
-def test_logs_that_only_later_runs_have_raise_no_alert(tmp_path, system):
+@pytest.mark.parametrize("with_logs", [range(9, 21), range(1, 9)])
+def test_logs_that_only_some_runs_have_raise_no_alert(tmp_path, system, with_logs):
     for number in range(1, 21):
         files = Pipeline(number=number).files(system)
         write_files(tmp_path / f"{number:02}",
-                    files if number > 8 else {"jobs.json": files["jobs.json"]})
+                    files if number in with_logs else {"jobs.json": files["jobs.json"]})
     replay = lapwing_json("replay", *sorted(tmp_path.iterdir()))
     assert (replay["alerts"], set(replay["verdicts"][1:])) == ([], {"ok"})
 

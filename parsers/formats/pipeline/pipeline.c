@@ -35,22 +35,42 @@ write_task(struct draft *draft, struct pipeline_task *task, struct str key, uint
 	return span;
 }
 
+/* The keys that jobs of different names would share, as those of a matrix over accounts do. */
+static struct map
+find_alike(struct arena *arena, const struct pipeline_run *pipeline)
+{
+	struct map first = {0}, alike = {0};
+
+	VEC_EACH(job, &pipeline->jobs) {
+		struct str key = key_of_name(arena, str_of((*job)->task.name));
+		struct pipeline_job **slot = (struct pipeline_job **)map_slot(arena, &first, key);
+
+		*slot = *slot ? *slot : *job;
+		if (!str_same(str_of((*slot)->task.name), str_of((*job)->task.name)))
+			*map_slot(arena, &alike, key) = *job;
+	}
+	return alike;
+}
+
 /* The last attempt has the job's key, as it is the one that other runs have too. */
 static struct str
-key_of_job(struct arena *arena, const struct pipeline_job *job)
+key_of_job(struct arena *arena, const struct pipeline_job *job, const struct map *alike)
 {
 	struct str key = key_of_name(arena, str_of(job->task.name));
 
+	if (map_get(alike, key))
+		key = str_of(job->task.name);
 	return job->superseded ? str_of(arena_printf(arena, "%.*s (attempt %" PRIu32 ")",
 	                                             STR_ARG(key), job->attempt))
 	                       : key;
 }
 
 static void
-write_job(struct draft *draft, struct pipeline_job *job)
+write_job(struct draft *draft, struct pipeline_job *job, const struct map *alike)
 {
 	struct arena *arena = draft->parse->arena;
-	struct span *span = write_task(draft, &job->task, key_of_job(arena, job), job->source);
+	struct span *span =
+		write_task(draft, &job->task, key_of_job(arena, job, alike), job->source);
 
 	span->wait = job->wait;
 	span->attempts = job->superseded ? 1 : job->attempt;
@@ -134,6 +154,7 @@ void
 pipeline_write(struct pipeline_run *pipeline)
 {
 	struct draft *draft = pipeline->draft;
+	struct map alike = find_alike(draft->parse->arena, pipeline);
 	size_t carried = 0;
 
 	draft->dated = true;
@@ -151,6 +172,6 @@ pipeline_write(struct pipeline_run *pipeline)
 			"it is a partial re-run; jobs that were not run again have no times: %zu",
 			carried);
 	VEC_EACH(job, &pipeline->jobs)
-		write_job(draft, *job);
+		write_job(draft, *job, &alike);
 	link_jobs(pipeline);
 }

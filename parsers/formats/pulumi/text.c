@@ -40,6 +40,12 @@ static const struct heading {
 	{"Previewing import (", "preview", RUN_AUXILIARY},
 };
 
+static bool
+is_duration(struct str text)
+{
+	return msec_take_duration(&text, &(msec){0}) && text.len == 0;
+}
+
 static const struct heading *
 heading_of(struct str text)
 {
@@ -48,7 +54,7 @@ heading_of(struct str text)
 		return NULL;
 	for (size_t i = 0; i < COUNT_OF(headings); i++) {
 		if (str_take(&text, headings[i].words))
-			return text.len > 0 && !is_digit(text.data[0]) && !str_has(text, " ")
+			return text.len > 0 && !is_duration(text) && !str_has(text, " ")
 			               ? &headings[i]
 			               : NULL;
 	}

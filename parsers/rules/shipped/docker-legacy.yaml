@@ -3,11 +3,12 @@
 # To change it, copy it, add `format: NAME`, and pass the copy with --rules.
 
 summary: DOCKER_BUILDKIT=0 docker build
-detect: '^Step \d+(?:/\d+)? : [A-Za-z]+ '
+# Scripts count their steps so too, and some of those begin with "Run" or "Copy".
+detect: '^Step \d+(?:/\d+)? : (?:(?i:FROM) \S+(?: +(?i:AS) +\S+)?$|(?:RUN|COPY|ADD|ARG|ENV|WORKDIR) )'
 hint: '^---> '
 yields: true
 
-new_run: '^Step 1(?:/\d+)? : '
+new_run: '^Step 1(?:/\d+)? : (?i:FROM|ARG) '
 # pip says so too, of its packages.
 run_ok: '^Successfully built [0-9a-f]{12}$'
 end_run: '^Successfully built [0-9a-f]{12}$'
@@ -19,7 +20,7 @@ start:
   - match: '^Step \d+(?:/\d+)? : (?<step>(?i:FROM) .+?)(?: +(?i:AS) +\S+)?$'
     id: instruction
     repeats: next
-  - match: '^Step \d+(?:/\d+)? : (?<step>(?<layer>(?i:RUN|COPY|ADD) )?.+)'
+  - match: '^Step \d+(?:/\d+)? : (?<step>(?:(?<layer>(?i:RUN|COPY|ADD) )|(?i:ARG|ENV|LABEL|WORKDIR|USER|EXPOSE|VOLUME|CMD|ENTRYPOINT|SHELL|HEALTHCHECK|STOPSIGNAL|ONBUILD|MAINTAINER) ).+)'
     id: instruction
     repeats: next
     message: '${layer:+cache miss}'
