@@ -181,8 +181,6 @@ write_alert(struct buffer *out, const struct alert *alert)
 		buffer_printf(out, "; costs %s a run", msec_format(alert->cost).text);
 	write_present(out, alert);
 	buffer_printf(out, "\n  since %s@%" PRId64, alert->series, alert->first_run);
-	if (alert->onset_at)
-		buffer_printf(out, " of %.10s", msec_format_date(alert->onset_at).text);
 	if (alert->good_commit && alert->slow_commit)
 		buffer_printf(out, " (commits %.*s..%.*s)",
 		              STR_ARG(commit_short(alert->good_commit, SHORT_COMMIT)),
@@ -191,6 +189,9 @@ write_alert(struct buffer *out, const struct alert *alert)
 	if (alert->closed_run)
 		buffer_printf(out, ", ended at run %" PRId64, alert->closed_run);
 	buffer_printf(out, "\n  %s\n", alert->reason);
+	if (alert->onset_at)
+		buffer_printf(out, "  the first slow run was at %s\n",
+		              to_the_second(alert->onset_at).text);
 	if (alert->incident && alert->incident != alert->id)
 		buffer_printf(out, "  part of incident %" PRId64 "\n", alert->incident);
 	VEC_EACH(entry, &alert->entries) {

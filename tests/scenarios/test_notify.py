@@ -314,7 +314,7 @@ def test_slack_gets_the_facts_as_plain_text_within_its_limits(notifying, receive
     assert opened.json["text"] == summary["text"] == (
         'Slower: aws_instance.web["&lt;!channel&gt;&amp;*é*"] in shop, costs 1m00s a run')
     assert summary["type"] == details["type"] == "plain_text" and b"<!" not in opened.body
-    assert "since shop@9 of 2026-01-10 (commits aaaa111..bbbb222)" in details["text"]
+    assert "since shop@9 (commits aaaa111..bbbb222)" in details["text"]
     assert link["text"] == "<https://lapwing.example/alerts/1|Alert 1>"
     cut = acknowledged.json["blocks"][1]["text"]["text"]
     assert 2000 < len(cut) <= 3000 and cut.endswith(("&amp;...", "é..."))
