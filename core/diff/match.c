@@ -147,7 +147,7 @@ match_steps(struct match *match)
 	struct map index = run_index(match->scratch, usual);
 	struct diff *diff = match->diff;
 
-	match->named_otherwise = diff->baseline && runs_differ_in_naming(run, usual);
+	match->named_otherwise = usual->steps.count > 0 && runs_differ_in_naming(run, usual);
 	/* Sized at once, as much points into it. */
 	diff->changes.capacity = run->steps.count + usual->steps.count;
 	diff->changes.items = ARENA_ARRAY(match->arena, struct change, diff->changes.capacity);

@@ -27,6 +27,7 @@ def environment(extra=None):
         "PATH": os.environ["PATH"],
         "HOME": os.environ["LAPWING_TEST_HOME"],
         "ASAN_OPTIONS": "exitcode=99",
+        "LSAN_OPTIONS": f"suppressions={ROOT}/tests/support/leaks.supp:print_suppressions=0",
         "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1",
         **(extra or {}),
     }

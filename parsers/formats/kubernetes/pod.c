@@ -388,7 +388,8 @@ add_ready_by_probes(struct pod_builder *b, const struct kube_event *started)
 	msec last = probes->first ? pod_last_seen_unready(b->pod->object) : MSEC_UNKNOWN;
 	bool was_probed = probes->first && probes->first->first.at <= last;
 	msec silence = probes->count >= MANY_PROBES ? THROTTLED_SILENCE : PROBE_SILENCE;
-	bool seen = msec_known(context->recovered) && context->recovered - last <= silence;
+	bool seen = was_probed && msec_known(context->recovered) &&
+	            context->recovered - last <= silence;
 	struct span *span;
 
 	if (!context->has_controller)
