@@ -114,7 +114,7 @@ dist: ## install what is missing, and make the agent as one file in build/dist
 	@$(MAKE) -s $(JOBS) $(BUILD)/dist/lapwing
 	CC='$(CC)' deploy/dist.sh $(BUILD)/dist $(DIST_LIBS)
 
-demo: packages ## install what is missing, build, and show a diff and an alert; KEEP=1 stays up
+demo: packages ## install what is missing, build, and show a diff, an alert and the report; KEEP=1 stays up
 	@$(MAKE) -s $(JOBS) all
 	@docs/examples/demo.sh $(BUILD) $(if $(KEEP),keep)
 

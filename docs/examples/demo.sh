@@ -1,5 +1,6 @@
 #!/bin/sh
-# Seven invented nights of a Terraform deployment, whose database turns slow on the fifth.
+# Seven invented nights of a script that runs Docker, Terraform and Ansible. Its database turns slow
+# on the fifth.
 # Usage: demo.sh BUILD_FOLDER [keep]
 # With "keep", the server stays up for a look at its pages.
 set -eu
@@ -49,10 +50,13 @@ submit_night() {
 		--label "commit=$(echo "$1" | sha1sum | cut -c 1-7)" "night-$1.log"
 }
 
-heading "Two logs, no server: why was the fifth night slower?"
+heading "One script of Docker, Terraform and Ansible: where does a night's time go?"
+show lapwing show night-4.log
+
+heading "Why was the fifth night slower?"
 show lapwing diff night-4.log night-5.log --fail-on never
 
-heading "A server on a temporary database, and a follower waiting for alerts"
+heading "A server, on a temporary database, judges each night against the nights before"
 http=off
 [ -z "$keep" ] || http=127.0.0.1:0
 lapwingd --db "$scratch/demo.db" --listen tcp://127.0.0.1:0 --http "$http" 2>"$scratch/server.log" &
@@ -63,18 +67,20 @@ lapwing alerts --follow >"$scratch/alerts" 2>"$scratch/follower.log" &
 follower=$!
 await "$scratch/follower.log" "following the alerts of " >/dev/null
 
-heading "Each night is submitted and judged against the nights before"
 for night in 1 2 3 4 5 6; do
-	submit_night "$night" >/dev/null
+	submit_night "$night" >"$scratch/submit.log" 2>&1 || { cat "$scratch/submit.log" >&2 && exit 1; }
 done
 printf '\n$ lapwing submit --series shop night-7.log\n'
 submit_night 7
 show lapwing runs shop
 
-heading "The slow-down lasted, so one alert reached the follower"
+heading "The slow-down lasted, so it raised one alert"
 await "$scratch/alerts" "cursor " >/dev/null
 printf '\n$ lapwing alerts --follow\n'
 cat "$scratch/alerts"
+
+heading "What did the week cost, and what should be fixed first?"
+show lapwing report
 
 if [ -z "$keep" ]; then
 	printf '\nTo see this in a browser: make demo KEEP=1\n'
@@ -82,5 +88,7 @@ if [ -z "$keep" ]; then
 fi
 heading "The server stays up until Ctrl-C"
 echo "To submit more: export LAPWING_SERVER=$LAPWING_SERVER"
-echo "Open $(await "$scratch/server.log" "serving HTTP on ")/"
+pages=$(await "$scratch/server.log" "serving HTTP on ")
+echo "The report of that week: $pages/report?since=2026-03-01"
+echo "Open $pages/"
 wait "$server"

@@ -103,12 +103,14 @@ def test_a_result_that_cannot_be_written_is_an_error(logs):
     assert done.returncode == 2 and "cannot write" in done.stderr
 
 
-def test_the_demo_shows_a_diff_and_an_alert_and_cleans_up(tmp_path):
+def test_the_demo_shows_a_script_an_alert_and_the_report_and_cleans_up(tmp_path):
     done = subprocess.run([ROOT / "docs/examples/demo.sh", BUILD], capture_output=True, text=True,
                           env=environment({"TMPDIR": str(tmp_path)}), timeout=TIMEOUT)
     assert done.returncode == 0, done.stderr
-    assert "SLOWER" in done.stdout
+    for step in "RUN npm ci", "module.app.aws_lb.public", "Shop / Migrate the database":
+        assert step in done.stdout.split("SLOWER")[0]
     assert "Alert 1 open  shop  module.db.aws_db_instance.main" in done.stdout
+    assert "module.db.aws_db_instance.main" in done.stdout.split("$ lapwing report\n")[1]
     assert list(tmp_path.iterdir()) == []
 
 
