@@ -1,6 +1,7 @@
 """The README, the manual, the help and the CI jobs describe the programs as they are."""
 import re
 import shlex
+from glob import glob
 
 import pytest
 from daemon import lapwingd
@@ -45,10 +46,19 @@ def test_links_lead_somewhere(page):
         assert target.exists() and (not anchor or anchor in anchors(target)), (path, anchor)
 
 
-def test_the_readmes_diff_is_what_the_program_prints(monkeypatch):
+def test_the_readme_leads_to_every_page():
+    linked = set(re.findall(r"\]\((docs/[\w/-]+\.md)", PAGES[0].read_text()))
+    assert linked == {str(page.relative_to(ROOT)) for page in PAGES[1:]}
+
+
+@pytest.mark.parametrize("page, status", [("README.md", 1), ("docs/start-script.md", 0)])
+def test_output_from_the_example_logs_is_what_the_program_prints(page, status, monkeypatch):
     monkeypatch.chdir(ROOT / "docs/examples")
-    printed = lapwing("diff", *(f"night-{night}.log" for night in range(1, 6)), status=1).stdout
-    assert f"$ lapwing diff night-[1-5].log\n{printed}```" in PAGES[0].read_text()
+    [(command, shown, cut)] = re.findall(r"```console\n\$ lapwing (.*?)\n(.*?)(\.\.\.\n)?```",
+                                         (ROOT / page).read_text(), re.DOTALL)
+    words = [name for word in command.split() for name in sorted(glob(word)) or [word]]
+    printed = lapwing(*words, status=status).stdout
+    assert printed.startswith(shown) if cut else printed == shown
 
 
 @pytest.mark.parametrize("job", JOBS, ids=lambda job: job.name)
