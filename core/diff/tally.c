@@ -23,7 +23,7 @@ kind_of(const struct change *change, msec delta)
 	 */
 	if (!change->before || (change->before->outcome == STEP_SKIPPED && delta != change->delta))
 		return CAUSE_ADDED;
-	if (change->kind == CHANGE_REMOVED)
+	if (!change->after || change->kind == CHANGE_REMOVED)
 		return CAUSE_REMOVED;
 	if (delta > 0 && change->after->attempts > MAX(change->before->attempts, 1))
 		return CAUSE_RETRIED;

@@ -106,7 +106,7 @@ class Kubelet:
     def serve(self):
         deletions = {}
         with suppress(OSError, http.client.HTTPException):
-            for line in self.plane.call("GET", "/api/v1/pods?watch=true"):
+            for line in self.plane.call("GET", "/api/v1/pods?watch=true&resourceVersion=0"):
                 pod = json.loads(line)["object"]
                 uid = pod["metadata"]["uid"]
                 if pod["spec"].get("nodeName") and uid not in deletions:

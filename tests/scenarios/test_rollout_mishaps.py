@@ -142,3 +142,10 @@ def test_an_alert_on_the_runs_that_the_first_release_merged_ends(make_server, tm
     assert [alert["state"] for alert in server.start().json("alerts")["alerts"]] == ["open"]
     server.submit("shop", *(deploys(tmp_path, count) for count in range(8, 18)))
     assert [alert["state"] for alert in server.json("alerts")["alerts"]] == ["resolved"]
+
+
+def test_a_pod_whose_own_times_come_before_its_events_still_has_events(tmp_path):
+    capture = Capture()
+    capture.deployment("web", 0, ready=[5])
+    capture.events = [event for event in capture.events if event["reason"] != "Scheduled"]
+    assert show(capture.save(tmp_path, "events", "objects"))["warnings"] == []

@@ -22,7 +22,7 @@ def pem(tmp_path_factory):
                         f"/CN={subject}", "-keyout", f"{name}.key", "-out", f"{name}.crt", *more],
                        cwd=folder, check=True, capture_output=True)
 
-    make("ca", "Test CA")
+    make("ca", "Test CA", "-addext", "keyUsage=critical,keyCertSign")
     make("other-ca", "Other CA")
     for name, host in ("ours", "127.0.0.1"), ("misnamed", "elsewhere.invalid"):
         make(name, host, "-CA", "ca.crt", "-CAkey", "ca.key", "-addext",

@@ -136,7 +136,8 @@ note_widening(const struct cluster *cluster)
 	struct window named = extent_of(cluster, false);
 
 	VEC_EACH(span, &draft->spans)
-		(*span)->once_unnamed |= cluster->rollout->is_live && *span != cluster->command;
+		(*span)->once_unnamed |=
+			cluster->rollout->is_live && strcmp((*span)->key, COMMAND_KEY) != 0;
 	if (cluster->command && !cluster->rollout->is_live && msec_known(named.from)) {
 		cluster->command->once_unnamed = true;
 		draft->widened = MAX(draft->end - draft->start - (named.until - named.from), 0);
@@ -194,7 +195,8 @@ add_warnings(struct cluster *cluster)
 		doubtful += probed || pod->may_be_unready;
 		inferred |= pod->has_inferred_end;
 		queueing |= pod->has_pull_with_queueing;
-		has_events |= !member->pod.object->events.items[0]->from_object;
+		VEC_EACH(event, &pod->object->events)
+			has_events |= !(*event)->from_object;
 	}
 	if (unstarted > 0)
 		draft_warn(draft, "pods that had not started when the events end: %zu", unstarted);
