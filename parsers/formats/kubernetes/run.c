@@ -35,6 +35,12 @@ include_if_near(struct draft *draft, struct moment moment, msec start, msec end)
 	}
 }
 
+static bool
+is_command(const struct cluster *cluster, const struct span *span)
+{
+	return cluster->command && span == cluster->command;
+}
+
 /* Of the steps, or of those alone that events have always given. */
 static struct window
 extent_of(const struct cluster *cluster, bool with_once_unnamed)
@@ -44,7 +50,7 @@ extent_of(const struct cluster *cluster, bool with_once_unnamed)
 	VEC_EACH(item, &cluster->draft->spans) {
 		const struct span *span = *item;
 
-		if (span == cluster->command || span->dropped ||
+		if (is_command(cluster, span) || span->dropped ||
 		    (span->once_unnamed && !with_once_unnamed))
 			continue;
 		extent.from = msec_min(extent.from, msec_min(span->start, span->end));
@@ -136,8 +142,7 @@ note_widening(const struct cluster *cluster)
 	struct window named = extent_of(cluster, false);
 
 	VEC_EACH(span, &draft->spans)
-		(*span)->once_unnamed |=
-			cluster->rollout->is_live && strcmp((*span)->key, COMMAND_KEY) != 0;
+		(*span)->once_unnamed |= cluster->rollout->is_live && !is_command(cluster, *span);
 	if (cluster->command && !cluster->rollout->is_live && msec_known(named.from)) {
 		cluster->command->once_unnamed = true;
 		draft->widened = MAX(draft->end - draft->start - (named.until - named.from), 0);
