@@ -1,4 +1,4 @@
-/* Pairs the events that rules find into the steps of runs. */
+/* Sorts the events that rules find into runs, and keeps the clock and the outcome of each. */
 #pragma once
 
 #include "parsers/draft.h"
