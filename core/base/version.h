@@ -1,4 +1,4 @@
 /* The release number of both programs. */
 #pragma once
 
-#define LAPWING_VERSION "0.1.0"
+#define LAPWING_VERSION "0.2.0"
