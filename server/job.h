@@ -14,6 +14,8 @@ struct job {
 	bool heavy;         /* preparing it, or else its reading, may take long */
 	const char *series; /* whose turn it waits for; may be NULL */
 
+	/* May be set by `prepare`: the series that `run` stays within, as store.h means it. */
+	const char *within;
 	/* Set by a `run` that did nothing, since what was prepared no longer holds. */
 	bool prepare_again;
 

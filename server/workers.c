@@ -164,11 +164,25 @@ write_part(struct worker *worker, struct job *job, struct err *err)
 	return -1;
 }
 
+static int
+begin_batch(struct store *store, const struct queue *batch, struct err *err)
+{
+	const char *names[JOBS_PER_COMMIT];
+	text_list series = {names};
+
+	for (const struct job *job = batch->first; job; job = job->next) {
+		if (!job->within)
+			return store_begin(store, STORE_WRITE, err);
+		names[series.count++] = job->within;
+	}
+	return store_begin_within(store, &series, err);
+}
+
 static void
 write_batch(struct worker *worker, const struct queue *batch)
 {
 	struct err err;
-	int result = store_begin(worker->store, STORE_WRITE, &err);
+	int result = begin_batch(worker->store, batch, &err);
 
 	for (struct job *job = batch->first; job && result == 0; job = job->next)
 		result = write_part(worker, job, &err);

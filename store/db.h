@@ -42,7 +42,9 @@ struct db_catalog {
 };
 
 struct db_driver {
-	int (*begin)(struct store *store, enum store_access access, struct err *err);
+	/* `series` is that of store_begin_within, or NULL. */
+	int (*begin)(struct store *store, enum store_access access, const text_list *series,
+	             struct err *err);
 	/* `rows` may be NULL. */
 	int (*query)(struct store *store, struct arena *arena, const char *sql,
 	             const struct db_value *parameters, size_t count, struct db_rows *rows,

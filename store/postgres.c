@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <postgresql/libpq-fe.h>
 #include <stdlib.h>
+#include <xxhash.h>
 
 #include "core/base/buffer.h"
 #include "core/base/map.h"
@@ -30,13 +31,15 @@ enum {
 	" WHERE current_setting('synchronous_commit') = 'off'"
 #define BEGIN_READ "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 /*
- * One writer at a time, as in SQLite. READ COMMITTED lets it see what the writer before it did. A
- * server that freezes while it holds the lock is cut off. The key is "lapwing" in ASCII.
+ * READ COMMITTED lets a writer see what the one did whose lock it waited for. A server that freezes
+ * while it holds a lock is cut off.
  */
 #define BEGIN_WRITE                                                                                \
 	"BEGIN ISOLATION LEVEL READ COMMITTED;"                                                    \
-	"SET LOCAL idle_in_transaction_session_timeout = '60s';"                                   \
-	"SELECT pg_advisory_xact_lock(x'6c617077696e67'::bigint)"
+	"SET LOCAL idle_in_transaction_session_timeout = '60s';"
+/* The keys are "lapwing" and "lapw" in ASCII. */
+#define ALL_SERIES "(x'6c617077696e67'::bigint)"
+#define ONE_SERIES "(x'6c617077'::int, hash)"
 
 #define THE_TABLE "quote_ident($1)::regclass"
 #define ITS_COLUMNS " FROM pg_attribute WHERE attrelid = " THE_TABLE " AND attnum > 0"
@@ -161,19 +164,41 @@ connect_anew(struct postgres_store *self, struct err *err)
 	return -1;
 }
 
+/* Series are locked in one order, so that no two writers wait for each other. */
+static void
+write_beginning(struct buffer *sql, enum store_access access, const text_list *series)
+{
+	if (access == STORE_READ) {
+		buffer_puts(sql, BEGIN_READ);
+	} else if (!series) {
+		buffer_puts(sql, BEGIN_WRITE "SELECT pg_advisory_xact_lock" ALL_SERIES);
+	} else {
+		buffer_puts(sql, BEGIN_WRITE "SELECT pg_advisory_xact_lock_shared" ALL_SERIES ";"
+		                             "SELECT pg_advisory_xact_lock" ONE_SERIES
+		                             " FROM unnest(ARRAY[");
+		VEC_EACH(name, series)
+			buffer_printf(sql, "%s%" PRIu64, name == series->items ? "" : ",",
+			              XXH3_64bits(*name, strlen(*name)) & INT32_MAX);
+		buffer_puts(sql, "]::int[]) hash ORDER BY hash");
+	}
+}
+
 /* Only here is it safe to connect again: later, half a transaction would be lost unnoticed. */
 static int
-begin(struct store *store, enum store_access access, struct err *err)
+begin(struct store *store, enum store_access access, const text_list *series, struct err *err)
 {
 	struct postgres_store *self = (struct postgres_store *)store;
-	const char *sql = access == STORE_WRITE ? BEGIN_WRITE : BEGIN_READ;
-	int result = script(self, sql, err);
+	struct buffer sql = {0};
+	int result;
 
+	write_beginning(&sql, access, series);
+	result = script(self, buffer_str(&sql).data, err);
 	if (result < 0 && PQstatus(self->connection) != CONNECTION_OK &&
 	    connect_anew(self, err) == 0)
-		result = script(self, sql, err);
+		result = script(self, buffer_str(&sql).data, err);
 	if (result < 0)
 		store_rollback(store); /* the lock was not had, but the transaction began */
+	buffer_free(&sql);
 	return result;
 }
 

@@ -169,7 +169,7 @@ script(struct store *store, const char *sql, struct err *err)
 }
 
 static int
-begin(struct store *store, enum store_access access, struct err *err)
+begin(struct store *store, enum store_access access, const text_list *series, struct err *err)
 {
 	return script(store, access == STORE_WRITE ? "BEGIN IMMEDIATE" : "BEGIN", err);
 }

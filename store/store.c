@@ -62,7 +62,13 @@ execute(struct store *store, const char *sql, struct err *err)
 int
 store_begin(struct store *store, enum store_access access, struct err *err)
 {
-	return store->driver->begin(store, access, err);
+	return store->driver->begin(store, access, NULL, err);
+}
+
+int
+store_begin_within(struct store *store, const text_list *series, struct err *err)
+{
+	return store->driver->begin(store, STORE_WRITE, series, err);
 }
 
 int

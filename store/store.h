@@ -8,6 +8,7 @@
 
 #include "core/base/arena.h"
 #include "core/base/error.h"
+#include "core/base/vec.h"
 
 struct store;
 
@@ -26,6 +27,11 @@ const char *store_location_shown(struct arena *arena, const char *location);
 
 /* Connects again if the connection was lost. Until that works, it fails with ERR_UNAVAILABLE. */
 int store_begin(struct store *store, enum store_access access, struct err *err);
+/*
+ * Begins a write that changes only what belongs to these series, and no alert. Such writes may go
+ * on side by side, as long as they share no series.
+ */
+int store_begin_within(struct store *store, const text_list *series, struct err *err);
 /* After success the changes are on disk. If the connection broke, they may be there or not. */
 int store_commit(struct store *store, struct err *err);
 void store_rollback(struct store *store);

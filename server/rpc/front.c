@@ -171,7 +171,12 @@ start_work(void *context)
 static int
 prepare(struct job *job, struct call *call, struct err *err)
 {
-	return rpc_prepare(call, &((struct rpc_slot *)job)->exchange, err);
+	struct exchange *exchange = &((struct rpc_slot *)job)->exchange;
+
+	if (rpc_prepare(call, exchange, err) < 0)
+		return -1;
+	job->within = rpc_stays_within(exchange);
+	return 0;
 }
 
 static int

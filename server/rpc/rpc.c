@@ -419,6 +419,17 @@ rpc_prepare(struct call *call, struct exchange *exchange, struct err *err)
 	return check_size(exchange->response, err);
 }
 
+/* Alerts join incidents and queues that span series. A run that the writer judges may bring one. */
+const char *
+rpc_stays_within(const struct exchange *exchange)
+{
+	const struct ruling *ruling = exchange->ruling;
+
+	return ruling->transition.updates.count == 0 && exchange->preparations < MOST_PREPARATIONS
+	               ? ruling->series.name
+	               : NULL;
+}
+
 int
 rpc_serve(struct call *call, struct exchange *exchange, struct err *err)
 {

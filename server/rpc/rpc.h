@@ -19,5 +19,7 @@ int rpc_read(struct arena *arena, struct str bytes, Wire__Request **request,
 const char *rpc_series_decoded(const Wire__Request *request);
 /* For a Submit only: judges it in a reading transaction, which spares rpc_serve that. */
 int rpc_prepare(struct call *call, struct exchange *exchange, struct err *err);
+/* After rpc_prepare: the only series that rpc_serve will change, or NULL if that is not sure. */
+const char *rpc_stays_within(const struct exchange *exchange);
 int rpc_serve(struct call *call, struct exchange *exchange, struct err *err);
 Wire__Response *rpc_refusal(struct arena *arena, const struct err *err);

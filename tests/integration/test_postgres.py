@@ -87,6 +87,23 @@ def test_two_servers_open_one_alert(pair, logs):
         assert [alert["opened_run"] for alert in server.json("alerts")["alerts"]] == [8]
 
 
+def test_a_server_that_is_held_up_in_one_series_holds_up_no_other(pair, database, logs):
+    pair[0].submit("a", *logs.healthy())
+    waiting = "SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock'"
+    stalled, other = logs.healthy(2)
+    with subprocess.Popen(["psql", "-qAt", database], stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE, text=True) as holder, \
+            ThreadPoolExecutor(1) as pool:
+        print("BEGIN; SELECT name FROM series FOR UPDATE;", file=holder.stdin, flush=True)
+        assert holder.stdout.readline().strip() == "a"
+        held = pool.submit(pair[0].submit, "a", stalled)
+        wait_until(lambda: psql(database, waiting).strip() == "1", "the first server to wait")
+        assert pair[1].submit("b", other)[0]["run"] == "b@1"
+        assert not held.done()
+        holder.stdin.close()
+        assert held.result()[0]["run"] == "a@2"
+
+
 def test_a_follower_hears_of_the_other_servers_alert(pair, logs):
     follower = pair[0].follow()
     pair[1].submit("a", *logs.healthy(3), *logs.slow(3), *logs.healthy(3))

@@ -240,6 +240,31 @@ a_second_writer_gives_up_and_can_try_again(void **state)
 	commit_runs(t, 1);
 }
 
+static int
+begin_within(struct test *t, struct store *store, const char *one, const char *other)
+{
+	return store_begin_within(store, &(text_list){(const char *[]){one, other}, 2}, &t->err);
+}
+
+static void
+a_writer_within_series_keeps_out_those_that_may_change_them(void **state)
+{
+	struct test *t = *state;
+
+	OK(begin_within(t, t->other, "a", "b"));
+	if (!store_is_file(t->database.location)) {
+		OK(begin_within(t, t->one, "shop", "c"));
+		OK(add_run(t, "1", 1000, str_of("body")));
+		OK(store_commit(t->one, &t->err));
+		assert_int_equal(store_begin(t->one, STORE_WRITE, &t->err), -1);
+	}
+	assert_int_equal(begin_within(t, t->one, "c", "b"), -1);
+	assert_contains(t->err.text, "locked");
+	store_rollback(t->other);
+	OK(begin_within(t, t->one, "c", "b"));
+	store_rollback(t->one);
+}
+
 static void
 a_cursor_passes_no_event_and_never_goes_back(void **state)
 {
@@ -355,6 +380,7 @@ main(void)
 		STORE_TEST(a_commit_succeeds_only_if_it_stored),
 		STORE_TEST(a_reader_sees_one_moment),
 		STORE_TEST(a_second_writer_gives_up_and_can_try_again),
+		STORE_TEST(a_writer_within_series_keeps_out_those_that_may_change_them),
 		STORE_TEST(a_cursor_passes_no_event_and_never_goes_back),
 		STORE_TEST(readers_at_every_commit_do_not_make_the_log_grow_for_ever),
 		STORE_TEST(a_newer_or_foreign_schema_is_refused),
