@@ -62,10 +62,10 @@ is_stalled(int fd, msec limit)
 	       info.tcpi_state == TCP_ESTABLISHED && info.tcpi_last_data_sent >= limit;
 }
 
-/* The descriptor stays nng's, which closes it once its read fails. */
 /*
  * nng 1.5 waits for ever for a TLS handshake and shows it to no callback, so this looks among the
  * descriptors for connections to `port` that are not yet `peers` and were sent nothing for `limit`.
+ * The descriptor stays nng's, which closes it once its read fails.
  */
 static void
 handshakes_end_stalled(uint16_t port, struct peers *peers, msec limit)
@@ -127,7 +127,8 @@ struct rpc_front {
 	size_t bytes_in_flight;
 	uint64_t refused_requests;
 	uint64_t refusals_logged;
-	msec next_warning;
+	msec next_refusal_warning;
+	msec next_restart_warning;
 	msec last_reply;
 	bool draining;
 };
@@ -226,26 +227,32 @@ work_done(struct job *job)
 		send_response(slot);
 }
 
+static bool
+may_warn(msec *next)
+{
+	if (msec_monotonic() < *next)
+		return false;
+	*next = msec_monotonic() + MINUTE;
+	return true;
+}
+
 static void
 log_trouble(struct rpc_front *front)
 {
 	struct rpc_front_counts counts = rpc_front_count(front);
 	uint64_t total =
 		counts.refused_connections + counts.refused_polls + counts.refused_requests;
-	bool refused = total != front->refusals_logged;
 
-	if ((!refused && !counts.needs_restart) || msec_monotonic() < front->next_warning)
-		return;
-	front->refusals_logged = total;
-	front->next_warning = msec_monotonic() + MINUTE;
-	if (counts.needs_restart)
+	if (counts.needs_restart && may_warn(&front->next_restart_warning))
 		log_line(LOG_AT_ERROR, "nng no longer frees closed connections; restart lapwingd "
 		                       "before it runs out of open files");
-	if (refused)
-		log_line(LOG_AT_WARNING,
-		         "at a limit; refused so far: connections %" PRIu64 ", followers %" PRIu64
-		         ", requests %" PRIu64,
-		         counts.refused_connections, counts.refused_polls, counts.refused_requests);
+	if (total == front->refusals_logged || !may_warn(&front->next_refusal_warning))
+		return;
+	front->refusals_logged = total;
+	log_line(LOG_AT_WARNING,
+	         "at a limit; refused so far: connections %" PRIu64 ", followers %" PRIu64
+	         ", requests %" PRIu64,
+	         counts.refused_connections, counts.refused_polls, counts.refused_requests);
 }
 
 static void
