@@ -204,7 +204,7 @@ put_url(struct buffer *out, const char *text)
 void
 html_fact(struct html *html, const char *name, const char *value)
 {
-	if (!value)
+	if (str_of(value).len == 0)
 		return;
 	buffer_puts(html->out, "<div>");
 	html_element(html, "dt", NULL, name);

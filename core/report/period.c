@@ -37,7 +37,8 @@ phrase_period(struct arena *arena, const struct period_report *report)
 		when = arena_printf(arena, "%s before %.10s", when,
 		                    msec_format_date(period.until).text);
 	if (runs == 0)
-		return arena_printf(arena, "No runs%s", when);
+		return arena_printf(
+			arena, "No runs%s; pull requests and other branches are left out", when);
 	return arena_printf(arena, "%s of %zu series%s took %s; %s lost to regressions",
 	                    text_count(arena, (size_t)runs, "run"), report->series.count, when,
 	                    msec_format(total).text,

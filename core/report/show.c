@@ -146,6 +146,30 @@ add_blanks(struct page *page, struct table *table, const struct axis *axis,
 	}
 }
 
+/* The rows so far that a step may be indented under, outermost first. */
+struct outline {
+	int32_t steps[RUN_MAX_DEPTH + 1];
+	int depth;
+};
+
+static bool
+is_inside(const struct run *run, const struct step *step, int32_t outer)
+{
+	while (step->parent > outer)
+		step = &run->steps.items[step->parent];
+	return step->parent == outer;
+}
+
+static const char *
+indent_key(struct page *page, struct outline *outline, const struct run *run,
+           const struct step *step)
+{
+	while (outline->depth > 0 && !is_inside(run, step, outline->steps[outline->depth - 1]))
+		outline->depth--;
+	outline->steps[outline->depth++] = (int32_t)(step - run->steps.items);
+	return arena_printf(page->arena, "%*s%s", 2 * (outline->depth - 1), "", step->key);
+}
+
 static void
 put_timeline(struct page *page, const struct profile *profile)
 {
@@ -155,6 +179,7 @@ put_timeline(struct page *page, const struct profile *profile)
 	                    run->duration};
 	struct table table = {.title = "Timeline", .chart = true};
 	const bool *chosen = choose_timeline_steps(page, profile);
+	struct outline outline = {0};
 	bool waits = false;
 	msec reached = 0;
 
@@ -172,7 +197,8 @@ put_timeline(struct page *page, const struct profile *profile)
 		add_blanks(page, &table, &axis, profile, reached, step->start);
 		reached = MAX(reached, step->start);
 		drawn++;
-		row = table_add(page, &table, phrase_duration(page, step), step->key);
+		row = table_add(page, &table, phrase_duration(page, step),
+		                indent_key(page, &outline, run, step));
 		row->cells[0] = draw_step(page, &axis, step, critical);
 		row->tone = critical ? TONE_STRONG : TONE_PLAIN;
 		waits |= step->wait > 0;

@@ -300,6 +300,14 @@ def test_timeline_has_the_stages_of_the_critical_path():
     assert re.search(rf"  {re.escape(stage)} +\| *#+ *\|", output("text", "show", log))
 
 
+def test_timeline_indents_a_step_only_under_what_holds_it():
+    table = ("step,parent,start,seconds\nbuild,,0,20\nlink,build,1,19\nstrip,link,2,18\n"
+             "east,,20,30\nwest,,21,30\ndb,east,22,28\n")
+    text = lapwing("show", "--steps", "-", stdin=table.encode()).stdout
+    assert re.findall(r"^  \d\ds  ( *\w+) +\|", text, re.M) == [
+        "build", "  link", "    strip", "east", "west", "db"]
+
+
 def assert_csv_reads_back(path):
     def facts(shown):
         return shown["outcome"], shown["duration_s"], {
