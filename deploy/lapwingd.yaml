@@ -23,9 +23,6 @@ db: /var/lib/lapwing/lapwing.db
 #min_percent: 10
 #min_seconds: 5
 
-# Memory for the recent times of all series. Those that do not fit are read again.
-#series_memory_mib: 512
-
 # Retention. By default every run is kept.
 #keep_for: 365d
 #keep_runs: 1000

@@ -1,5 +1,6 @@
 """The Debian packages, unpacked; and the container's commands and CI jobs that go with them."""
 import gzip
+import hashlib
 import json
 import re
 import shutil
@@ -44,6 +45,12 @@ def test_packages_share_no_file_and_the_settings_are_a_conffile(packages):
     assert "./usr/bin/lapwing" in agent and not agent & server
     assert run("dpkg-deb", "-I", packages["lapwingd"], "conffiles").split() == [
         "/etc/lapwing/lapwingd.yaml"]
+
+
+def test_the_settings_are_those_of_the_first_release(root):
+    """Where both the user and the package changed them, dpkg stops an upgrade to ask."""
+    assert hashlib.sha256((root / "etc/lapwing/lapwingd.yaml").read_bytes()).hexdigest() == (
+        "681225b1f617b7434de4afabe50ee0f1b18997502a215dd56966a622907ca9c9")
 
 
 def test_man_pages_are_well_formed(root):
