@@ -292,7 +292,7 @@ add_warnings(struct builder *b, const text_list *warnings)
 {
 	VEC_EACH(warning, warnings)
 		run_warn(b->arena, b->run, "%s",
-		         redact_or_null(b->scratch, *warning, TEXT_MAX_BYTES));
+		         redact_text(b->scratch, str_of(*warning), TEXT_MAX_BYTES));
 }
 
 static void

@@ -161,7 +161,7 @@ def measure_sqlite(stack, folder, frames):
     server = start_server(stack, folder)
     measured, bare = warm_rate([server], frames), bare_commit_rate(folder, frames)
     rate_row("Submit, SQLite", measured, f"bare commits: {bare:.0f}/s",
-             f"at least 0.35x; is {measured[0] / bare:.2f}x", measured[0] >= 0.35 * bare)
+             f"at least 0.5x; is {measured[0] / bare:.2f}x", measured[0] >= 0.5 * bare)
     server.stop()
     size = server.database.stat().st_size / (AGENTS * len(frames))
     row("Storage of a run with its verdict", f"{size / 1000:.1f} KB",
