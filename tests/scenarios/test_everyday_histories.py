@@ -348,3 +348,13 @@ def test_a_baseline_does_not_differ_from_itself_or_its_twin(server, tmp_path, ot
         server.submit(series, *files)
     diff = server.json("diff", "eu@baseline", f"{other}@baseline")
     assert (diff["verdict"], diff["delta_s"], diff["causes"]) == ("ok", 0, [])
+
+
+@pytest.mark.parametrize("unlucky, alerts", [(7, 0), (8, 1)])
+def test_a_different_slow_step_in_each_run_is_bad_luck_until_it_lasts(tmp_path, unlucky, alerts):
+    logs, usual = Deployments(tmp_path), {f"aws_{name}.main": 30 for name in ascii_lowercase[:8]}
+    files = [logs.write(usual) for _ in range(20)]
+    files += [logs.write({**usual, key: 150}) for key in list(usual)[:unlucky]]
+    opened = lapwing_json("replay", *files)["alerts"]
+    assert [(alert["key"], alert["first_run"]) for alert in opened] == [(None, 21)] * alerts
+    assert all("held up by a different step" in alert["reason"] for alert in opened)
