@@ -29,6 +29,7 @@ bool auction_bid(struct auction *auction, const struct line *line);
 struct winner {
 	struct tool_form tool; /* its form is NULL when none wants the input */
 	bool in_company;       /* another tool or a script's commands are in the same window */
+	bool only_commands;    /* at a glance, a script with no tool does not win */
 	bool empty;            /* it holds nothing but white space */
 	bool binary;           /* many of its lines hold NUL bytes */
 	bool unread;           /* the search stopped before its end */

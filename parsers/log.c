@@ -36,6 +36,7 @@ struct gathering {
 	bool recognised;
 	size_t glanced_at; /* long text files that were passed over */
 	const char *first_glanced_at;
+	const char *script; /* a file that was passed over, as it has only commands */
 };
 
 static int
@@ -268,6 +269,8 @@ pass_over(struct gathering *gathering, const struct input_file *file, struct win
 {
 	if (found.unread && !found.binary && gathering->glanced_at++ == 0)
 		gathering->first_glanced_at = file->name;
+	if (found.only_commands)
+		gathering->script = file->name;
 	return 0;
 }
 
@@ -422,6 +425,11 @@ conclude(struct gathering *gathering, struct log *log, struct err *err)
 			"long files passed over, as their first MiB is in no known format: %zu, "
 			"such as '%s'; a file that is named itself is searched to its end",
 			gathering->glanced_at, gathering->first_glanced_at);
+	if (gathering->parts.count == 0 && gathering->script)
+		return err_set(
+			err, ERR_INVALID,
+			"it holds no tool's log; for the commands in '%s', pass --format script",
+			gathering->script);
 	if (gathering->parts.count == 0)
 		return err_set(err, ERR_INVALID, "it holds no deployment log that can be read");
 	if (merge_parts(gathering->arena, gathering->parts.items, gathering->parts.count, log,

@@ -160,6 +160,18 @@ judge_run(struct errand *errand, const struct loaded_run *loaded, struct err *er
 	return report_locally(errand, loaded, baseline, err);
 }
 
+/* Or else a saved log would show neither when nor how the script's last command ended. */
+static void
+log_exit(struct errand *errand)
+{
+	int status = errand->ending.wait_status;
+
+	stamped_add_own(&errand->log, errand->ending.wall, "+ exit ",
+	                str_of(text_number(errand->invocation->arena,
+	                                   WIFEXITED(status) ? WEXITSTATUS(status)
+	                                                     : 128 + WTERMSIG(status))));
+}
+
 /* Returns the status that the gate asks for. A run that cannot be judged is still shown. */
 static int
 report(struct errand *errand)
@@ -171,6 +183,8 @@ report(struct errand *errand)
 	int result = timed_run_read(invocation, &errand->log, errand->process, &errand->ending,
 	                            &loaded.run, &err);
 
+	if (strcmp(loaded.run->format, SCRIPT_FORMAT) == 0 && !wants_cluster(&invocation->args))
+		log_exit(errand);
 	str_take_last(&program, "/", &name);
 	loaded.name = text_clean(invocation->arena, name, TEXT_MAX_BYTES);
 	invocation->style = output_style(&invocation->args);

@@ -1,5 +1,6 @@
 """A script's log is one run: its commands, with their tools' steps inside."""
 import csv
+import itertools
 import json
 
 import pytest
@@ -38,6 +39,12 @@ def test_a_recorded_script_has_both_tools():
     assert {step.get("tool") for step in shown["steps"]} >= {"terraform", "ansible"}
 
 
+def test_a_recorded_script_with_its_own_ps4_has_its_commands():
+    shown = show(FIXTURES / "logs/script/own-ps4.log")
+    assert commands_of(shown) == ["build", "upload & warm", "tofu apply", "migrate up", "smoke"]
+    assert round(seconds_of(shown)["upload & warm"], 1) == 0.4 and shown["unnamed_s"] < 0.1
+
+
 def test_format_still_gives_one_tool():
     shown = shop().shown("--format", "ansible")
     assert shown["format"] == "ansible" and DB not in steps_of(shown)
@@ -52,6 +59,10 @@ def test_a_slow_part_is_the_only_cause(tmp_path, change, cause):
 
 @pytest.mark.parametrize("begin, end", [("+ {}", "+ echo done"), ("$ {}", "$ echo done"),
                                         ("+deploy.sh:7> {}", "+deploy.sh:9> echo done"),
+                                        ("+ ./deploy.sh:7: {}", "+ ./deploy.sh:9: echo done"),
+                                        ("+(lib/a.sh:7): main(): {}", "+(a.sh:9): echo done"),
+                                        ("+ 2026-03-02 09:00:00 {}", "+ [09:00:01] echo done"),
+                                        ("+7: {}", "+9: echo done"),
                                         ("==> {}", None), ("::group::{}", "::endgroup::")])
 def test_each_kind_of_mark_finds_the_commands(begin, end):
     log = Transcript().say(begin.format("build"), 40).say(begin.format("deploy")).apply()
@@ -99,6 +110,58 @@ def test_builtins_and_filters_are_no_steps_and_a_folder_is_named():
     assert seconds_of(log.shown()) == {"make migrate (in db)": 30, "./smoke.sh": 4}
 
 
+def echoed_at_once(commands):
+    log = Transcript().command("./build.sh", 5)
+    for command in commands:
+        log.command(command, 0.002)
+    return seconds_of(log.wait(30).command("./smoke.sh", 4).command("exit 0").shown())
+
+
+@pytest.mark.parametrize("order", itertools.permutations(
+    ["helm template shop", "sed s/a/b/", "kubectl apply -f -"]))
+def test_a_pipeline_into_a_client_has_one_name_in_any_order(order):
+    assert echoed_at_once(order) == {"./build.sh": 5, "kubectl apply": 30.006, "./smoke.sh": 4}
+
+
+@pytest.mark.parametrize("order", itertools.permutations(["upload", "warm", "wait"]))
+def test_jobs_in_the_background_have_one_name_in_any_order(order):
+    assert echoed_at_once(order) == {"./build.sh": 5, "upload & warm": 30.006, "./smoke.sh": 4}
+
+
+@pytest.mark.parametrize("before", [["wait"], ["kill 41", "wait"], ["mkdir out"]])
+def test_a_command_that_is_over_at_once_takes_no_time_from_the_next(before):
+    assert echoed_at_once([*before, "./migrate.sh"])["./migrate.sh"] >= 30
+
+
+def test_a_command_is_found_behind_text_with_no_line_end():
+    log = Transcript().command("./build.sh", 5).command("printf 'Migrating... '", 0)
+    log.say("Migrating... + ./migrate.sh", 30).command(r"printf 'C++ is built\n'", 0)
+    shown = log.say("C++ is built").command("exit 0").shown()
+    assert seconds_of(shown) == {"./build.sh": 5, "./migrate.sh": 30}
+
+
+def test_a_list_of_packages_is_no_list_of_commands():
+    log = Transcript().command("pnpm install", 2)
+    log.say("dependencies:\n+ lodash 4.17.21\n+ @types/node 20.1.0 (22.0.1 is available)", 9)
+    shown = log.command("echo built").command("release 1.2.3", 4).command("exit 0").shown()
+    assert seconds_of(shown) == {"pnpm install": 11, "release": 4}
+
+
+def test_output_that_is_kept_in_a_variable_is_read_once():
+    output = Transcript(stamped=False).apply().text().strip() + "\nit's done"
+    quoted = output.replace("'", "'\\''")
+    log = Transcript().command("./build.sh", 5).say("++ terraform apply", 102)
+    log.command(f"out='{quoted}'", 0).command(f"echo '{quoted}'", 0).say(output)
+    seconds = seconds_of(log.command("./smoke.sh", 4).command("exit 0").shown())
+    assert [key for key in seconds if DB in key] == [DB]
+    assert (seconds["terraform apply"], seconds[DB], seconds["./smoke.sh"]) == (102, 60, 4)
+
+
+def test_an_apostrophe_that_a_shell_does_not_quote_hides_no_output():
+    log = Transcript().command("./build.sh", 5).command("echo here's the plan").apply()
+    assert DB in steps_of(log.command("exit 0").shown())
+
+
 @pytest.mark.parametrize("rounds", [2, 9])
 def test_a_loop_that_polls_is_one_step(rounds):
     log = Transcript().command("./start.sh", 3)
@@ -115,6 +178,12 @@ def test_two_applies_are_scoped_by_their_commands():
     seconds = seconds_of(log.shown())
     assert (seconds[f"terraform -chdir=staging apply / {DB}"],
             seconds[f"terraform -chdir=prod apply / {DB}"]) == (20, 70)
+
+
+def test_a_folder_with_only_commands_is_refused_with_the_way_to_read_it(tmp_path):
+    Transcript().command("./build.sh", 5).command("./smoke.sh", 4).command("exit 0").save(tmp_path)
+    assert "day-1.log', pass --format script" in lapwing("show", tmp_path, status=2).stderr
+    assert commands_of(show(tmp_path, "--format", "script")) == ["./build.sh", "./smoke.sh"]
 
 
 def test_a_plan_before_the_apply_leaves_the_keys_as_they_are():
@@ -187,6 +256,13 @@ def test_a_bad_exit_blames_the_last_command_that_is_not_tidying_up():
     assert "502 from the shop" in steps_of(shown)["./smoke.sh"]["error"]
 
 
+@pytest.mark.parametrize("handler", ["die 'no luck'", "log_error failed", "./notify-oncall.sh",
+                                     "curl https://hooks.slack.com/services/T0K3N"])
+def test_a_command_that_tells_of_the_failure_is_not_its_cause(handler):
+    log = Transcript().command("./build.sh", 5).command("./migrate.sh", 3).command(handler)
+    assert log.command("exit 1").shown()["root_causes"] == ["./migrate.sh"]
+
+
 def test_a_log_that_ends_inside_a_tool_is_incomplete():
     log = Transcript().command("./build.sh", 5).command("terraform apply").plan()
     assert log.say(f"{DB}: Creating...").shown()["outcome"] == "incomplete"
@@ -209,6 +285,21 @@ def test_under_run_the_exit_status_decides(status, outcome):
     done = lapwing("run", "-o", "json", "--", "bash", "-xc", script, status=status)
     shown = json.loads(done.stderr.splitlines()[-1])
     assert shown["outcome"] == outcome and "sleep" in steps_of(shown)
+
+
+@pytest.mark.parametrize("status, outcome", [(0, "ok"), (3, "failed")])
+def test_a_saved_log_keeps_how_and_when_the_script_ended(tmp_path, status, outcome):
+    script, path = f"sleep 0.1; /bin/sh -c 'sleep 0.3; exit {status}'", tmp_path / "run.log"
+    done = lapwing("run", "-o", "json", "--log", path, "--", "bash", "-xc", script, status=status)
+    live, saved = json.loads(done.stderr.splitlines()[-1]), show(path)
+    assert (saved["outcome"], saved["warnings"]) == (outcome, [])
+    assert seconds_of(saved)["sh"] == seconds_of(live)["sh"]
+
+
+def test_a_saved_log_blames_what_set_off_the_trap_for_errors(tmp_path):
+    script = "set -e; trap 'uname; uname -r' ERR; sleep 0.1; /bin/sh -c 'exit 3'"
+    lapwing("run", "--log", tmp_path / "run.log", "--", "bash", "-xc", script, status=3)
+    assert show(tmp_path / "run.log")["root_causes"] == ["sh"]
 
 
 def recorded(series):

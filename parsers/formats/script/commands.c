@@ -1,7 +1,6 @@
 #include "parsers/formats/script/commands.h"
 
-/* The commands of a pipeline are echoed together, in any order. */
-#define SAME_INSTANT (SECOND / 10)
+#include "parsers/formats/script/together.h"
 
 enum {
 	/* A loop that polls has at most so many commands, its sleep included. */
@@ -19,24 +18,6 @@ struct command_lister {
 	bool in_loop;
 	bool tidying;
 };
-
-static bool
-is_filter(const struct mark *mark)
-{
-	static const char *const filters[] = {
-		"awk",  "base64", "cat", "cut", "grep", "gzip", "head", "jq",  "logger", "sed",
-		"sort", "tail",   "tee", "tr",  "ts",   "uniq", "wc",   "yes", "yq"};
-
-	return mark->program && str_index(str_of(mark->program), filters, COUNT_OF(filters)) >= 0;
-}
-
-static bool
-come_together(const struct mark *first, const struct mark *second)
-{
-	return first->rank == RANK_COMMAND && first->depth > 0 && first->depth == second->depth &&
-	       first->last_line + 1 == second->line &&
-	       msec_sub(second->stamp.at, first->stamp.at) < SAME_INSTANT;
-}
 
 /* A subshell's cd ends unseen, so a folder is taken to hold only while one program runs. */
 static void
@@ -174,31 +155,6 @@ compare_last_lines(const void *left, const void *right)
 	                                    : COMPARE(a->first_line, b->first_line);
 }
 
-/* Takes the marks of one command from `marks`: in a pipeline, the filters say nothing. */
-static struct mark
-take_mark(mark_list *marks)
-{
-	struct mark mark = *marks->items;
-	size_t taken = 1;
-
-	for (; taken < marks->count; taken++) {
-		const struct mark *next = &marks->items[taken];
-
-		if (!come_together(next - 1, next) || mark.kind != MARK_STEP ||
-		    next->kind != MARK_STEP || !(is_filter(&mark) || is_filter(next)))
-			break;
-		if (is_filter(&mark) && !is_filter(next)) {
-			mark.key = next->key;
-			mark.program = next->program;
-		}
-		mark.until = next->until;
-		mark.last_line = next->last_line;
-		mark.last_words = next->last_words;
-	}
-	*marks = (mark_list){marks->items + taken, marks->count - taken};
-	return mark;
-}
-
 script_commands
 commands_list(struct arena *arena, const struct execution *execution, bool timed)
 {
@@ -218,7 +174,7 @@ commands_list(struct arena *arena, const struct execution *execution, bool timed
 			add_tool(&lister, &tenants.items[next], timed);
 		if (marks.count == 0)
 			return lister.commands;
-		command.mark = take_mark(&marks);
+		command.mark = marks_take_command(arena, &marks);
 		name_folder(&lister, &command.mark);
 		note_tidying(&lister, &command.mark);
 		for (; command.mark.kind == MARK_STEP && next < tenants.count &&

@@ -21,12 +21,13 @@ is_inside_run(const tenant_list *tenants, uint32_t line, size_t *next, uint32_t 
 
 /*
  * A "+ " inside a tool's run is a line of a diff, unless it runs a file or a program that the
- * script is seen to run elsewhere. A heading that a traced command prints is that command's own.
+ * script is seen to run elsewhere. A heading or a list of packages that a traced command prints is
+ * that command's own.
  */
 void
 marks_sift(struct arena *arena, mark_list *marks, const tenant_list *tenants)
 {
-	bool *inside = ARENA_ARRAY(arena, bool, marks->count), in_command = false;
+	bool *inside = ARENA_ARRAY(arena, bool, marks->count), in_command = false, in_list = false;
 	struct map programs = {0};
 	size_t next = 0, kept = 0;
 	uint32_t reach = 0;
@@ -43,6 +44,9 @@ marks_sift(struct arena *arena, mark_list *marks, const tenant_list *tenants)
 		                         ? mark->depth > 0 && inside[mark - marks->items] && !known
 		                         : mark->rank == RANK_HEADING && in_command;
 
+		in_list = mark->may_be_package && kept > 0 &&
+		          (in_list || str_ends(str_of(marks->items[kept - 1].last_words), ":"));
+		is_output |= in_list;
 		if (is_output && kept > 0) {
 			marks->items[kept - 1].until = mark->until;
 			marks->items[kept - 1].last_line = mark->last_line;

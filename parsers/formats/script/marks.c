@@ -7,7 +7,12 @@
 #include "parsers/secrets/redact.h"
 
 #define LOWER "abcdefghijklmnopqrstuvwxyz"
-#define NAME_LETTERS LOWER "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+#define DIGITS "0123456789"
+#define NAME_LETTERS LOWER "ABCDEFGHIJKLMNOPQRSTUVWXYZ" DIGITS "_"
+
+enum {
+	MOST_PREFIX_WORDS = 4
+};
 
 static const struct {
 	const char *word;
@@ -80,6 +85,38 @@ read_builtin(struct arena *arena, struct str arguments, struct mark *mark)
 }
 
 static bool
+is_version(struct str word)
+{
+	int64_t part;
+
+	return str_take_number(&word, &part) && str_take(&word, ".") &&
+	       str_take_number(&word, &part) && str_take(&word, ".");
+}
+
+/* None of these ends within an instant, so what is echoed just after one feeds it. */
+static bool
+reads_pipe(struct str command)
+{
+	static const char *const clients[] = {"aws",    "az",   "docker",  "gcloud",
+	                                      "gsutil", "helm", "kubectl", "oc"};
+
+	return str_index(command_program(command), clients, COUNT_OF(clients)) >= 0 &&
+	       (str_has(command, " - ") || str_ends(command, " -") || str_has(command, "-stdin"));
+}
+
+/* Bash shows a quote inside quotes as '\''. */
+void
+mark_read_quoted(struct mark *mark, struct str text)
+{
+	for (size_t i = 0; i < text.len; i++) {
+		if (text.data[i] == '\\' && !mark->in_quotes)
+			i++;
+		else if (text.data[i] == '\'')
+			mark->in_quotes = !mark->in_quotes;
+	}
+}
+
+static bool
 read_command(struct arena *arena, struct str text, struct mark *mark)
 {
 	struct str command = command_without_preamble(text), rest = command,
@@ -96,8 +133,15 @@ read_command(struct arena *arena, struct str text, struct mark *mark)
 	if (arena && mark->kind == MARK_STEP) {
 		mark->key = command_key(arena, command);
 		mark->program = arena_str(arena, command_program(command));
+		mark->reads_pipe = reads_pipe(command);
+		mark->may_be_package = is_version(str_take_word(&rest));
 	} else if (arena) {
 		read_builtin(arena, rest, mark);
+		mark->leaves_line_open = (str_is(word, "printf") && !str_has(rest, "\\n")) ||
+		                         str_starts(command, "echo -n");
+		/* Other shells quote nothing, so there an apostrophe is none. */
+		if (mark->depth > 0 && (str_has(text, " '") || str_has(text, "='")))
+			mark_read_quoted(mark, text);
 	}
 	return text.len > 0;
 }
@@ -118,21 +162,44 @@ read_name(struct arena *arena, struct str name, enum mark_rank rank, struct mark
 	return true;
 }
 
-/* Bash repeats the "+" in a substitution or trap, and zsh writes "+FILE:LINE> ". */
+/* What a PS4 adds: "a.sh:7:", "(a.sh:7):", "[12:00:01]", "7:", "main():", or zsh's "a.sh:7>". */
+static bool
+names_place(struct str word)
+{
+	struct str rest = word, last;
+
+	if (str_ends(word, "():"))
+		return true;
+	while (rest.len > 0 && str_only(str_skip(rest, rest.len - 1), ":>])"))
+		rest.len--;
+	last = rest;
+	if (!str_take_last(&rest, ":", &last) && rest.len == word.len)
+		return false;
+	return last.len > 0 && str_only(last, DIGITS) && !str_has(word, "=") &&
+	       !str_has(word, "://");
+}
+
+/* Bash repeats the "+" in a substitution or trap. */
 static bool
 take_trace_prefix(struct str *text, uint32_t *depth)
 {
-	struct str rest, place;
+	struct stamp ignored;
+	bool parted;
 
 	while (str_take(text, "+"))
 		++*depth;
-	if (*depth == 0 || str_take(text, " "))
-		return *depth > 0;
-	rest = *text;
-	place = str_take_word(&rest);
-	*text = str_trim_left(rest);
-	return str_take_suffix(&place, ">") && str_take_last(&place, ":", &rest) && rest.len > 0 &&
-	       str_only(rest, "0123456789");
+	parted = *depth > 0 && str_take(text, " ");
+	for (size_t words = 0; *depth > 0 && words < MOST_PREFIX_WORDS; words++) {
+		struct str rest = *text;
+
+		if (stamp_take(&rest, &ignored))
+			str_take(&rest, ":");
+		else if (str_starts(rest, " ") || !names_place(str_take_word(&rest)))
+			break;
+		*text = str_trim_left(rest);
+		parted = true;
+	}
+	return parted;
 }
 
 static bool

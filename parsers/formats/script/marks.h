@@ -34,9 +34,13 @@ struct mark {
 	uint64_t likeness;  /* the same in each execution of a script */
 	uint32_t line;
 	uint32_t last_line;
-	uint32_t depth; /* how many "+" it has */
-	int64_t status; /* of an exit; -1 if it names none */
-	bool tidies_up; /* it runs after a failure too */
+	uint32_t depth;        /* how many "+" it has */
+	int64_t status;        /* of an exit; -1 if it names none */
+	bool tidies_up;        /* it runs after a failure too */
+	bool reads_pipe;       /* it is a slow program at the end of a pipeline */
+	bool may_be_package;   /* "+ NAME 1.2.3", as package managers list them */
+	bool leaves_line_open; /* what it prints may lack a line end */
+	bool in_quotes;        /* a value that the shell shows goes on in the next line */
 };
 
 typedef VEC(struct mark) mark_list;
@@ -50,5 +54,7 @@ may_be_mark(const struct line *line)
 	                                  text[0] == ':' || text[0] == '#');
 }
 
+/* For a line that follows `mark` while that is `in_quotes`. */
+void mark_read_quoted(struct mark *mark, struct str text);
 /* With no `arena`, it only tells whether the line is one. */
 bool mark_read(struct arena *arena, const struct line *line, struct mark *mark);

@@ -22,19 +22,42 @@ has_deployed(const struct script_command *command)
 	return last && last->run->outcome == RUN_OK && last->run->kind == RUN_DEPLOYMENT;
 }
 
-/* What a substitution gives is used by a command after it. So a deeper end is the trap for errors.
+/*
+ * What a substitution gives is used by a command after it. So a deeper end is the trap for errors,
+ * also before the `exit` that `lapwing run` adds to a log.
  */
 static const struct script_command *
 find_error_trap(const script_commands *commands)
 {
-	const struct script_command *end = commands->items + commands->count, *trap = end;
+	const struct script_command *end = commands->items + commands->count;
+	const struct mark *last = &end[-1].mark;
+	const struct script_command *own_end = end - (last->kind == MARK_EXIT && last->depth == 1 &&
+	                                              last->status > 0),
+				    *trap = own_end;
 
 	while (trap > commands->items && trap[-1].mark.depth > 1)
 		trap--;
-	return trap < end && trap > commands->items && trap[-1].mark.depth == 1 &&
+	return trap < own_end && trap > commands->items && trap[-1].mark.depth == 1 &&
 	                       trap[-1].mark.kind != MARK_SOURCE
 	               ? trap
 	               : end;
+}
+
+/* As in `migrate || die "no luck"`. */
+static bool
+tells_of_failure(const struct mark *mark)
+{
+	static const char *const words[] = {"abort", "alert", "bail", "die",    "err",   "error",
+	                                    "fail",  "fatal", "log",  "notify", "slack", "warn"};
+	struct str rest = str_of(mark->program), word;
+
+	while (rest.len > 0) {
+		word = str_first(rest, strcspn(rest.data, "_-."));
+		if (str_index(word, words, COUNT_OF(words)) >= 0)
+			return true;
+		rest = str_skip(rest, word.len + 1);
+	}
+	return str_has(str_of(mark->key), " hooks.slack.com");
 }
 
 static struct script_ending
@@ -47,7 +70,9 @@ find_ending(const struct job_log *job, const script_commands *commands,
 	struct script_ending ending = {.exited = last->kind == MARK_EXIT};
 
 	for (const struct script_command *command = commands->items; command < trap; command++) {
-		if (!command->step || command->mark.tidies_up)
+		if (!command->step || command->mark.tidies_up ||
+		    (ending.exited && last->status != 0 && ending.working &&
+		     tells_of_failure(&command->mark)))
 			continue;
 		ending.working = command;
 		ending.deployed = has_deployed(command) ? command : ending.deployed;

@@ -87,11 +87,22 @@ read_mark(struct parse *parse, struct script_reader *reader, const struct line *
 	return true;
 }
 
-static inline void
-note_output(struct script_reader *reader, const struct line *line)
+/* "Migrating... + migrate up" */
+OUT_OF_LINE static bool
+read_late_mark(struct parse *parse, struct script_reader *reader, const struct line *line)
 {
-	struct mark *mark = &reader->marks.items[reader->marks.count - 1];
+	const char *plus = str_find(line->text, "+");
+	struct line rest = *line;
 
+	if (!plus)
+		return false;
+	rest.text = rest.indented = str_skip(line->text, (size_t)(plus - line->text.data));
+	return read_mark(parse, reader, &rest);
+}
+
+static inline void
+note_output(struct script_reader *reader, struct mark *mark, const struct line *line)
+{
 	if (line->text.len == 0 || (mark->host && nest_program(reader->nest, line) != mark->host))
 		return;
 	mark->last_line = line->number;
@@ -103,6 +114,9 @@ static void
 read_line(struct parse *parse, void *state, const struct line *line)
 {
 	struct script_reader *reader = state;
+	struct mark *last =
+		reader->marks.count ? &reader->marks.items[reader->marks.count - 1] : NULL;
+	bool is_mark;
 
 	if (str_starts(line->text, WATCH_MARK)) {
 		if (reader->finds_commands || parse->first_guest.format == watch_reader.format)
@@ -111,9 +125,16 @@ read_line(struct parse *parse, void *state, const struct line *line)
 	}
 	reader->lines++;
 	reader->unstamped += line->outer.kind == STAMP_NONE && line->text.len > 0;
-	if (!(may_be_mark(line) && read_mark(parse, reader, line)) && reader->marks.count > 0)
-		note_output(reader, line);
-	nest_feed(reader->nest, line);
+	is_mark = (may_be_mark(line) && read_mark(parse, reader, line)) ||
+	          (last && last->leaves_line_open && last->last_line == last->line &&
+	           read_late_mark(parse, reader, line));
+	if (!is_mark && last)
+		note_output(reader, last, line);
+	/* A tool's output that was kept in a variable is shown each time that it is passed on. */
+	if (!is_mark && last && last->in_quotes)
+		mark_read_quoted(last, line->text);
+	else
+		nest_feed(reader->nest, line);
 }
 
 /*
