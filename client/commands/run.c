@@ -164,12 +164,12 @@ judge_run(struct errand *errand, const struct loaded_run *loaded, struct err *er
 static void
 log_exit(struct errand *errand)
 {
-	int status = errand->ending.wait_status;
+	int ending = errand->ending.wait_status;
+	int status = WIFEXITED(ending) ? WEXITSTATUS(ending) : 128 + WTERMSIG(ending);
 
-	stamped_add_own(&errand->log, errand->ending.wall, "+ exit ",
-	                str_of(text_number(errand->invocation->arena,
-	                                   WIFEXITED(status) ? WEXITSTATUS(status)
-	                                                     : 128 + WTERMSIG(status))));
+	stamped_add_own(
+		&errand->log, errand->ending.wall, "+ exit ",
+		str_of(arena_printf(errand->invocation->arena, "%d # lapwing run", status)));
 }
 
 /* Returns the status that the gate asks for. A run that cannot be judged is still shown. */

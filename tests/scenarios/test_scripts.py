@@ -302,6 +302,15 @@ def test_a_saved_log_blames_what_set_off_the_trap_for_errors(tmp_path):
     assert show(tmp_path / "run.log")["root_causes"] == ["sh"]
 
 
+@pytest.mark.parametrize("ending, cause", [("notify", "notify"),
+                                           ("/bin/sh -c 'exit 3' || { notify || exit 3; }", "sh")])
+def test_a_saved_log_blames_what_the_live_run_did(tmp_path, ending, cause):
+    script, path = f"set -e; notify() {{ return 3; }}; sleep 0.1; {ending}", tmp_path / "run.log"
+    done = lapwing("run", "-o", "json", "--log", path, "--", "bash", "-xc", script, status=3)
+    live = json.loads(done.stderr.splitlines()[-1])
+    assert live["root_causes"] == show(path)["root_causes"] == [cause]
+
+
 def recorded(series):
     folder = corpus(f"recorded/{series}")
     with (folder / "truth.tsv").open() as truth:

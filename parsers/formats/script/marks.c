@@ -81,6 +81,8 @@ read_builtin(struct arena *arena, struct str arguments, struct mark *mark)
 	} else if (mark->kind == MARK_EXIT) {
 		word = str_take_word(&arguments);
 		mark->status = str_take_number(&word, &mark->status) ? mark->status : -1;
+		/* A trace has no comments. */
+		mark->is_added = str_starts(str_take_word(&arguments), "#");
 	}
 }
 

@@ -36,6 +36,7 @@ struct mark {
 	uint32_t last_line;
 	uint32_t depth;        /* how many "+" it has */
 	int64_t status;        /* of an exit; -1 if it names none */
+	bool is_added;         /* an exit that `lapwing run` wrote, and the script did not */
 	bool tidies_up;        /* it runs after a failure too */
 	bool reads_pipe;       /* it is a slow program at the end of a pipeline */
 	bool may_be_package;   /* "+ NAME 1.2.3", as package managers list them */

@@ -22,22 +22,15 @@ has_deployed(const struct script_command *command)
 	return last && last->run->outcome == RUN_OK && last->run->kind == RUN_DEPLOYMENT;
 }
 
-/*
- * What a substitution gives is used by a command after it. So a deeper end is the trap for errors,
- * also before the `exit` that `lapwing run` adds to a log.
- */
+/* What a substitution gives is used by a later command. So a deeper end is the trap for errors. */
 static const struct script_command *
-find_error_trap(const script_commands *commands)
+find_error_trap(const struct script_command *first, const struct script_command *end)
 {
-	const struct script_command *end = commands->items + commands->count;
-	const struct mark *last = &end[-1].mark;
-	const struct script_command *own_end = end - (last->kind == MARK_EXIT && last->depth == 1 &&
-	                                              last->status > 0),
-				    *trap = own_end;
+	const struct script_command *trap = end;
 
-	while (trap > commands->items && trap[-1].mark.depth > 1)
+	while (trap > first && trap[-1].mark.depth > 1)
 		trap--;
-	return trap < own_end && trap > commands->items && trap[-1].mark.depth == 1 &&
+	return trap < end && trap > first && trap[-1].mark.depth == 1 &&
 	                       trap[-1].mark.kind != MARK_SOURCE
 	               ? trap
 	               : end;
@@ -64,10 +57,11 @@ static struct script_ending
 find_ending(const struct job_log *job, const script_commands *commands,
             const struct process_facts *process, bool is_open)
 {
-	const struct script_command *end = commands->items + commands->count;
-	const struct script_command *trap = is_open ? end : find_error_trap(commands);
-	const struct mark *last = &end[-1].mark;
-	struct script_ending ending = {.exited = last->kind == MARK_EXIT};
+	const struct mark *last = &commands->items[commands->count - 1].mark;
+	size_t own = commands->count - (last->is_added && commands->count > 1);
+	const struct script_command *end = commands->items + own;
+	const struct script_command *trap = is_open ? end : find_error_trap(commands->items, end);
+	struct script_ending ending = {.exited = end[-1].mark.kind == MARK_EXIT};
 
 	for (const struct script_command *command = commands->items; command < trap; command++) {
 		if (!command->step || command->mark.tidies_up ||
@@ -80,7 +74,7 @@ find_ending(const struct job_log *job, const script_commands *commands,
 	if (process) {
 		ending.failure = process->failure;
 		ending.ended_well = !is_open && !process->failure;
-	} else if (ending.exited && last->status >= 0) {
+	} else if (last->kind == MARK_EXIT && last->status >= 0) {
 		ending.ended_well = last->status == 0;
 		ending.failure = last->status ? arena_printf(job->parse->arena,
 		                                             "the script exited with status %lld",
