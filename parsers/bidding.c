@@ -140,7 +140,8 @@ name_winner(const struct auction *auction, long least, bool tools_only, struct w
 
 		if (!found->tool.form && format->last_resort && bidder->sum >= least) {
 			found->only_commands = tools_only && format == &script_format;
-			found->tool = found->only_commands ? found->tool : bidder->tool;
+			if (!found->only_commands)
+				found->tool = bidder->tool;
 		}
 		found->in_company |= format != found->tool.format && bidder->sum >= COMPANY_SUM &&
 		                     bidder->best >= BID_SURE &&

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define DIGITS "0123456789"
 #define NOT_A_TIME "is not a time; write seconds, such as 83.5, or 0:01:23"
 
 enum {

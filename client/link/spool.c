@@ -74,12 +74,6 @@ count_file(struct arena *arena, struct contents *contents, const char *name)
 		*VEC_PUSH(arena, &contents->waiting) = arena_strdup(arena, name);
 }
 
-static int
-compare_names(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* Closing the folder ends the lock. */
 static int
 open_contents(struct arena *arena, const char *folder, struct contents *contents, struct err *err)
@@ -96,7 +90,7 @@ open_contents(struct arena *arena, const char *folder, struct contents *contents
 	}
 	while ((file = readdir(contents->folder)))
 		count_file(arena, contents, file->d_name);
-	VEC_SORT(&contents->waiting, compare_names);
+	VEC_SORT(&contents->waiting, compare_texts);
 	return 0;
 }
 

@@ -12,6 +12,10 @@ struct str {
 	size_t len;
 };
 
+/* Sets of bytes, as for str_only. */
+#define DIGITS "0123456789"
+#define LOWER "abcdefghijklmnopqrstuvwxyz"
+
 /* For "%.*s". */
 #define STR_ARG(s) (int)(s).len, ((s).data ? (s).data : "")
 

@@ -23,3 +23,9 @@ sort_items(void *items, size_t count, size_t size, int (*compare)(const void *, 
 	if (count > 1)
 		qsort(items, count, size, compare);
 }
+
+int
+compare_texts(const void *left, const void *right)
+{
+	return strcmp(*(const char *const *)left, *(const char *const *)right);
+}

@@ -38,3 +38,5 @@ void *vec_make_room(struct arena *arena, void *items, size_t count, size_t *capa
                     size_t size) NEVER_NULL;
 /* qsort that accepts an empty array. It is not stable: break ties in `compare`. */
 void sort_items(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
+/* For sorting a text_list by its bytes. */
+int compare_texts(const void *left, const void *right);

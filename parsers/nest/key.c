@@ -2,8 +2,6 @@
 
 #include <ctype.h>
 
-#define DIGITS "0123456789"
-
 enum {
 	KEY_BYTES = 120,
 	SHORTEST_HASH = 7,

@@ -1,8 +1,6 @@
 /* Collects activities, and names agents and hooks without the numbers that differ between runs. */
 #include "parsers/formats/juju/timeline.h"
 
-#define DIGITS "0123456789"
-
 /* Periodic hooks count too: until the last file is read, any of them may lie inside a run. */
 enum {
 	MAX_ACTIVITIES = 3000000

@@ -8,8 +8,6 @@
 #include "parsers/formats/kubernetes/command.h"
 #include "parsers/formats/kubernetes/events.h"
 
-#define LOWER "abcdefghijklmnopqrstuvwxyz"
-
 enum kubectl_news {
 	NEWS_NONE,
 	NEWS_CHANGED,

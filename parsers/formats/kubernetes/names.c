@@ -1,6 +1,5 @@
 #include "parsers/formats/kubernetes/names.h"
 
-#define DIGITS "0123456789"
 #define HASH_ALPHABET "456789bcdf"
 #define SUFFIX_ALPHABET "bcdfghjklmnpqrstvwxz2456789"
 

@@ -11,9 +11,6 @@
 #include "parsers/nest/key.h"
 #include "parsers/secrets/redact.h"
 
-#define LOWER "abcdefghijklmnopqrstuvwxyz"
-#define DIGITS "0123456789"
-
 enum {
 	MOST_WORDS = 6,
 	LONGEST_PART = 20,

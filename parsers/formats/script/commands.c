@@ -79,8 +79,7 @@ fold_into_loop(struct command_lister *lister, const struct script_command *next)
 	struct script_command *first = recent_command(lister, 0), *same = NULL;
 	size_t back = 0;
 
-	if (holds_step(next) || !first ||
-	    (!lister->in_loop && !str_is(str_of(first->mark.program), "sleep")))
+	if (holds_step(next) || !first || (!lister->in_loop && !mark_runs(&first->mark, "sleep")))
 		return false;
 	for (; !same && back < LONGEST_LOOP && recent_command(lister, back); back++) {
 		if (holds_step(recent_command(lister, back)))
@@ -88,7 +87,7 @@ fold_into_loop(struct command_lister *lister, const struct script_command *next)
 		if (strcmp(recent_command(lister, back)->mark.key, next->mark.key) == 0)
 			same = recent_command(lister, back);
 	}
-	if (!same || (!lister->in_loop && str_is(str_of(next->mark.program), "sleep")))
+	if (!same || (!lister->in_loop && mark_runs(&next->mark, "sleep")))
 		return false;
 	if (!lister->in_loop) {
 		/* The loop's other commands stay known, but are no steps. */

@@ -63,7 +63,7 @@ static bool
 repeats_beginning(const struct mark *first, const struct mark *mark, const struct mark *end)
 {
 	if (end - mark < TELLING_MARKS || mark - first < TELLING_MARKS - 1 ||
-	    str_is(str_of(mark[-1].program), "sleep"))
+	    mark_runs(mark - 1, "sleep"))
 		return false;
 	for (size_t i = 0; i < TELLING_MARKS; i++) {
 		if (mark[i].likeness != first[i].likeness || mark[i].kind == MARK_LOOP)

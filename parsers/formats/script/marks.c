@@ -6,8 +6,6 @@
 #include "parsers/nest/key.h"
 #include "parsers/secrets/redact.h"
 
-#define LOWER "abcdefghijklmnopqrstuvwxyz"
-#define DIGITS "0123456789"
 #define NAME_LETTERS LOWER "ABCDEFGHIJKLMNOPQRSTUVWXYZ" DIGITS "_"
 
 enum {

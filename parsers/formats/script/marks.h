@@ -55,6 +55,12 @@ may_be_mark(const struct line *line)
 	                                  text[0] == ':' || text[0] == '#');
 }
 
+static inline bool
+mark_runs(const struct mark *mark, const char *program)
+{
+	return str_is(str_of(mark->program), program);
+}
+
 /* For a line that follows `mark` while that is `in_quotes`. */
 void mark_read_quoted(struct mark *mark, struct str text);
 /* With no `arena`, it only tells whether the line is one. */

@@ -33,31 +33,19 @@ comes_at_once(const struct mark *mark)
 	       mark->stamp.kind != STAMP_NONE;
 }
 
-static bool
-runs(const struct mark *mark, const char *program)
-{
-	return str_is(str_of(mark->program), program);
-}
-
 /* The last command of those that come at once with `first`, if a `wait` is among them; or NULL. */
 static const struct mark *
 find_last_awaited(const struct mark *first, const struct mark *end)
 {
 	const struct mark *last = first;
-	bool waits = runs(first, "wait");
+	bool waits = mark_runs(first, "wait");
 
 	for (const struct mark *mark = first + 1;
 	     mark < end && mark - first < MOST_AWAITED && comes_at_once(mark - 1); mark++) {
-		waits |= runs(mark, "wait");
+		waits |= mark_runs(mark, "wait");
 		last = mark->kind == MARK_STEP ? mark : last;
 	}
 	return waits ? last : NULL;
-}
-
-static int
-compare_keys(const void *left, const void *right)
-{
-	return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
 /* Jobs in the background and the `wait` for them are echoed in any order too: "upload & warm". */
@@ -68,12 +56,12 @@ name_after_jobs(struct arena *arena, struct mark *joined, const struct mark *fir
 	text_list keys = {0};
 
 	for (const struct mark *mark = first; mark <= last; mark++) {
-		if (mark->kind != MARK_STEP || runs(mark, "wait") || runs(mark, "kill"))
+		if (mark->kind != MARK_STEP || mark_runs(mark, "wait") || mark_runs(mark, "kill"))
 			continue;
 		*VEC_PUSH(arena, &keys) = mark->key;
 		joined->program = mark->program;
 	}
-	VEC_SORT(&keys, compare_keys);
+	VEC_SORT(&keys, compare_texts);
 	joined->key = keys.count > 0 ? keys.items[0] : last->key;
 	for (size_t i = 1; i < keys.count; i++) {
 		if (strcmp(keys.items[i], keys.items[i - 1]) != 0)
